@@ -1,0 +1,67 @@
+cmake_minimum_required(VERSION 3.25)
+project(bootfarm VERSION 0.1.0 LANGUAGES CXX)
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_CXX_FLAGS_RELEASE "-O2")
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+option(BOOTFARM_TESTS "Build the test suites" ON)
+
+add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-conversion
+                    -Wno-missing-field-initializers -Werror)
+add_compile_definitions(_GLIBCXX_ASSERTIONS)
+
+find_package(Boost REQUIRED)
+find_package(CLI11 REQUIRED)
+find_package(fmt REQUIRED)
+find_package(LibArchive REQUIRED)
+find_package(PkgConfig REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(OpenSSL REQUIRED)
+find_package(Threads REQUIRED)
+find_package(yaml-cpp REQUIRED)
+find_package(ZLIB REQUIRED)
+find_path(MSGPACK msgpack.hpp REQUIRED)
+pkg_check_modules(toml REQUIRED IMPORTED_TARGET tomlplusplus)
+find_library(CAF_CORE caf_core REQUIRED)
+find_library(RE2 re2 REQUIRED)
+find_library(ZSTD zstd REQUIRED)
+
+# One library a folder. Each sees the headers of only those folders that it links, so an include
+# against the layering does not compile.
+function(add_layer name)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${name}/*.cpp)
+  list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
+  add_library(${name} STATIC ${sources})
+  set(view ${PROJECT_BINARY_DIR}/include/${name})
+  file(MAKE_DIRECTORY ${view})
+  file(CREATE_LINK ${PROJECT_SOURCE_DIR}/${name} ${view}/${name} SYMBOLIC)
+  target_include_directories(${name} PUBLIC ${view})
+  target_link_libraries(${name} ${ARGN})
+endfunction()
+
+add_layer(models PUBLIC fmt::fmt PRIVATE Boost::headers)
+add_layer(parsers PUBLIC models PRIVATE ${RE2} PkgConfig::toml yaml-cpp
+          nlohmann_json::nlohmann_json)
+add_layer(host PUBLIC parsers PRIVATE Threads::Threads OpenSSL::Crypto LibArchive::LibArchive
+          ZLIB::ZLIB ${ZSTD} nlohmann_json::nlohmann_json)
+target_compile_definitions(host PRIVATE MSGPACK_NO_BOOST)
+add_layer(actors PUBLIC host PRIVATE ${CAF_CORE})
+target_precompile_headers(actors PRIVATE <caf/all.hpp>)
+add_layer(reports PUBLIC models nlohmann_json::nlohmann_json)
+add_layer(cli PUBLIC actors reports PRIVATE CLI11::CLI11)
+target_compile_definitions(cli PRIVATE BOOTFARM_VERSION="${PROJECT_VERSION}")
+
+add_executable(bootfarm cli/main.cpp)
+target_link_libraries(bootfarm PRIVATE cli)
+
+# The program finds its data in share/bootfarm, beside or above itself.
+file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share/bootfarm)
+foreach(data config guests)
+  file(CREATE_LINK ${PROJECT_SOURCE_DIR}/${data} ${PROJECT_BINARY_DIR}/share/bootfarm/${data} SYMBOLIC)
+endforeach()

@@ -1,0 +1,48 @@
+#pragma once
+
+#include "models/campaign/tally.hpp"
+
+namespace bootfarm {
+
+/// Times in buckets 4% wide, so that a percentile read from them is within a few percent.
+struct Histogram {
+  /// Upper bounds in seconds. The last count is of what lies beyond them.
+  static const std::vector<double>& bounds();
+
+  std::vector<uint64_t> counts = std::vector<uint64_t>(bounds().size() + 1);
+  double sum = 0;
+
+  void add(Duration time);
+};
+
+/// What a campaign shows while it runs. It does not grow with the number of runs.
+struct LiveFigures {
+  struct Place {
+    FailureClass failure_class{};
+    std::optional<size_t> stage;
+    auto operator<=>(const Place&) const = default;
+  };
+  struct Sighting {
+    uint64_t count = 0;
+    uint64_t latest_run = 0;
+  };
+  static constexpr size_t most_signatures = 20;
+
+  explicit LiveFigures(const Manifest& manifest)
+      : tally(manifest.gate, manifest.plan), stage_durations(manifest.stages.size()) {}
+
+  void add(const RunRecord& record);
+  void add(const StopRecord& stop) { tally.add(stop); }
+
+  Tally tally;
+  size_t active = 0;
+  std::map<Place, uint64_t> failures;
+  /// The first ones seen, so that a label once published never goes away.
+  std::map<std::pair<FailureClass, std::string>, Sighting> signatures;
+  /// Of passed runs.
+  Histogram time;
+  std::vector<Histogram> stage_durations;
+  Duration child_cpu{};
+};
+
+} // namespace bootfarm

@@ -1,0 +1,69 @@
+#pragma once
+
+#include "models/profile/profile.hpp"
+
+namespace bootfarm {
+
+/// When a campaign stops launching runs: at the first of these.
+struct Plan {
+  std::optional<uint64_t> runs;
+  std::optional<Duration> duration;
+  bool until_decided = false;
+
+  /// Whether the number of runs is settled before any result is seen.
+  bool is_fixed() const { return runs && !duration && !until_decided; }
+};
+
+struct HostInfo {
+  std::string name;
+  std::string system;
+  std::string cpu;
+  unsigned cores = 0;
+  uint64_t memory_bytes = 0;
+  double load = 0;
+};
+
+/// A file that is part of the experiment.
+struct Input {
+  /// Its name among the ingredients, such as "kernel" or "disk 2".
+  std::string role;
+  std::string path;
+  std::string sha256;
+};
+
+/// A profile as the user gave it.
+struct ProfileSource {
+  std::string path;
+  std::string text;
+  /// Each as given to --set.
+  std::vector<std::string> overrides;
+};
+
+/// What a campaign set out to do. With the journal, it is all that a report needs.
+struct Manifest {
+  static constexpr int format = 1;
+
+  std::string profile;
+  std::string fingerprint;
+  Ingredients ingredients;
+  std::vector<std::string> stages;
+  Gate gate;
+  Plan plan;
+  uint64_t seed = 0;
+
+  ProfileSource source;
+  std::vector<Input> inputs;
+  bool inputs_kept = false;
+  std::optional<uint64_t> disk_budget;
+
+  std::string version;
+  std::string started;
+  HostInfo host;
+  size_t jobs = 0;
+  std::string kernel_version;
+  std::map<std::string, std::string> labels;
+  /// The runs were judged from saved consoles, under a profile that may have been chosen later.
+  bool after_the_fact = false;
+};
+
+} // namespace bootfarm

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <cstdint>
+
+#include "models/run/outcome.hpp"
+
+namespace bootfarm {
+
+/// How the host fared during one run.
+struct HostConditions {
+  /// The one-minute load average, per core.
+  float load = 0;
+  /// How long the child was ready to run and had no core. Measured for timeouts only.
+  Duration cpu_wait{};
+  Duration suspended{};
+  Duration child_cpu{};
+};
+
+/// Where a run's console lies in the campaign's console file. Empty if it was not kept.
+struct ConsoleExtent {
+  uint64_t offset = 0;
+  uint64_t size = 0;
+};
+
+/// One attempt at a run. A run has any number of errors, and at most one other verdict.
+struct RunRecord {
+  /// From 1, in launch order.
+  uint64_t run = 0;
+  uint64_t seed = 0;
+  /// On the campaign's clock, which stands still between a stop and a resume.
+  Duration launched{};
+  Duration ended{};
+  Outcome outcome;
+  HostConditions host;
+  ConsoleExtent console;
+};
+
+enum class StopReason : uint8_t { finished, interrupted, time_limit, host_error };
+
+/// Closes one stretch of work on a campaign. A killed farm leaves none.
+struct StopRecord {
+  StopReason reason{};
+  Duration at{};
+  Duration farm_cpu{};
+  std::string message;
+};
+
+} // namespace bootfarm

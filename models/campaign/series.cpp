@@ -1,0 +1,127 @@
+#include "models/campaign/series.hpp"
+
+namespace bootfarm {
+namespace {
+
+bool host_was_starved(const RunRecord& record) {
+  const Duration lost = record.host.cpu_wait + record.host.suspended + record.outcome.host_lag;
+  return lost * 4 > record.outcome.time || record.host.load > 2;
+}
+
+} // namespace
+
+size_t Groups::add(uint64_t run, std::string_view kind, std::optional<size_t> stage,
+                   const std::string& signature, const std::string& excerpt) {
+  std::tuple key{kind, stage, signature};
+  if (groups_.size() >= limits::signatures && !places_.contains(key))
+    std::get<std::string>(key) = "(further signatures)";
+  const auto [place, is_new] = places_.try_emplace(key, groups_.size());
+  if (is_new)
+    groups_.push_back({.kind = kind, .stage = stage, .signature = std::get<std::string>(key)});
+  Group& group = groups_[place->second];
+  group.runs.push_back(run);
+  if (run < group.example) {
+    group.example = run;
+    group.excerpt = excerpt;
+  }
+  return place->second;
+}
+
+std::vector<Group> Groups::ranked() const {
+  std::vector<Group> result = groups_;
+  for (Group& group : result)
+    std::sort(group.runs.begin(), group.runs.end());
+  std::stable_sort(result.begin(), result.end(), [](const Group& a, const Group& b) {
+    return std::pair(b.runs.size(), a.example) < std::pair(a.runs.size(), b.example);
+  });
+  return result;
+}
+
+Series::Series(Manifest manifest)
+    : tally_(manifest.gate, manifest.plan),
+      evidence_{Counts(manifest.gate), Counts(manifest.gate), Method::anytime, true},
+      everything_(manifest.gate),
+      known_runs_(manifest.gate.known.size()) {
+  manifests_.push_back(std::move(manifest));
+}
+
+void Series::add(const RunRecord& record) {
+  if (!tally_.add(record))
+    return;
+  last_stop_.reset();
+  const Outcome& outcome = record.outcome;
+  const uint64_t run = offsets_.back() + record.run;
+  costs_.child_cpu += record.host.child_cpu;
+  if (outcome.verdict == Verdict::error) {
+    errors_.add(run, "error", std::nullopt, outcome.signature, {});
+    return;
+  }
+  Row row{.run = run,
+          .seed = record.seed,
+          .launched = record.launched,
+          .time = outcome.time,
+          .observed = outcome.observed.value_or(-1ns),
+          .first_stage_time = stage_times_s_.size(),
+          .load = record.host.load,
+          .stages = static_cast<uint16_t>(outcome.stage_times.size()),
+          .verdict = outcome.verdict,
+          .set_apart = outcome.ended_by_known};
+  for (const Duration time : outcome.stage_times)
+    stage_times_s_.push_back(static_cast<float>(to_seconds(time)));
+  for (const size_t bug : outcome.known)
+    known_runs_.at(bug).push_back(run);
+  if (outcome.verdict == Verdict::fail) {
+    row.group = static_cast<uint32_t>(failures_.add(run, name_of(outcome.failure_class),
+                                                    outcome.last_stage(), outcome.signature,
+                                                    outcome.excerpt));
+    row.host_suspect = outcome.failure_class == FailureClass::timeout && host_was_starved(record);
+  } else if (!outcome.time_exact) {
+    ++inexact_times_;
+  }
+  for (const Finding& finding : outcome.findings)
+    if (finding.signature != outcome.signature)
+      findings_.add(run, name_of(finding.kind), std::nullopt, finding.signature, finding.excerpt);
+  rows_.push_back(row);
+}
+
+void Series::add(const StopRecord& stop) {
+  tally_.add(stop);
+  costs_.farm_cpu += stop.farm_cpu;
+  last_stop_ = stop;
+}
+
+void Series::close_campaign() {
+  const auto first = rows_.begin() + static_cast<ptrdiff_t>(closed_rows_);
+  std::sort(first, rows_.end(), [](const Row& a, const Row& b) { return a.run < b.run; });
+  for (auto row = first; row != rows_.end(); ++row)
+    row->counted = row->run - offsets_.back() <= tally_.last_counted() && !row->set_apart;
+  closed_rows_ = rows_.size();
+
+  const Evidence part = tally_.evidence();
+  evidence_.counted += part.counted;
+  evidence_.seen += part.seen;
+  evidence_.complete = evidence_.complete && part.complete;
+  // Whoever merges chose the campaigns, perhaps after seeing them.
+  evidence_.method = manifests_.size() == 1 ? part.method : Method::anytime;
+  everything_ += tally_.everything();
+  costs_.elapsed += tally_.elapsed();
+}
+
+void Series::continue_with(const Manifest& manifest) {
+  close_campaign();
+  offsets_.push_back(rows_.empty() ? 0 : rows_.back().run);
+  manifests_.push_back(manifest);
+  tally_ = Tally(manifests_.front().gate, manifest.plan);
+}
+
+void Series::close() {
+  close_campaign();
+  for (auto& runs : known_runs_)
+    std::sort(runs.begin(), runs.end());
+}
+
+double Series::stage_time_s(const Row& row, size_t stage) const {
+  return stage_times_s_.at(row.first_stage_time + stage);
+}
+
+} // namespace bootfarm

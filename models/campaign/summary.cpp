@@ -1,0 +1,120 @@
+#include "models/campaign/summary.hpp"
+
+#include <fmt/format.h>
+
+#include "models/statistics/independence.hpp"
+#include "models/text.hpp"
+
+namespace bootfarm {
+namespace {
+
+template <class Measure>
+std::vector<double> sample_of_passes(const Series& series, Measure measure) {
+  std::vector<double> sample;
+  // Logs without timestamps give no time at all, which is not a time of zero.
+  for (const Row& row : series.rows())
+    if (row.counted && row.verdict == Verdict::pass && row.time > Duration{})
+      sample.push_back(measure(row));
+  return sample;
+}
+
+std::vector<double> times_of(const Series& series) {
+  return sample_of_passes(series, [](const Row& row) { return to_seconds(row.time); });
+}
+
+void describe_times(const Series& series, Summary& summary) {
+  const double confidence = series.manifest().gate.confidence;
+  summary.time = describe(times_of(series), confidence);
+  summary.observed =
+      describe(sample_of_passes(series, [](const Row& row) { return to_seconds(row.observed); }),
+               confidence);
+  for (size_t stage = 0; stage < series.manifest().stages.size(); ++stage) {
+    const auto length = [&](const Row& row) {
+      return series.stage_time_s(row, stage) -
+             (stage > 0 ? series.stage_time_s(row, stage - 1) : 0);
+    };
+    summary.stages.push_back(describe(sample_of_passes(series, length), confidence));
+  }
+  if (!summary.time)
+    return;
+  for (const Percentile& percentile : summary.time->percentiles)
+    if (!percentile.at_most)
+      summary.notes.push_back(fmt::format(
+          "{} are too few to bound p{}: that takes {}", count_of(summary.time->count, "passed run"),
+          percentile.percent, count_to_bound(percentile.percent / 100.0, confidence)));
+  if (series.inexact_times() > 0)
+    summary.notes.push_back(
+        fmt::format("in {} the ready line has no timestamp, so its time is a lower bound",
+                    count_of(series.inexact_times(), "log")));
+}
+
+void warn_of_dependence(const Series& series, std::vector<std::string>& warnings) {
+  std::vector<bool> failed;
+  std::vector<uint64_t> suspects;
+  for (const Row& row : series.rows()) {
+    if (row.counted)
+      failed.push_back(row.verdict == Verdict::fail);
+    if (row.host_suspect)
+      suspects.push_back(row.run);
+  }
+  if (failures_bunch(failed))
+    warnings.emplace_back("failures bunch in time, and the bounds assume independent runs");
+  if (const auto drift = find_drift(times_of(series)))
+    warnings.push_back(fmt::format(
+        "boot times drift, from a median of {} in the first third to {} in the last, and the "
+        "bounds assume independent runs",
+        format_duration(from_seconds(drift->early_median)),
+        format_duration(from_seconds(drift->late_median))));
+  if (!suspects.empty())
+    warnings.push_back(
+        fmt::format("the host was starved or suspended during {}, such as run {}; try a lower -j",
+                    count_of(suspects.size(), "timeout"), suspects.front()));
+}
+
+std::vector<Group> new_failures(const Series& series) {
+  std::set<uint64_t> set_apart;
+  for (const Row& row : series.rows())
+    if (row.set_apart)
+      set_apart.insert(series.failures().all()[row.group].example);
+  auto groups = series.failures().ranked();
+  std::erase_if(groups, [&](const Group& group) { return set_apart.contains(group.example); });
+  return groups;
+}
+
+std::optional<uint64_t> runs_to_accept(const Series& series) {
+  const Gate& gate = series.manifest().gate;
+  const Evidence& evidence = series.evidence();
+  const Method method = series.manifest().plan.is_fixed() && series.manifests().size() == 1
+                            ? Method::clopper_pearson
+                            : Method::anytime;
+  const uint64_t failures = evidence.seen.trials.failed + evidence.seen.errors_after_output;
+  if (failures > gate.max_failures.value_or(UINT64_MAX))
+    return std::nullopt;
+  const auto needed = runs_needed(gate, failures, method, evidence.seen.timeliness);
+  return needed > evidence.counted.trials.total() ? needed : std::nullopt;
+}
+
+} // namespace
+
+Summary summarise(const Series& series) {
+  const Gate& gate = series.manifest().gate;
+  const Evidence& evidence = series.evidence();
+  Summary summary{
+      .decision = decide(gate, evidence),
+      .reasons = reasons(gate, evidence),
+      .lower_bound = lower_bound(evidence.counted.trials, gate.confidence, evidence.method),
+      .upper_bound = upper_bound(evidence.counted.trials, gate.confidence, evidence.method),
+      .failures = new_failures(series),
+      .warnings = series.damage()};
+  if (summary.decision == Decision::accept && !series.damage().empty() && !evidence.complete) {
+    summary.decision = Decision::inconclusive;
+    summary.reasons = {"the journal is damaged, and the lost runs may hold failures"};
+  }
+  if (summary.decision == Decision::inconclusive)
+    summary.runs_to_accept = runs_to_accept(series);
+  describe_times(series, summary);
+  warn_of_dependence(series, summary.warnings);
+  return summary;
+}
+
+} // namespace bootfarm

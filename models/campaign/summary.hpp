@@ -1,0 +1,34 @@
+#pragma once
+
+#include "models/campaign/series.hpp"
+#include "models/statistics/distribution.hpp"
+
+namespace bootfarm {
+
+/// The figures of a series, which every report format shows.
+struct Summary {
+  Decision decision{};
+  std::vector<std::string> reasons;
+  double lower_bound = 0;
+  double upper_bound = 1;
+
+  /// Of the counted runs that passed.
+  std::optional<Distribution> time;
+  std::optional<Distribution> observed;
+  /// From the stage before.
+  std::vector<std::optional<Distribution>> stages;
+
+  /// Without those of known bugs.
+  std::vector<Group> failures;
+  /// Reasons to doubt the figures.
+  std::vector<std::string> warnings;
+  /// What the series is too small for.
+  std::vector<std::string> notes;
+  /// If inconclusive: the length of a series that, with no more failures, would be accepted.
+  std::optional<uint64_t> runs_to_accept;
+};
+
+/// `series` must be closed.
+Summary summarise(const Series& series);
+
+} // namespace bootfarm

@@ -1,0 +1,48 @@
+#include "models/campaign/tally.hpp"
+
+namespace bootfarm {
+
+Tally::Tally(Gate gate, Plan plan)
+    : gate_(std::move(gate)), plan_(plan), counted_(gate_), everything_(gate_) {}
+
+bool Tally::add(const RunRecord& record) {
+  if (progress_.has(record.run))
+    return false;
+  elapsed_ = std::max(elapsed_, record.ended);
+  everything_.add(gate_, record.outcome);
+  waiting_.try_emplace(record.run, gate_).first->second.add(gate_, record.outcome);
+  if (record.outcome.verdict != Verdict::error) {
+    progress_.later.insert(record.run);
+    extend_prefix();
+  }
+  return true;
+}
+
+void Tally::add(const StopRecord& stop) {
+  elapsed_ = std::max(elapsed_, stop.at);
+  stopped_in_order_ = stop.reason == StopReason::finished;
+}
+
+void Tally::extend_prefix() {
+  while (progress_.later.erase(progress_.prefix + 1) != 0) {
+    const auto next = waiting_.extract(++progress_.prefix);
+    if (decided_at_)
+      continue;
+    counted_ += next.mapped();
+    if (plan_.until_decided && decide(gate_, {counted_, counted_}) != Decision::inconclusive)
+      decided_at_ = progress_.prefix;
+  }
+}
+
+bool Tally::complete() const {
+  return decided_at_ || progress_.prefix == plan_.runs ||
+         (plan_.duration && stopped_in_order_ && progress_.later.empty());
+}
+
+Evidence Tally::evidence() const {
+  const bool exact = plan_.is_fixed() && complete();
+  return {counted_, decided_at_ ? counted_ : everything_,
+          exact ? Method::clopper_pearson : Method::anytime, complete()};
+}
+
+} // namespace bootfarm

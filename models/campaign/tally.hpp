@@ -1,0 +1,59 @@
+#pragma once
+
+#include <map>
+#include <set>
+
+#include "models/campaign/decision.hpp"
+#include "models/campaign/manifest.hpp"
+#include "models/campaign/record.hpp"
+
+namespace bootfarm {
+
+/// Which runs have a verdict.
+struct Progress {
+  /// All up to this one.
+  uint64_t prefix = 0;
+  std::set<uint64_t> later;
+
+  bool has(uint64_t run) const { return run <= prefix || later.contains(run); }
+  uint64_t size() const { return prefix + later.size(); }
+};
+
+/// Counts a campaign's runs in launch order, whatever order they end in: hangs end last, so the
+/// order of completion would flatter the pass rate. Memory follows the runs in flight only.
+class Tally {
+public:
+  Tally(Gate gate, Plan plan);
+
+  /// False for a run that has a verdict already; it is not counted again.
+  bool add(const RunRecord& record);
+  void add(const StopRecord& stop);
+
+  const Gate& gate() const { return gate_; }
+  Evidence evidence() const;
+  /// Every record so far, also past the decision of `--until-decided`.
+  const Counts& everything() const { return everything_; }
+  const Progress& progress() const { return progress_; }
+  /// The number of the last run that the evidence counts.
+  uint64_t last_counted() const { return decided_at_.value_or(progress_.prefix); }
+  /// Whether `--until-decided` has its answer.
+  bool decided() const { return decided_at_.has_value(); }
+  bool complete() const;
+  /// How far the campaign's clock has come.
+  Duration elapsed() const { return elapsed_; }
+
+private:
+  void extend_prefix();
+
+  Gate gate_;
+  Plan plan_;
+  Progress progress_;
+  std::map<uint64_t, Counts> waiting_;
+  Counts counted_;
+  Counts everything_;
+  std::optional<uint64_t> decided_at_;
+  Duration elapsed_{};
+  bool stopped_in_order_ = false;
+};
+
+} // namespace bootfarm

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <stdexcept>
+
+namespace bootfarm {
+
+/// The user's input is at fault (exit 2). The message says where, and what to do.
+struct InputError : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+/// One whose message has its file and line already, so that no caller adds them again.
+struct LocatedError : InputError {
+  using InputError::InputError;
+};
+
+/// The host could not do the work (exit 4).
+struct HostError : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+} // namespace bootfarm

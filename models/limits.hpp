@@ -1,0 +1,37 @@
+#pragma once
+
+// Every limit on input. docs/limits.md states them for users.
+
+#include <cstddef>
+#include <cstdint>
+
+#include "models/time.hpp"
+
+namespace bootfarm::limits {
+
+constexpr size_t kib = 1024;
+constexpr size_t mib = 1024 * kib;
+
+constexpr size_t profile_bytes = 1 * mib;
+constexpr size_t stages = 1000;
+constexpr size_t typed_line_bytes = 1000;
+constexpr Duration longest_duration = std::chrono::hours(24 * 366);
+constexpr uint64_t runs = 1'000'000'000;
+constexpr size_t jobs = 100'000;
+
+constexpr size_t default_console_bytes = 64 * mib;
+/// A console may have one line for every this many bytes of its limit.
+constexpr size_t bytes_per_line = 32;
+constexpr size_t line_bytes = 1 * mib;
+constexpr size_t tap_depth = 32;
+
+constexpr size_t findings_per_run = 32;
+constexpr size_t findings_per_log = 10'000;
+constexpr size_t signatures = 1000;
+constexpr size_t signature_bytes = 200;
+constexpr size_t excerpt_lines = 30;
+
+/// Tries at one run before the host is given up on.
+constexpr unsigned attempts = 5;
+
+} // namespace bootfarm::limits

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "models/time.hpp"
+#include "models/verdict.hpp"
+
+namespace bootfarm {
+
+/// `p95 = "20s"`: at least 95% of the passed runs are ready within 20 s.
+struct TimeLimit {
+  unsigned percent = 95;
+  Duration within{};
+
+  double share() const { return percent / 100.0; }
+};
+
+/// A bug that is being worked on, and is counted apart so that it cannot hide others.
+struct KnownBug {
+  /// A part of the failure's signature, as plain text.
+  std::string signature;
+  std::string ticket;
+  /// The share of runs in which it may show.
+  double rate = 0;
+};
+
+/// What a series has to show in order to be accepted.
+struct Gate {
+  std::optional<double> p_min;
+  double confidence = 0.95;
+  std::vector<TimeLimit> time_limits;
+  std::optional<uint64_t> max_failures;
+  std::vector<FailureClass> never;
+  std::vector<KnownBug> known;
+};
+
+} // namespace bootfarm

@@ -1,0 +1,108 @@
+#include "models/profile/profile.hpp"
+
+#include <set>
+
+#include <fmt/format.h>
+
+#include "models/text.hpp"
+
+namespace bootfarm {
+namespace {
+
+/// Builds "key=value" lists. A default is left out, so that a new key keeps old fingerprints.
+class Description {
+public:
+  Description& add(std::string_view key, std::string_view value) {
+    if (!value.empty())
+      text_ += fmt::format("{}{}={}", text_.empty() ? "" : " ", key, shell_quote(value));
+    return *this;
+  }
+
+  Description& add(std::string_view key, const std::vector<std::string>& values) {
+    for (const auto& value : values)
+      add(key, value);
+    return *this;
+  }
+
+  Description& add(std::string_view key, Duration value) {
+    return add(key, fmt::format("{}s", to_seconds(value)));
+  }
+
+  const std::string& text() const { return text_; }
+
+private:
+  std::string text_;
+};
+
+std::string describe_stages(const std::vector<Stage>& stages) {
+  Description all;
+  for (const auto& stage : stages) {
+    all.add("stage", stage.name).add("marker", stage.markers).add("deadline", stage.deadline);
+    all.add("forbid", stage.forbid).add("send", stage.send).add("echo", stage.echo ? "" : "no");
+  }
+  return all.text();
+}
+
+std::string describe_console(const Profile& profile) {
+  const auto& console = profile.console;
+  Description all;
+  all.add("forbid", console.forbid).add("allow", console.allow).add("settle", console.settle);
+  all.add("max_size", std::to_string(console.max_bytes));
+  for (const auto kind : console.fail_on)
+    all.add("fail_on", name_of(kind));
+  for (const auto& bug : profile.gate.known)
+    all.add("known", bug.signature);
+  for (const auto& rule : profile.rules) {
+    all.add("rule", rule.name).add("pattern", rule.pattern);
+    all.add("class", name_of(rule.failure_class));
+    all.add("stage", rule.stage ? profile.stages[*rule.stage].name : "");
+  }
+  return all.text();
+}
+
+std::string describe_checks(const Checks& checks) {
+  Description all;
+  all.add("require", checks.require).add("ignore", checks.ignore).add("deadline", checks.deadline);
+  for (const auto& check : checks.commands)
+    all.add("check", check.name).add("command", check.command);
+  return all.text();
+}
+
+} // namespace
+
+std::string Profile::origin(const std::string& target_key) const {
+  auto found = origins.find(target_key);
+  if (found == origins.end())
+    found = origins.find("");
+  return found == origins.end() ? name : found->second;
+}
+
+std::vector<std::string> Profile::stage_names() const {
+  std::vector<std::string> result;
+  result.reserve(stages.size());
+  for (const auto& stage : stages)
+    result.push_back(stage.name);
+  return result;
+}
+
+Ingredients judging_ingredients(const Profile& profile) {
+  Ingredients parts{{"stages", describe_stages(profile.stages)},
+                    {"console", describe_console(profile)}};
+  if (profile.checks)
+    parts["checks"] = describe_checks(*profile.checks);
+  return parts;
+}
+
+std::vector<std::string> differences(const Ingredients& left, const Ingredients& right) {
+  std::vector<std::pair<std::string, std::string>> unmatched;
+  std::set_symmetric_difference(left.begin(), left.end(), right.begin(), right.end(),
+                                std::back_inserter(unmatched), [](const auto& a, const auto& b) {
+                                  return std::tie(a.first, a.second) < std::tie(b.first, b.second);
+                                });
+  std::set<std::string> keys;
+  for (const auto& part : unmatched)
+    keys.insert(part.first);
+  return {keys.begin(), keys.end()};
+}
+
+} // namespace bootfarm

@@ -1,0 +1,90 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "models/finding.hpp"
+#include "models/limits.hpp"
+#include "models/profile/gate.hpp"
+#include "models/profile/target.hpp"
+
+namespace bootfarm {
+
+struct Stage {
+  std::string name;
+  /// All must appear, in any order.
+  std::vector<std::string> markers;
+  /// From the stage before; the first from launch.
+  Duration deadline{};
+  /// Forbidden while this stage is awaited.
+  std::vector<std::string> forbid;
+  /// Typed once this stage is reached.
+  std::string send;
+  /// False when the guest does not echo, so that `send` is typed once and unverified.
+  bool echo = true;
+};
+
+/// Names a failure by a pattern.
+struct Rule {
+  std::string name;
+  std::string pattern;
+  FailureClass failure_class = FailureClass::forbidden_message;
+  /// Applies only while this stage is awaited.
+  std::optional<size_t> stage;
+};
+
+struct ConsolePolicy {
+  std::vector<std::string> forbid;
+  std::vector<std::string> allow;
+  std::vector<FindingKind> fail_on;
+  size_t max_bytes = limits::default_console_bytes;
+  /// How long to keep listening after ready.
+  Duration settle{};
+  /// How long to keep listening after a missed deadline; by default it follows the deadline.
+  std::optional<Duration> grace;
+  bool sysrq = true;
+};
+
+/// Typed into the guest's shell after the last stage; passes with exit status 0.
+struct ShellCheck {
+  std::string name;
+  std::string command;
+};
+
+struct Checks {
+  std::vector<std::string> require;
+  std::vector<std::string> ignore;
+  std::vector<ShellCheck> commands;
+  /// For each command.
+  Duration deadline = 30s;
+};
+
+struct Profile {
+  std::string name;
+  Target target;
+  std::vector<Stage> stages;
+  std::vector<Rule> rules;
+  ConsolePolicy console;
+  std::optional<Checks> checks;
+  Gate gate;
+
+  /// Where each key of [target] was written, such as "gateway.toml:4"; "" gives the table itself.
+  std::map<std::string, std::string> origins;
+
+  std::string origin(const std::string& target_key) const;
+  std::vector<std::string> stage_names() const;
+  size_t shell_checks() const { return checks ? checks->commands.size() : 0; }
+};
+
+/// The named parts of an experiment. The fingerprint is their hash.
+using Ingredients = std::map<std::string, std::string>;
+
+/// The parts that decide a run's verdict. The gate is not among them: it judges the series.
+Ingredients judging_ingredients(const Profile& profile);
+
+/// The names of the parts that differ.
+std::vector<std::string> differences(const Ingredients& left, const Ingredients& right);
+
+} // namespace bootfarm

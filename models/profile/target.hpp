@@ -1,0 +1,58 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "models/names.hpp"
+
+namespace bootfarm {
+
+enum class Arch : uint8_t { armv7, aarch64, rv64, x86_64 };
+
+template <>
+inline constexpr auto names<Arch> = spellings("armv7", "aarch64", "rv64", "x86_64");
+
+enum class DiskInterface : uint8_t { virtio, virtio_mmio, sd, flash, mtd, ide };
+
+template <>
+inline constexpr auto names<DiskInterface> = spellings("virtio", "virtio-mmio", "sd", "flash",
+                                                       "mtd", "ide");
+
+struct Disk {
+  std::string file;
+  DiskInterface interface = DiskInterface::virtio;
+  /// "raw" or "qcow2"; empty to go by the file's content.
+  std::string format;
+};
+
+/// What a run starts: QEMU, or a command. An empty text means the architecture's default, or
+/// none. Paths are as the profile spells them.
+struct Target {
+  std::optional<Arch> arch;
+  /// Boot bootfarm's own guest, except for the parts given here.
+  bool reference = false;
+  std::string kernel;
+  std::optional<std::string> initrd;
+  std::string dtb;
+  std::string bios;
+  std::vector<Disk> disks;
+  std::string append;
+  std::string machine;
+  std::string cpu;
+  uint64_t memory_bytes = uint64_t{256} << 20;
+  unsigned smp = 1;
+  bool network = false;
+  bool kvm = false;
+  std::string qemu;
+  std::vector<std::string> args;
+
+  std::vector<std::string> command;
+  /// The files that make a command's experiment; by default those that its words name.
+  std::optional<std::vector<std::string>> inputs;
+
+  bool is_command() const { return !command.empty(); }
+};
+
+} // namespace bootfarm

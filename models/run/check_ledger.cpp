@@ -1,0 +1,125 @@
+#include "models/run/check_ledger.hpp"
+
+#include <fmt/core.h>
+
+namespace bootfarm {
+
+using Kind = event::Tap::Kind;
+using Directive = event::Tap::Directive;
+
+CheckLedger::CheckLedger(const Checks& checks, Excuse excuse)
+    : checks_(&checks),
+      excuse_(std::move(excuse)),
+      missing_(checks.require.begin(), checks.require.end()) {}
+
+std::optional<std::string> CheckLedger::Document::problem() const {
+  if (failure || !plan)
+    return failure;
+  const bool exact =
+      numbers.size() == *plan && (numbers.empty() || *numbers.rbegin() - *numbers.begin() < *plan);
+  if (exact)
+    return std::nullopt;
+  return fmt::format("the plan 1..{} was not met: {} reported", *plan, numbers.size());
+}
+
+/// Closes the documents deeper than `indent`, and gives their first problem.
+std::optional<std::string> CheckLedger::unwind(Nest& nest, size_t indent) {
+  std::optional<std::string> first;
+  for (; !nest.empty() && nest.back().indent > indent; nest.pop_back())
+    if (!first)
+      first = nest.back().problem();
+  return first;
+}
+
+std::optional<std::string> CheckLedger::blame(const std::string& name, std::string signature) {
+  const auto& ignored = checks_->ignore;
+  if (std::find(ignored.begin(), ignored.end(), name) == ignored.end() && !excuse_(signature))
+    return signature;
+  missing_.erase(name);
+  return std::nullopt;
+}
+
+std::optional<std::string> CheckLedger::add(const event::Tap& tap) {
+  if (tap.kind == Kind::bail_out)
+    return "Bail out! " + tap.name;
+  Nest& nest = nests_.at(tap.from_kernel ? 1 : 0);
+  const bool is_result = tap.kind == Kind::ok || tap.kind == Kind::not_ok;
+  const bool in_comment = !nest.empty() && nest.back().indent >= tap.indent;
+  if (is_result && tap.commented && !in_comment)
+    return std::nullopt;
+  // Many programs print a bare "ok". It is a result only where a plan waits for one.
+  if (tap.kind == Kind::ok && !tap.number && !nest.empty() && nest.back().complete() &&
+      nest.back().indent <= tap.indent)
+    return std::nullopt;
+
+  auto inner = unwind(nest, tap.indent);
+  if (nest.empty() || nest.back().indent < tap.indent) {
+    if (nest.size() == limits::tap_depth)
+      return fmt::format("results are nested deeper than {} levels", limits::tap_depth);
+    nest.push_back({.indent = tap.indent});
+  }
+  Document& document = nest.back();
+  const bool used = !document.numbers.empty();
+  const bool starts_over = (tap.kind == Kind::start && (used || document.plan)) ||
+                           (tap.kind == Kind::plan && document.plan) ||
+                           (is_result && used && document.complete() && tap.number == 1);
+  if (starts_over)
+    document = {.indent = tap.indent, .failure = document.problem()};
+
+  if (is_result)
+    inner = add_result(document, tap, std::move(inner));
+  if (tap.kind == Kind::plan) {
+    document.plan = tap.number;
+    document.sealed = !document.numbers.empty();
+  }
+  if (!document.failure)
+    document.failure = std::move(inner);
+  return nest.size() == 1 && tap.indent == 0 ? document.failure : std::nullopt;
+}
+
+std::optional<std::string> CheckLedger::add_result(Document& document, const event::Tap& tap,
+                                                   std::optional<std::string> inner) {
+  const uint64_t number = tap.number.value_or(document.numbers.size() + 1);
+  document.numbers.insert(number);
+  if (tap.kind == Kind::ok && tap.directive != Directive::skip && !inner)
+    missing_.erase(tap.name);
+  if (tap.directive != Directive::none)
+    return std::nullopt;
+  const auto name = tap.name.empty() ? std::to_string(number) : tap.name;
+  if (inner)
+    return blame(name, fmt::format("{}, in '{}'", *inner, name));
+  if (tap.kind == Kind::not_ok)
+    return blame(name, fmt::format("check '{}' failed", name));
+  return std::nullopt;
+}
+
+std::optional<std::string> CheckLedger::add(const event::ShellCheckEnded& ended) {
+  const auto& name = checks_->commands.at(ended.check).name;
+  if (ended.status != 0)
+    return blame(name, fmt::format("check '{}' failed with status {}", name, ended.status));
+  missing_.erase(name);
+  return std::nullopt;
+}
+
+std::optional<std::string> CheckLedger::suspected() const {
+  for (const Nest& nest : nests_)
+    for (const Document& document : nest)
+      if (document.failure)
+        return document.failure;
+  return std::nullopt;
+}
+
+std::optional<std::string> CheckLedger::close() const {
+  if (auto failure = suspected())
+    return failure;
+  for (const Nest& nest : nests_)
+    for (const Document& document : nest)
+      if (auto problem = document.problem())
+        return problem;
+  for (const auto& name : checks_->require)
+    if (missing_.contains(name))
+      return fmt::format("required check '{}' did not pass", name);
+  return std::nullopt;
+}
+
+} // namespace bootfarm

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <functional>
+#include <set>
+
+#include "models/profile/profile.hpp"
+#include "models/run/event.hpp"
+
+namespace bootfarm {
+
+/// Keeps the books of the smoke checks: TAP and KTAP documents with their plans and nesting, and
+/// the checks that the profile requires. Failures are given as signatures.
+class CheckLedger {
+public:
+  /// Says whether the failure with this signature is to be passed over.
+  using Excuse = std::function<bool(std::string_view)>;
+
+  CheckLedger(const Checks& checks, Excuse excuse);
+
+  /// The failure that this line makes certain.
+  std::optional<std::string> add(const event::Tap& tap);
+  std::optional<std::string> add(const event::ShellCheckEnded& ended);
+
+  /// A subtest that failed, and whose parent may yet excuse it with a TODO.
+  std::optional<std::string> suspected() const;
+
+  /// What is wrong if no more results come.
+  std::optional<std::string> close() const;
+
+private:
+  struct Document {
+    size_t indent = 0;
+    std::optional<uint64_t> plan;
+    /// A plan that follows its results ends the document.
+    bool sealed = false;
+    std::set<uint64_t> numbers;
+    std::optional<std::string> failure;
+
+    bool complete() const { return plan && (sealed || numbers.size() >= *plan); }
+    std::optional<std::string> problem() const;
+  };
+  using Nest = std::vector<Document>;
+
+  static std::optional<std::string> unwind(Nest& nest, size_t indent);
+  std::optional<std::string> add_result(Document& document, const event::Tap& tap,
+                                        std::optional<std::string> inner);
+  std::optional<std::string> blame(const std::string& name, std::string signature);
+
+  const Checks* checks_;
+  Excuse excuse_;
+  std::set<std::string> missing_;
+  std::array<Nest, 2> nests_;
+};
+
+} // namespace bootfarm

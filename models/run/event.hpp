@@ -1,0 +1,112 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "models/finding.hpp"
+#include "models/run/stream.hpp"
+#include "models/verdict.hpp"
+
+namespace bootfarm {
+namespace event {
+
+/// Nothing else has happened up to this event's stamp.
+struct Tick {
+  Duration last_output{};
+  bool operator==(const Tick&) const = default;
+};
+
+struct FirstMarker {
+  bool operator==(const FirstMarker&) const = default;
+};
+
+struct StageReached {
+  size_t stage = 0;
+  bool operator==(const StageReached&) const = default;
+};
+
+/// The console shows that the boot has failed.
+struct Failure {
+  FailureClass failure_class{};
+  std::string signature;
+  std::string excerpt;
+  bool operator==(const Failure&) const = default;
+};
+
+struct Found {
+  Finding finding;
+  bool operator==(const Found&) const = default;
+};
+
+/// One line of TAP or KTAP.
+struct Tap {
+  enum class Kind : uint8_t { start, plan, ok, not_ok, bail_out };
+  enum class Directive : uint8_t { none, skip, todo };
+
+  Kind kind{};
+  /// The kernel's and the programs' results are separate documents, even when they interleave.
+  bool from_kernel = false;
+  /// Grows with nesting.
+  size_t indent = 0;
+  /// Behind "# ", which is how kselftest nests, but may be a mere comment.
+  bool commented = false;
+  /// A plan's count, or a result's number.
+  std::optional<uint64_t> number;
+  std::string name;
+  Directive directive = Directive::none;
+  bool operator==(const Tap&) const = default;
+};
+
+struct ShellCheckEnded {
+  size_t check = 0;
+  unsigned status = 0;
+  std::string excerpt;
+  bool operator==(const ShellCheckEnded&) const = default;
+};
+
+/// Input that the guest should get now.
+struct Keys {
+  std::string bytes;
+  bool operator==(const Keys&) const = default;
+};
+
+/// The stream's last item, and what the console tells of the guest's state by then.
+struct End {
+  StreamItem::Kind kind = StreamItem::Kind::exit;
+  std::string detail;
+  bool had_output = false;
+  std::string kernel_version;
+  std::string awaited_unit;
+  std::string blocked_in;
+  std::string last_words;
+  std::string excerpt;
+  bool operator==(const End&) const = default;
+};
+
+} // namespace event
+
+/// What the parser tells the monitor.
+struct Event {
+  Stamp stamp;
+  uint64_t line = 0;
+  std::variant<event::Tick, event::FirstMarker, event::StageReached, event::Failure, event::Found,
+               event::Tap, event::ShellCheckEnded, event::Keys, event::End>
+      what;
+
+  bool operator==(const Event&) const = default;
+};
+
+using Events = std::vector<Event>;
+
+/// What the parser makes of a piece of the stream.
+struct Parsed {
+  Events events;
+  /// How far the stream has come. The events stay behind while the parser holds a line back.
+  Duration now{};
+  /// When the parser next needs a tick.
+  std::optional<Duration> wake;
+};
+
+} // namespace bootfarm

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "models/finding.hpp"
+#include "models/time.hpp"
+#include "models/verdict.hpp"
+
+namespace bootfarm {
+
+/// The judgement of one boot.
+struct Outcome {
+  Verdict verdict = Verdict::error;
+  /// Of a failure only.
+  FailureClass failure_class{};
+  /// Names a failure; for an error, it is the host's message.
+  std::string signature;
+  std::string excerpt;
+  /// The console line that decided; 0 for none.
+  uint64_t line = 0;
+
+  /// From launch to the verdict.
+  Duration time{};
+  /// False when `time` is only a lower bound.
+  bool time_exact = true;
+  /// From the first marker to the verdict.
+  std::optional<Duration> observed;
+  /// From launch to each stage reached before the verdict.
+  std::vector<Duration> stage_times;
+  /// Of a timeout: how long after its deadline the stage did come.
+  std::optional<Duration> late_by;
+  /// The longest time for which the farm could not watch the console.
+  Duration host_lag{};
+
+  /// The known bugs that showed, by their place in the profile.
+  std::vector<size_t> known;
+  /// The failure is a known bug's, so the run tells nothing of new ones and is no trial.
+  bool ended_by_known = false;
+
+  bool had_output = false;
+  std::string kernel_version;
+  std::vector<Finding> findings;
+
+  std::optional<size_t> last_stage() const {
+    return stage_times.empty() ? std::nullopt : std::optional(stage_times.size() - 1);
+  }
+};
+
+} // namespace bootfarm

@@ -1,0 +1,73 @@
+#pragma once
+
+#include "models/run/check_ledger.hpp"
+#include "models/run/outcome.hpp"
+
+namespace bootfarm {
+
+/// The readiness machine: turns one boot's events into its outcome. The first cause wins; later
+/// events only add detail. It reads no clock.
+class Readiness {
+public:
+  /// `profile` must outlive the machine. Without stages, only findings can fail a console.
+  explicit Readiness(const Profile& profile);
+  Readiness(const Readiness&) = delete;
+  Readiness& operator=(const Readiness&) = delete;
+
+  void apply(const Event& event);
+
+  bool decided() const { return decided_; }
+  bool ended() const { return ended_; }
+
+  /// The moment after which silence alone brings a verdict.
+  std::optional<Duration> deadline() const;
+
+  /// The length of the deadline that is running, or that was missed.
+  Duration allowance() const;
+
+  /// Complete once the stream has ended.
+  const Outcome& outcome() const { return outcome_; }
+
+private:
+  void on(const event::Tick& /*tick*/, const Event& /*event*/) {}
+  void on(const event::Keys& /*keys*/, const Event& /*event*/) {}
+  void on(const event::FirstMarker& marker, const Event& event);
+  void on(const event::StageReached& reached, const Event& event);
+  void on(const event::Failure& failure, const Event& event);
+  void on(const event::Found& found, const Event& event);
+  void on(const event::Tap& tap, const Event& event);
+  void on(const event::ShellCheckEnded& ended, const Event& event);
+  void on(const event::End& end, const Event& event);
+
+  void let_time_pass(const Stamp& stamp);
+  void advance();
+  void finish_ready();
+  void fail(FailureClass failure_class, std::string signature, const Stamp& stamp, uint64_t line);
+  void decide(Verdict verdict, const Stamp& stamp);
+  void sign_timeout(const event::End& end);
+  bool timed_out() const;
+  bool note_if_known(std::string_view signature);
+  std::string awaited() const;
+
+  /// A subtest's failure, with the state that it would give as a verdict.
+  struct Suspicion {
+    Stamp stamp;
+    uint64_t line = 0;
+    size_t stages = 0;
+  };
+
+  const Profile* profile_;
+  std::optional<CheckLedger> ledger_;
+  std::optional<Suspicion> suspicion_;
+  Outcome outcome_;
+  /// Stages, then shell checks, that are done.
+  size_t steps_ = 0;
+  Stamp now_;
+  Stamp step_start_;
+  std::optional<Stamp> ready_;
+  std::optional<Duration> first_marker_;
+  bool decided_ = false;
+  bool ended_ = false;
+};
+
+} // namespace bootfarm

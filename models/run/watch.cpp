@@ -1,0 +1,80 @@
+#include "models/run/watch.hpp"
+
+namespace bootfarm {
+namespace {
+
+// A kernel prints its trace in one go, so this much silence means that it is done, even on a
+// loaded host.
+constexpr Duration drained_after = 250ms;
+// A guest in a crash loop never falls silent.
+constexpr Duration longest_drain = 3s;
+// Let every message through, then show the blocked tasks and each CPU's stack.
+constexpr std::string_view probe_keys = "8wl";
+
+} // namespace
+
+Steering Watch::apply(const Parsed& parsed) {
+  Steering steering;
+  for (const Event& event : parsed.events) {
+    readiness_.apply(event);
+    if (const auto* tick = std::get_if<event::Tick>(&event.what)) {
+      now_ = std::max(now_, event.stamp.earliest());
+      last_output_ = tick->last_output;
+    }
+    const auto* keys = std::get_if<event::Keys>(&event.what);
+    if (keys != nullptr && (!readiness_.decided() || phase_ == Phase::grace))
+      steering.keys += keys->bytes;
+  }
+  move_on(steering);
+  steering.stop = phase_ == Phase::over;
+  const auto end = phase_end();
+  steering.wake = parsed.wake;
+  // If the stream is past the end already, the parser is holding back, and only its tick helps.
+  if (end && (!parsed.wake || (*end < *parsed.wake && *end >= parsed.now)))
+    steering.wake = *end + 1ns;
+  return steering;
+}
+
+std::optional<Duration> Watch::phase_end() const {
+  switch (phase_) {
+    case Phase::judging:
+      return readiness_.deadline();
+    case Phase::grace:
+      return phase_start_ + profile_->console.grace.value_or(
+                                std::clamp<Duration>(readiness_.allowance() / 2, 1s, 10s));
+    case Phase::draining:
+      return std::min(std::max(phase_start_, last_output_) + drained_after,
+                      phase_start_ + longest_drain);
+    case Phase::over:
+      break;
+  }
+  return std::nullopt;
+}
+
+void Watch::drain(Duration from) {
+  phase_ = Phase::draining;
+  phase_start_ = from;
+}
+
+void Watch::move_on(Steering& steering) {
+  const Outcome& outcome = readiness_.outcome();
+  if (phase_ == Phase::judging && readiness_.decided()) {
+    drain(now_);
+    if (outcome.verdict != Verdict::fail || outcome.failure_class == FailureClass::parser_error)
+      phase_ = Phase::over;
+    else if (outcome.failure_class == FailureClass::timeout)
+      phase_ = Phase::grace;
+    steering.measure_wait = phase_ == Phase::grace;
+  }
+  if (phase_ == Phase::grace && (outcome.late_by || now_ >= phase_end())) {
+    phase_ = Phase::over;
+    if (!outcome.late_by && profile_->console.sysrq && !profile_->target.is_command()) {
+      steering.sysrq = probe_keys;
+      drain(now_ + drained_after);
+    }
+  }
+  if (phase_ == Phase::draining && now_ >= phase_end())
+    phase_ = Phase::over;
+}
+
+} // namespace bootfarm

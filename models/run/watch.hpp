@@ -1,0 +1,46 @@
+#pragma once
+
+#include "models/run/readiness.hpp"
+
+namespace bootfarm {
+
+/// What the monitor asks of a live run.
+struct Steering {
+  std::string keys;
+  /// SysRq keys, each to be sent after a serial break.
+  std::string sysrq;
+  /// When the stream should tick if nothing else happens.
+  std::optional<Duration> wake;
+  /// A deadline has just been missed, so find out whether the child was short of CPU.
+  bool measure_wait = false;
+  bool stop = false;
+
+  bool operator==(const Steering&) const = default;
+};
+
+/// Watches a live run: judges it, and keeps it going after a failure for as long as it can still
+/// explain itself.
+class Watch {
+public:
+  explicit Watch(const Profile& profile) : profile_(&profile), readiness_(profile) {}
+
+  Steering apply(const Parsed& parsed);
+
+  const Readiness& readiness() const { return readiness_; }
+
+private:
+  enum class Phase : uint8_t { judging, grace, draining, over };
+
+  void move_on(Steering& steering);
+  void drain(Duration from);
+  std::optional<Duration> phase_end() const;
+
+  const Profile* profile_;
+  Readiness readiness_;
+  Phase phase_ = Phase::judging;
+  Duration phase_start_{};
+  Duration now_{};
+  Duration last_output_{};
+};
+
+} // namespace bootfarm

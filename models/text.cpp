@@ -1,0 +1,66 @@
+#include "models/text.hpp"
+
+#include <algorithm>
+#include <cctype>
+
+#include <fmt/core.h>
+#include <utf8.h>
+
+namespace bootfarm {
+
+std::string valid_utf8(std::string_view bytes) {
+  return utf8::replace_invalid(bytes);
+}
+
+std::string printable(std::string_view bytes) {
+  std::string result;
+  for (const char32_t code : utf8::utf8to32(valid_utf8(bytes))) {
+    const bool control = (code < 0x20 && code != '\n') || (code >= 0x7f && code < 0xa0);
+    if (code == '\t')
+      result += ' ';
+    else if (control)
+      result += fmt::format("\\x{:02x}", static_cast<unsigned>(code));
+    else
+      utf8::append(code, result);
+  }
+  return result;
+}
+
+std::string_view clip(std::string_view text, size_t bytes) {
+  if (text.size() <= bytes)
+    return text;
+  text = text.substr(0, bytes);
+  return text.substr(0, utf8::find_invalid(text));
+}
+
+std::string_view trim(std::string_view text) {
+  constexpr std::string_view blanks = " \t\r\n";
+  text.remove_prefix(std::min(text.find_first_not_of(blanks), text.size()));
+  return text.substr(0, text.find_last_not_of(blanks) + 1);
+}
+
+std::string lower_case(std::string_view text) {
+  std::string result(text);
+  for (char& c : result)
+    c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
+  return result;
+}
+
+std::string shell_quote(std::string_view word) {
+  const auto plain = [](unsigned char c) {
+    return std::isalnum(c) != 0 ||
+           std::string_view("_-+=.,/:@%").find(static_cast<char>(c)) != std::string_view::npos;
+  };
+  if (!word.empty() && std::all_of(word.begin(), word.end(), plain))
+    return std::string(word);
+  std::string result = "'";
+  for (const char c : word)
+    result += c == '\'' ? std::string("'\\''") : std::string(1, c);
+  return result + "'";
+}
+
+std::string count_of(uint64_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
+} // namespace bootfarm

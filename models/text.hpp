@@ -1,0 +1,27 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+namespace bootfarm {
+
+/// Invalid UTF-8 becomes U+FFFD.
+std::string valid_utf8(std::string_view bytes);
+
+/// Safe for a terminal: valid UTF-8 in which no control character but the newline is left.
+std::string printable(std::string_view bytes);
+
+/// At most `bytes` long, and cut between characters.
+std::string_view clip(std::string_view text, size_t bytes);
+
+std::string_view trim(std::string_view text);
+std::string lower_case(std::string_view text);
+
+/// One word for a POSIX shell, for commands that we show.
+std::string shell_quote(std::string_view word);
+
+/// "1 run", "2 runs".
+std::string count_of(uint64_t count, std::string_view noun);
+
+} // namespace bootfarm
