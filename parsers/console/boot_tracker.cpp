@@ -1,0 +1,90 @@
+#include "parsers/console/boot_tracker.hpp"
+
+#include "models/text.hpp"
+
+namespace bootfarm {
+namespace {
+
+struct Signs {
+  Pattern banner{R"(^\W{0,8}Linux version \d)"};
+  Pattern init{R"(^(?:Run \S+ as init process|Freeing unused kernel))"};
+  Pattern console_switch{R"(console \[\w+\] (?:en|dis)abled)"};
+  Pattern log_command{R"(dmesg|/proc/version|/(?:proc|dev)/kmsg|journalctl)"};
+  Pattern kernel_gone{
+      R"(^(?:U-Boot (?:SPL )?20\d\d|OpenSBI v|SeaBIOS|coreboot-|Starting kernel \.\.\.)"
+      R"(|reboot: Restarting|kexec_core: Starting new kernel))"};
+};
+
+const Signs& signs() {
+  static const Signs all;
+  return all;
+}
+
+// The banner is among a log's first lines, so its replay follows its cause closely.
+constexpr uint64_t lines_to_banner = 8;
+
+bool is_just_after(const Line& line, std::optional<uint64_t> cause) {
+  return cause && line.number - *cause <= lines_to_banner;
+}
+
+} // namespace
+
+std::vector<std::string> BootTracker::patterns() {
+  return {signs().banner.source(), signs().init.source(), signs().console_switch.source(),
+          signs().log_command.source(), signs().kernel_gone.source()};
+}
+
+bool BootTracker::observe(const Line& line, size_t stages_before, size_t stages_after) {
+  if (line.find(signs().banner))
+    return observe_banner(line, stages_before, stages_after);
+  if (line.find(signs().init))
+    return observe_init(line);
+  if (line.find(signs().console_switch))
+    boot_.console_switch = line.number;
+  else if (line.find(signs().kernel_gone))
+    boot_.over = !kernel_version_.empty() || boot_.init_started;
+  else if (!line.from_kernel && line.find(signs().log_command))
+    boot_.log_command = line.number;
+  return false;
+}
+
+bool BootTracker::is_restart(const Line& line, size_t stages) const {
+  const bool from_program = (boot_.stamped && !line.from_kernel) ||
+                            (boot_.init_time && line.kernel_time > boot_.init_time);
+  if (from_program || boot_.over)
+    return !from_program;
+  if (resets_reported_ || is_just_after(line, boot_.log_command))
+    return false;
+  if (boot_.init_started)
+    return true;
+  return stages > boot_.stages_at_banner && !is_just_after(line, boot_.console_switch);
+}
+
+bool BootTracker::observe_banner(const Line& line, size_t stages_before, size_t stages_after) {
+  const bool first = kernel_version_.empty();
+  // A banner that a stage waits for is meant: one kernel may load the next.
+  const bool expected = (first && !boot_.init_started) || stages_after > stages_before;
+  const bool restart = !expected && is_restart(line, stages_before);
+  if (first)
+    kernel_version_ = clip(trim(line.text.substr(line.text.find("Linux version"))), 512);
+  if (expected || restart)
+    boot_ = {.stamped = line.from_kernel, .stages_at_banner = stages_after};
+  else
+    boot_.banner_repeated = true;
+  return restart;
+}
+
+bool BootTracker::observe_init(const Line& line) {
+  boot_.init_started = true;
+  boot_.stamped = boot_.stamped || line.from_kernel;
+  if (!line.kernel_time || !line.message().starts_with("Run"))
+    return false;
+  // A replay repeats its stamps to the microsecond. So this was none, after all.
+  const bool second_boot =
+      boot_.banner_repeated && boot_.init_time && boot_.init_time != line.kernel_time;
+  boot_.init_time = line.kernel_time;
+  boot_.banner_repeated = false;
+  return second_boot;
+}
+
+} // namespace bootfarm

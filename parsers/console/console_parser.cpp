@@ -1,0 +1,144 @@
+#include "parsers/console/console_parser.hpp"
+
+#include "parsers/console/tap_line.hpp"
+
+namespace bootfarm {
+namespace {
+
+using Kind = StreamItem::Kind;
+
+/// An unfinished line is looked at after this much silence, or this often while it grows. Until
+/// then it may finish, and be judged whole.
+constexpr Duration silence = 50ms;
+
+std::optional<Duration> earlier(std::optional<Duration> a, std::optional<Duration> b) {
+  return a && (!b || *a < *b) ? a : b;
+}
+
+} // namespace
+
+ConsoleParser::ConsoleParser(const ConsoleRules& rules, bool live)
+    : rules_(&rules),
+      lines_([this](const Line& line) { take_line(line); }),
+      typist_(out_, live),
+      stages_(rules, typist_, out_),
+      trouble_(rules, typist_, out_) {}
+
+Parsed ConsoleParser::parse(std::span<const StreamItem> items) {
+  for (const StreamItem& item : items)
+    take(item);
+  // Text that has not been looked at may hold a marker, so time must not pass it yet.
+  Stamp settled = now_;
+  if (!rested_)
+    settled = unseen_since_.value_or(last_output_);
+  if (!out_.is_waiting())
+    out_.push(settled, 0, event::Tick{last_output_.at});
+  return {out_.take(), now_.earliest(), next_wake()};
+}
+
+std::optional<Duration> ConsoleParser::next_look() const {
+  if (rested_)
+    return std::nullopt;
+  return unseen_since_.value_or(last_output_).at + silence;
+}
+
+std::optional<Duration> ConsoleParser::next_wake() const {
+  return earlier(next_look(), earlier(typist_.wake(), trouble_.patience()));
+}
+
+/// Does, in order, what has fallen due.
+void ConsoleParser::catch_up(Duration to) {
+  for (auto due = next_wake(); due && *due <= to; due = next_wake()) {
+    acting_at_ = *due;
+    if (due == next_look()) {
+      rested_ = *due >= last_output_.at + silence;
+      unseen_since_.reset();
+      lines_.show(rested_ ? Line::State::resting : Line::State::growing);
+    } else if (due == typist_.wake()) {
+      // From the present, since keys cannot be pressed in the past.
+      typist_.act(to);
+    } else {
+      trouble_.close();
+    }
+  }
+}
+
+void ConsoleParser::take(const StreamItem& item) {
+  catch_up(item.stamp.earliest());
+  now_ = item.stamp;
+  acting_at_ = now_.at;
+  if (item.kind == Kind::reset || item.is_last()) {
+    // The host may have cut a line anywhere, so after its error `$` has nothing to match.
+    lines_.show(item.kind == Kind::host_error ? Line::State::growing : Line::State::finished);
+    trouble_.close();
+    rested_ = true;
+    unseen_since_.reset();
+  }
+  if (item.kind == Kind::bytes) {
+    take_bytes(item);
+  } else if (item.kind == Kind::resets_reported) {
+    boots_.trust_reset_reports();
+  } else if (item.kind == Kind::reset) {
+    fail(FailureClass::reboot, "the machine reset", now_);
+  } else if (item.kind == Kind::sysrq) {
+    diagnosis_.begin_probe();
+  } else if (item.is_last()) {
+    event::End end{item.kind, item.data, bytes_ > 0, boots_.kernel_version()};
+    diagnosis_.fill(end);
+    out_.push(now_, 0, std::move(end));
+  }
+}
+
+void ConsoleParser::take_bytes(const StreamItem& item) {
+  const uint64_t limit = rules_->profile.console.max_bytes;
+  const std::string_view bytes = item.data;
+  const size_t allowed = std::min<uint64_t>(bytes.size(), limit - std::min(limit, bytes_));
+  bytes_ += bytes.size();
+  last_output_ = now_;
+  const uint64_t first_line = lines_.number();
+  lines_.feed(bytes.substr(0, allowed), now_);
+  if (allowed < bytes.size()) {
+    overflow("the console is longer than console.max_size");
+    lines_.feed(bytes.substr(allowed), now_);
+  }
+  rested_ = !lines_.has_unfinished();
+  if (rested_)
+    unseen_since_.reset();
+  else if (!unseen_since_ || lines_.number() != first_line)
+    unseen_since_ = now_;
+}
+
+void ConsoleParser::take_line(const Line& line) {
+  if (lines_.overflowed())
+    overflow("a console line is longer than 1 MiB");
+  if (line.finished() &&
+      ++finished_lines_ > rules_->profile.console.max_bytes / limits::bytes_per_line + 1000)
+    overflow("the console has more lines than console.max_size allows");
+  const size_t stage = stages_.reached();
+  const bool suspect = rules_->trouble_sieve.may_match(line);
+  diagnosis_.observe(line);
+  // Bad news first: a line that is both forbidden and a marker fails.
+  trouble_.observe(line, suspect, stage);
+  if (line.finished() && rules_->profile.checks)
+    if (auto tap = read_tap(line))
+      out_.push(line.last_arrival(), line.number, std::move(*tap));
+  stages_.observe(line, acting_at_);
+  typist_.observe(line, acting_at_);
+  if (suspect && line.finished() && boots_.observe(line, stage, stages_.reached())) {
+    trouble_.close();
+    trouble_.forget_boot();
+    fail(FailureClass::reboot, "the kernel started over", line.last_arrival());
+  }
+}
+
+void ConsoleParser::overflow(std::string_view what) {
+  if (!std::exchange(overflowed_, true))
+    fail(FailureClass::parser_error, std::string(what), now_);
+}
+
+void ConsoleParser::fail(FailureClass failure_class, std::string signature, const Stamp& stamp) {
+  out_.push(stamp, lines_.number(),
+            event::Failure{failure_class, std::move(signature), diagnosis_.recent_lines()});
+}
+
+} // namespace bootfarm

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <span>
+
+#include "parsers/console/boot_tracker.hpp"
+#include "parsers/console/diagnosis.hpp"
+#include "parsers/console/line_assembler.hpp"
+#include "parsers/console/stage_tracker.hpp"
+#include "parsers/console/trouble_reader.hpp"
+
+namespace bootfarm {
+
+/// Turns one run's stream into events. They depend on the bytes and their times, never on how the
+/// bytes were cut into reads, nor on which ticks came between them.
+class ConsoleParser {
+public:
+  /// `rules` must outlive the parser. `live` is false when no guest hears what is typed.
+  ConsoleParser(const ConsoleRules& rules, bool live);
+  ConsoleParser(const ConsoleParser&) = delete;
+  ConsoleParser& operator=(const ConsoleParser&) = delete;
+
+  Parsed parse(std::span<const StreamItem> items);
+
+private:
+  void take(const StreamItem& item);
+  void take_bytes(const StreamItem& item);
+  void take_line(const Line& line);
+  void overflow(std::string_view what);
+  void catch_up(Duration to);
+  std::optional<Duration> next_look() const;
+  std::optional<Duration> next_wake() const;
+  void fail(FailureClass failure_class, std::string signature, const Stamp& stamp);
+
+  const ConsoleRules* rules_;
+  EventQueue out_;
+  LineAssembler lines_;
+  Typist typist_;
+  StageTracker stages_;
+  TroubleReader trouble_;
+  BootTracker boots_;
+  Diagnosis diagnosis_;
+
+  Stamp now_;
+  /// The moment that the parser is acting at, which is before `now_` while it catches up.
+  Duration acting_at_{};
+  Stamp last_output_;
+  uint64_t bytes_ = 0;
+  uint64_t finished_lines_ = 0;
+  /// The oldest text on an unfinished line that has not been looked at.
+  std::optional<Stamp> unseen_since_;
+  bool rested_ = true;
+  bool overflowed_ = false;
+};
+
+} // namespace bootfarm

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <array>
+
+#include "models/run/event.hpp"
+#include "parsers/console/line.hpp"
+
+namespace bootfarm {
+
+/// Keeps what would explain a run that fails without a report: its last lines, the unit that
+/// systemd waits for, and the blocked tasks that SysRq shows.
+class Diagnosis {
+public:
+  void observe(const Line& line);
+
+  /// What follows is the answer to the farm's questions, and not the guest's own last words.
+  void begin_probe() { probing_ = true; }
+
+  std::string recent_lines() const;
+  void fill(event::End& end) const;
+
+private:
+  void observe_probe(const Line& line);
+
+  std::array<std::string, 12> recent_;
+  size_t count_ = 0;
+  uint64_t last_id_ = 0;
+  size_t last_message_ = 0;
+  std::string awaited_unit_;
+  bool probing_ = false;
+  bool in_blocked_task_ = false;
+  std::string blocked_in_;
+  std::string blocked_stack_;
+};
+
+} // namespace bootfarm

@@ -1,0 +1,66 @@
+#include "parsers/console/line.hpp"
+
+#include <algorithm>
+
+#include "models/errors.hpp"
+
+namespace bootfarm {
+namespace {
+
+/// Where the line starts to quote boot arguments, if it does.
+size_t quotation_start(std::string_view text) {
+  static const Pattern label(R"((?i)command line(?: parameters|:| is)|\b(?:bootargs|cmdline) ?[=:])"
+                             R"(|^\s*append: |setenv bootargs|BOOT_IMAGE=)");
+  const auto found = label.find(text, {0, text.size()});
+  return found ? found->end : std::string_view::npos;
+}
+
+} // namespace
+
+Stamp Line::arrival(size_t end) const {
+  const auto after = std::partition_point(arrivals.begin() + 1, arrivals.end(),
+                                          [&](const Arrival& a) { return a.offset < end; });
+  return std::prev(after)->stamp;
+}
+
+std::optional<Span> Line::find(const Pattern& pattern, size_t from) const {
+  // A letter beyond the window keeps `$` and `\b` from matching at the end of a mere read.
+  const std::string extended = state == State::growing ? std::string(text) + 'x' : std::string();
+  const std::string_view context = state == State::growing ? extended : text;
+  from = std::min(from, text.size());
+  auto found = pattern.find(context, {from, text.size()});
+  if (!found && restart > 0 && from <= restart) {
+    found = pattern.find(context.substr(restart), {0, text.size() - restart});
+    if (found)
+      found = Span{found->begin + restart, found->end + restart};
+  }
+  if (!found)
+    return std::nullopt;
+  // A pattern that asks for the label means the quotation; one that only wanders into it does not.
+  const size_t quotation = quotation_start(text);
+  const bool quoted = found->end > quotation &&
+                      (found->begin >= quotation || pattern.matches(text.substr(quotation)));
+  return quoted ? std::nullopt : found;
+}
+
+Sieve::Sieve(const std::vector<std::string>& sources) {
+  std::vector<std::string> anchored;
+  std::copy_if(
+      sources.begin(), sources.end(), std::back_inserter(anchored), [](const auto& source) {
+        return source.find('^') != std::string::npos || source.find("\\A") != std::string::npos;
+      });
+  try {
+    anchored_ = Pattern::any_of(anchored);
+    all_ = Pattern::any_of(sources);
+  } catch (const InputError&) {
+    // Too large as one expression. Then every line is tried against each.
+    all_.reset();
+  }
+}
+
+bool Sieve::may_match(const Line& line) const {
+  return !all_ || !line.finished() || all_->matches(line.text) ||
+         (line.restart > 0 && anchored_->matches(line.text.substr(line.restart)));
+}
+
+} // namespace bootfarm

@@ -1,0 +1,126 @@
+#include "parsers/console/prefixes.hpp"
+
+#include <algorithm>
+
+#include "parsers/quantities.hpp"
+
+namespace bootfarm {
+namespace {
+
+/// Every kernel line passes through here, which is why this is no regular expression.
+struct Cursor {
+  std::string_view text;
+  size_t at = 0;
+
+  bool take(char c) {
+    const bool found = at < text.size() && text[at] == c;
+    at += found ? 1 : 0;
+    return found;
+  }
+
+  /// Appends up to nine digits to `value`, and gives their number.
+  size_t digits(int64_t& value) {
+    const size_t start = at;
+    for (; at < text.size() && at - start < 9 && text[at] >= '0' && text[at] <= '9'; ++at)
+      value = value * 10 + (text[at] - '0');
+    return at - start;
+  }
+
+  bool open_field() {
+    if (!take('['))
+      return false;
+    for (int blanks = 0; blanks < 8 && take(' ');)
+      ++blanks;
+    return true;
+  }
+
+  /// The rest move only on success.
+  std::optional<Duration> time(size_t fewest_decimals) {
+    Cursor next = *this;
+    int64_t ticks = 0;
+    if (!next.open_field() || next.digits(ticks) == 0 || !next.take('.'))
+      return std::nullopt;
+    size_t decimals = next.digits(ticks);
+    if (decimals < fewest_decimals || !next.take(']'))
+      return std::nullopt;
+    for (; decimals < 9; ++decimals)
+      ticks *= 10;
+    *this = next;
+    return Duration(ticks);
+  }
+
+  bool caller() {
+    Cursor next = *this;
+    int64_t id = 0;
+    return adopt(next, next.open_field() && (next.take('T') || next.take('C')) &&
+                           next.digits(id) > 0 && next.take(']'));
+  }
+
+  bool level() {
+    Cursor next = *this;
+    int64_t value = 0;
+    return adopt(next, next.take('<') && next.digits(value) > 0 && value < 192 && next.take('>'));
+  }
+
+  bool adopt(const Cursor& next, bool success) {
+    if (success)
+      at = next.at;
+    return success;
+  }
+};
+
+Duration seconds_in(std::string_view number) {
+  std::string text(number);
+  std::replace(text.begin(), text.end(), ',', '.');
+  return from_seconds(parse_number(text).value_or(0));
+}
+
+} // namespace
+
+std::optional<KernelPrefix> find_kernel_prefix(std::string_view line, size_t from) {
+  if (from == 0) {
+    Cursor cursor{line};
+    const bool level = cursor.level();
+    const auto time = cursor.time(1);
+    const bool caller = cursor.caller();
+    if (time || caller)
+      cursor.take(' ');
+    if (level || time || caller)
+      return KernelPrefix{{0, cursor.at}, time};
+  }
+  for (size_t at = line.find('[', from); at != std::string_view::npos;
+       at = line.find('[', at + 1)) {
+    Cursor cursor{line, at};
+    const auto time = cursor.time(6);
+    if (!cursor.caller() && !time)
+      continue;
+    cursor.take(' ');
+    const bool has_level = at >= from + 3 && Cursor{line.substr(at - 3, 3)}.level();
+    return KernelPrefix{{has_level ? at - 3 : at, cursor.at}, time};
+  }
+  return std::nullopt;
+}
+
+std::optional<LoggerPrefix> find_logger_prefix(std::string_view line) {
+  // minicom, tio, picocom, ts, PuTTY, Tera Term, LAVA, Jenkins and GitHub: a clock time, after a
+  // date in any order. Then grabserial, with or without its clock, and `ts -s %.s`.
+  static const Pattern prefix(
+      R"(^\[?(?:(?:[A-Z][a-z]{2},? +){0,2}\d{1,4}(?:[-/. ]\w{1,3}[-/. ]\d{2,4})?,?[T _-])?)"
+      R"((\d\d?):(\d\d):(\d\d(?:[.,]\d{1,9})?)(?: ?([AP]M))?(?:Z|[+-]\d\d:?\d\d)?(?: \d{4}| \d+\.\d{6})?)"
+      R"((?:\]:? ?| -> |:? |$)|^\[ *(\d{1,9}\.\d{6}) +\d+\.\d{6}\] ?|^(\d{1,10}\.\d{6}) )");
+  // Spares most lines the expression: each form has a colon or a point early on.
+  const auto head = line.substr(0, 32);
+  if (head.starts_with("[ ") || head.find_first_of(":.") == std::string_view::npos)
+    return std::nullopt;
+  const auto found = prefix.groups(line.substr(0, 64));
+  if (found.empty())
+    return std::nullopt;
+  auto hours = seconds_in(found[1]);
+  if (!found[4].empty())
+    hours = hours % 12s + (found[4] == "PM" ? 12s : 0s);
+  return LoggerPrefix{found[0].size(), hours * 3600 + seconds_in(found[2]) * 60 +
+                                           seconds_in(found[3]) + seconds_in(found[5]) +
+                                           seconds_in(found[6])};
+}
+
+} // namespace bootfarm

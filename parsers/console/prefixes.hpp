@@ -1,0 +1,29 @@
+#pragma once
+
+#include <optional>
+#include <string_view>
+
+#include "models/time.hpp"
+#include "parsers/pattern.hpp"
+
+namespace bootfarm {
+
+/// What the kernel puts before a message: level, time and caller, as in "<6>[ 1.5][  T1] ".
+struct KernelPrefix {
+  Span span;
+  std::optional<Duration> time;
+};
+
+/// The first one at or after `from`. Inside a line, only the kernel's exact form of time counts.
+std::optional<KernelPrefix> find_kernel_prefix(std::string_view line, size_t from = 0);
+
+/// What a serial logger, or a CI system's log, puts before each line.
+struct LoggerPrefix {
+  size_t length = 0;
+  /// The time of day, or the time since the logger started.
+  Duration time{};
+};
+
+std::optional<LoggerPrefix> find_logger_prefix(std::string_view line);
+
+} // namespace bootfarm

@@ -1,0 +1,37 @@
+#pragma once
+
+#include "models/profile/profile.hpp"
+#include "parsers/console/line.hpp"
+
+namespace bootfarm {
+
+/// Raise it with any change that can alter a verdict. It is part of every fingerprint.
+constexpr int parser_version = 1;
+
+/// A profile with its patterns compiled, shared by all its runs.
+struct ConsoleRules {
+  /// A `forbid` pattern or a named rule.
+  struct Ban {
+    Pattern pattern;
+    /// Empty for `forbid`, which is signed by the line itself.
+    std::string name;
+    FailureClass failure_class = FailureClass::forbidden_message;
+    std::optional<size_t> stage;
+  };
+
+  explicit ConsoleRules(Profile source);
+
+  bool allows(const Line& line) const;
+  bool fails_on(FindingKind kind) const;
+
+  Profile profile;
+  /// By stage.
+  std::vector<std::vector<Pattern>> markers;
+  std::vector<Ban> bans;
+  std::vector<Pattern> allowed;
+  Sieve marker_sieve;
+  /// For the bans, the built-in headlines and the signs of a boot's course.
+  Sieve trouble_sieve;
+};
+
+} // namespace bootfarm

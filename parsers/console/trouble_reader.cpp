@@ -1,0 +1,167 @@
+#include "parsers/console/trouble_reader.hpp"
+
+#include "models/text.hpp"
+#include "parsers/console/signature.hpp"
+
+namespace bootfarm {
+namespace {
+
+using Sequel = Headline::Sequel;
+
+// An arm32 oops can dump this many lines of registers and memory before its stack.
+constexpr size_t longest_report = 150;
+// The kernel prints a report in one go. A loaded host may pause it, so we wait longer while the
+// signature is still open.
+constexpr Duration excerpt_patience = 200ms;
+constexpr Duration signature_patience = 1s;
+constexpr Duration longest_wait = 5s;
+
+bool is_systemds(FindingKind kind) {
+  return kind >= FindingKind::unit_failed && kind <= FindingKind::emergency;
+}
+
+} // namespace
+
+const ConsoleRules::Ban* TroubleReader::find_ban(const Line& line, size_t stage) const {
+  for (const auto& ban : rules_->bans) {
+    const auto match = ban.stage.value_or(stage) == stage ? line.find(ban.pattern) : std::nullopt;
+    if (match && !typist_->is_echo(line, ban.pattern, *match))
+      return &ban;
+  }
+  return nullptr;
+}
+
+bool TroubleReader::is_replay(const Line& line) {
+  if (!line.kernel_time || stamped_headlines_.size() >= limits::findings_per_log)
+    return false;
+  const bool seen = !stamped_headlines_.insert(std::hash<std::string_view>{}(line.text)).second;
+  return seen && *line.kernel_time < newest_kernel_time_;
+}
+
+void TroubleReader::forget_boot() {
+  stamped_headlines_.clear();
+  newest_kernel_time_ = {};
+  panicked_ = false;
+}
+
+bool TroubleReader::continues(const Headline& headline) {
+  if (headline.kind == FindingKind::panic)
+    return headline.may_continue && std::exchange(panicked_, false);
+  if (!report_)
+    return false;
+  const FindingKind open = report_->headline.kind;
+  // systemd says the same to the console and to the kernel's log.
+  if (is_systemds(open))
+    return headline.title == report_->headline.title;
+  return headline.may_continue && (open == FindingKind::oops || open == FindingKind::bug) &&
+         report_->lines < limits::excerpt_lines &&
+         !std::exchange(report_->had_sequel_headline, true);
+}
+
+void TroubleReader::observe(const Line& line, bool suspect, size_t stage) {
+  // A panic may be the guest's last bytes, with no line end ever to come.
+  if (!line.finished()) {
+    auto headline = line.state == Line::State::resting ? read_headline(line) : std::nullopt;
+    if (headline && headline->kind == FindingKind::panic && !headline->may_continue &&
+        std::exchange(unfinished_panic_, line.id) != line.id)
+      open(line, std::move(*headline), nullptr);
+    return;
+  }
+  if (line.kernel_time)
+    newest_kernel_time_ = std::max(newest_kernel_time_, *line.kernel_time);
+  auto headline = suspect ? read_headline(line) : std::nullopt;
+  if (headline && typist_->is_echo(line, *headline->pattern, headline->span))
+    headline.reset();
+  const auto* ban = suspect ? find_ban(line, stage) : nullptr;
+  if (headline && line.id == unfinished_panic_) {
+    if (report_)
+      report_->finding.signature = headline->title;
+  } else if (headline && continues(*headline)) {
+    headline.reset();
+  }
+  if (line.id != unfinished_panic_ && (headline || ban != nullptr) && !is_replay(line)) {
+    // What an open failure goes on to print is part of it.
+    if (!headline && !out_->is_waiting())
+      headline = {ban->name.empty() ? FindingKind::forbidden : FindingKind::rule,
+                  normalise(line.message())};
+    if (headline)
+      open(line, std::move(*headline), ban);
+  }
+  if (report_)
+    follow(line);
+}
+
+void TroubleReader::open(const Line& line, Headline headline, const ConsoleRules::Ban* ban) {
+  close();
+  const bool panic = headline.kind == FindingKind::panic;
+  panicked_ = panicked_ || (panic && !headline.may_continue);
+  Report report{.finding = {headline.kind, line.number, headline.title},
+                // No profile can wave a real panic through.
+                .allowed = rules_->allows(line) && !(panic && line.from_kernel),
+                .had_sequel_headline = headline.may_continue,
+                .opened = line.last_arrival(),
+                .last_line = line.last_arrival().at};
+  if (ban != nullptr && !ban->name.empty()) {
+    report.finding.signature = ban->name;
+    headline.sequel = Sequel::nothing;
+  }
+  if (!report.allowed && (ban != nullptr || rules_->fails_on(headline.kind))) {
+    const auto banned_as = ban != nullptr ? ban->failure_class : FailureClass::forbidden_message;
+    out_->push_unsigned(report.opened, line.number, panic ? FailureClass::panic : banned_as);
+  }
+  report.headline = std::move(headline);
+  report_ = std::move(report);
+}
+
+void TroubleReader::follow(const Line& line) {
+  static const Pattern last_line(R"(^---\[ end |^={40,}$)");
+  static const Pattern unit_hint(R"(See ['"]systemctl status "?([^'"]+))");
+  Report& report = *report_;
+  Sequel& sequel = report.headline.sequel;
+  const FindingKind kind = report.headline.kind;
+  const auto hint =
+      sequel == Sequel::unit ? unit_hint.groups(line.text) : std::vector<std::string_view>{};
+  if (!hint.empty()) {
+    report.finding.signature = "unit failed: " + std::string(hint[1]);
+    sequel = Sequel::nothing;
+    // The headline may have cut the name short, or given a description only.
+    report.allowed = report.allowed || rules_->allows(line);
+    if (report.allowed)
+      out_->withdraw();
+  } else if (const auto function =
+                 sequel == Sequel::function ? telling_function(line.message()) : std::nullopt) {
+    report.finding.signature += " in " + *function;
+    sequel = Sequel::nothing;
+  }
+  if (++report.lines <= limits::excerpt_lines)
+    report.finding.excerpt.append(clip(line.text, 200)).append("\n");
+  report.last_line = line.last_arrival().at;
+
+  const size_t wanted = kind >= FindingKind::unit_failed ? 0 : limits::excerpt_lines;
+  const size_t most = sequel == Sequel::unit ? 4 : longest_report;
+  if (report.lines >= (sequel == Sequel::nothing ? wanted : most) ||
+      last_line.matches(line.message()))
+    close();
+}
+
+std::optional<Duration> TroubleReader::patience() const {
+  if (!report_)
+    return std::nullopt;
+  const bool is_signed = report_->headline.sequel == Sequel::nothing;
+  return std::min(report_->last_line + (is_signed ? excerpt_patience : signature_patience),
+                  report_->opened.at + longest_wait);
+}
+
+void TroubleReader::close() {
+  if (!report_)
+    return;
+  Finding& finding = report_->finding;
+  finding.signature = clip(finding.signature, limits::signature_bytes);
+  out_->sign(finding.signature, finding.excerpt);
+  const uint64_t line = finding.line;
+  if (!report_->allowed)
+    out_->push(report_->opened, line, event::Found{std::move(finding)});
+  report_.reset();
+}
+
+} // namespace bootfarm

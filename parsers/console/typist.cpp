@@ -1,0 +1,169 @@
+#include "parsers/console/typist.hpp"
+
+#include "models/text.hpp"
+
+namespace bootfarm {
+namespace {
+
+constexpr unsigned most_attempts = 6;
+// The guest's kernel echoes, so this is ample even when its programs are slow.
+constexpr Duration echo_patience = 400ms;
+// A line that brought neither an echo nor an answer for this long was lost.
+constexpr Duration answer_patience = 1500ms;
+// `login` throws away what is typed before its prompt.
+constexpr Duration pause_between_lines = 300ms;
+// A retry is typed at a pace that a polled UART keeps up with.
+constexpr Duration slow_pace = 10ms;
+constexpr char kill_line = '\x15';
+
+bool asks_for_secret(std::string_view prompt) {
+  static const Pattern secret(R"((?i)pass(?:word|phrase)[^:]*:?\s*$)");
+  return secret.matches(prompt);
+}
+
+} // namespace
+
+void Typist::type(std::string_view text, bool verify, const Line& prompt, size_t marker_end,
+                  Duration now) {
+  lines_.clear();
+  phase_ = Phase::idle;
+  wake_.reset();
+  if (!verify) {
+    echo_.reset();
+    press(std::string(text), now);
+    return;
+  }
+  while (!text.empty()) {
+    const size_t length = std::min(text.find_first_of("\r\n"), text.size() - 1) + 1;
+    lines_.emplace_back(text.substr(0, length));
+    text.remove_prefix(length + (text.substr(length - 1, 2) == "\r\n" ? 1 : 0));
+  }
+  remember_prompt(prompt);
+  // In a saved log the prompt's line holds the echo already.
+  if (prompt.finished())
+    prompt_length_ = marker_end;
+  start_line(now);
+}
+
+void Typist::remember_prompt(const Line& line) {
+  prompt_ = clip(trim(line.text), 200);
+  prompt_id_ = line.id;
+  prompt_length_ = line.text.size();
+}
+
+void Typist::acknowledge() {
+  // What is half typed is still owed to the guest, since a marker need not be the answer to it.
+  if (phase_ == Phase::entered_blind) {
+    phase_ = Phase::idle;
+    wake_.reset();
+  }
+}
+
+void Typist::start_line(Duration now) {
+  text_ = std::move(lines_.front());
+  lines_.pop_front();
+  echo_.emplace(std::string(trim(text_)), prompt_id_, prompt_length_);
+  attempts_ = 0;
+  enter_key_ = text_.back();
+  if (enter_key_ != '\n' && enter_key_ != '\r') {
+    // Single keys, as for a boot menu, are answered and not echoed.
+    press(text_, now);
+    phase_ = Phase::idle;
+    wake_.reset();
+    return;
+  }
+  text_.pop_back();
+  attempt(now);
+}
+
+void Typist::attempt(Duration now) {
+  ++attempts_;
+  typed_ = 0;
+  echo_->expect_again();
+  type_on(now);
+}
+
+void Typist::type_on(Duration now) {
+  const size_t count = attempts_ == 1 ? text_.size() : std::min<size_t>(1, text_.size());
+  press(text_.substr(typed_, count), now);
+  typed_ += count;
+  phase_ = typed_ < text_.size() ? Phase::typing : Phase::awaiting_echo;
+  wake_ = now + (phase_ == Phase::typing ? slow_pace : echo_patience * attempts_);
+  if (phase_ == Phase::awaiting_echo && (trim(text_).empty() || asks_for_secret(prompt_)))
+    enter(now);
+}
+
+void Typist::enter(Duration now) {
+  press(std::string(1, enter_key_), now);
+  answered_ = false;
+  entered_at_ = now;
+  phase_ = Phase::idle;
+  wake_.reset();
+  if (!lines_.empty()) {
+    phase_ = Phase::between_lines;
+    wake_ = now + pause_between_lines;
+  } else if (!echo_->complete() && !asks_for_secret(prompt_) && attempts_ < most_attempts) {
+    phase_ = Phase::entered_blind;
+    wake_ = now + answer_patience * attempts_;
+  }
+}
+
+void Typist::observe(const Line& line, Duration now) {
+  if (!echo_ || line.from_kernel)
+    return;
+  const bool echoed = echo_->observe(line, entered());
+  guest_echoes_ = guest_echoes_ || echoed;
+  const std::string_view text = trim(line.text);
+  if (!entered() && echo_->complete()) {
+    enter(now);
+  } else if (phase_ == Phase::awaiting_echo && echoed) {
+    wake_ = now + echo_patience;
+  } else if (phase_ == Phase::between_lines && !text.empty()) {
+    remember_prompt(line);
+    wake_ = std::min(now + pause_between_lines, entered_at_ + 10 * pause_between_lines);
+  } else if (phase_ == Phase::entered_blind && echo_->complete()) {
+    acknowledge();
+  } else if (phase_ == Phase::entered_blind && !text.empty()) {
+    const bool same_line = line.id == prompt_id_;
+    answered_ = answered_ || !same_line || line.text.size() > prompt_length_;
+    // The prompt has come back, and nothing was echoed: the guest got an empty line.
+    if (!same_line && line.state == Line::State::resting && text == prompt_) {
+      remember_prompt(line);
+      attempt(now);
+    }
+  }
+}
+
+void Typist::act(Duration now) {
+  wake_.reset();
+  if (phase_ == Phase::typing) {
+    type_on(now);
+  } else if (phase_ == Phase::between_lines) {
+    start_line(now);
+  } else if (phase_ == Phase::awaiting_echo && guest_echoes_ && attempts_ < most_attempts) {
+    press(std::string(1, kill_line), now);
+    attempt(now);
+  } else if (phase_ == Phase::awaiting_echo) {
+    // Either all was dropped or the guest does not echo. Enter is harmless in the first case.
+    enter(now);
+  } else if (phase_ == Phase::entered_blind && !answered_) {
+    attempt(now);
+  }
+}
+
+void Typist::press(std::string keys, Duration now) {
+  if (live_ && !keys.empty())
+    out_->push({now}, 0, event::Keys{std::move(keys)});
+}
+
+bool Typist::is_echo(const Line& line, const Pattern& pattern, Span match) const {
+  const auto span = echo_ ? echo_->find(line, entered() || !live_) : std::nullopt;
+  if (!span || !span->overlaps(match))
+    return false;
+  // "got hello" is an answer to "hello", unless the pattern would be content with "hello".
+  return line.id == prompt_id_
+             ? match.end <= span->end
+             : pattern.matches(line.text.substr(span->begin, span->end - span->begin));
+}
+
+} // namespace bootfarm

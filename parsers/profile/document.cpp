@@ -1,0 +1,104 @@
+#include "parsers/profile/document.hpp"
+
+#include <sstream>
+
+#include <fmt/format.h>
+
+#include "parsers/pattern.hpp"
+#include "parsers/profile/table.hpp"
+#include "parsers/quantities.hpp"
+
+namespace bootfarm {
+namespace {
+
+/// Parses `text` as the value of "v", so that it carries `origin`. What is not TOML is a string.
+toml::table parse_value(const std::string& text, const std::string& origin) {
+  try {
+    toml::table parsed = toml::parse("v = " + text, std::string(origin));
+    // A date is no use to any key, and "a # b" or a second line would lose text.
+    const toml::node& value = *parsed.get("v");
+    const bool scalar = value.is_number() || value.is_boolean();
+    if (parsed.size() == 1 && !value.is_date() && !value.is_time() && !value.is_date_time() &&
+        !(scalar && text.find('#') != std::string::npos))
+      return parsed;
+  } catch (const toml::parse_error&) {
+    // A string, then.
+  }
+  std::ostringstream quoted;
+  quoted << toml::table{{"v", valid_utf8(text)}};
+  return toml::parse(quoted.str(), std::string(origin));
+}
+
+/// A table of a list, by its name or by its number from 0.
+toml::node& element(toml::array& array, std::string_view selector, const std::string& origin) {
+  std::vector<std::string_view> known;
+  for (toml::node& node : array)
+    if (const auto name = toml::node_view(node)["name"].value<std::string_view>()) {
+      if (*name == selector)
+        return node;
+      known.push_back(*name);
+    }
+  if (const auto index = parse_integer(selector); index && *index < array.size())
+    return array[*index];
+  throw InputError(
+      fmt::format("{}: there is no '{}' in that list; use a number from 0, or one of: {}", origin,
+                  selector, fmt::join(known, ", ")));
+}
+
+void override_key(toml::table& document, const std::string& assignment) {
+  static const Pattern form(R"((?s)^\s*([^=\s][^=]*?)\s*=(.*)$)");
+  static const Pattern subscript(R"(\[([^\]]*)\])");
+  const std::string origin = "--set " + assignment;
+  const auto parts = form.groups(assignment);
+  if (parts.empty())
+    throw InputError(origin + ": write KEY=VALUE, as in --set gate.p_min=0.995");
+  std::istringstream path(subscript.replace(std::string(parts[1]), R"(.\1)"));
+  toml::node* node = &document;
+  for (std::string key; std::getline(path, key, '.');) {
+    toml::table* table = node->as_table();
+    if (node->is_array() && !path.eof()) {
+      node = &element(*node->as_array(), key, origin);
+    } else if (table == nullptr) {
+      throw InputError(origin +
+                       ": that is no key of a table; a stage's is set as in "
+                       "--set stage.ready.deadline=30s");
+    } else if (path.eof() || !table->contains(key)) {
+      toml::table value = parse_value(path.eof() ? std::string(parts[2]) : "{}", origin);
+      // Moved, since a copy would forget its origin.
+      value.get("v")->visit([&](auto& moved) {
+        node = &table->insert_or_assign(key, std::move(moved)).first->second;
+      });
+    } else {
+      node = table->get(key);
+    }
+  }
+}
+
+} // namespace
+
+toml::table read_document(const ProfileSource& source) {
+  // toml++ limits the nesting of values, but recurses once for each part of a dotted key.
+  static const Pattern deep_key(R"((?m)^[^=#\n]*?(?:\.[^=.#\n]*){200})");
+  if (deep_key.matches(source.text))
+    throw InputError(source.path + ": a key has over 200 parts; is this a profile?");
+  toml::table document;
+  try {
+    document = toml::parse(source.text, source.path);
+  } catch (const toml::parse_error& error) {
+    const std::string_view problem = error.description();
+    std::string_view remedy = "see docs/profile.md for the format";
+    if (problem.find("escape") != std::string_view::npos)
+      remedy = "write patterns and Windows paths in single quotes";
+    else if (problem.find("utf-8") != std::string_view::npos)
+      remedy = "save the file as UTF-8";
+    else if (problem.find("redefine") == std::string_view::npos)
+      remedy = R"(this is TOML: text and durations go in straight quotes, as in deadline = "10s")";
+    throw InputError(
+        fmt::format("{}:{}: {}; {}", source.path, error.source().begin.line, problem, remedy));
+  }
+  for (const auto& assignment : source.overrides)
+    override_key(document, assignment);
+  return document;
+}
+
+} // namespace bootfarm

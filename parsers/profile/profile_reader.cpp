@@ -1,0 +1,184 @@
+#include "parsers/profile/profile_reader.hpp"
+
+#include <filesystem>
+#include <set>
+
+#include <fmt/core.h>
+
+#include "parsers/profile/document.hpp"
+#include "parsers/profile/target_reader.hpp"
+
+namespace bootfarm {
+namespace {
+
+std::string read_name(const Value& value) {
+  std::string name = value.text();
+  if (trim(name).empty() || name.size() > 100 || printable(name) != name ||
+      name.find('\n') != std::string::npos)
+    value.fail("a name is one line of 1 to 100 characters");
+  return name;
+}
+
+std::string read_typed(const Value& value) {
+  std::string text = value.text();
+  if (text.size() > limits::typed_line_bytes)
+    value.fail(fmt::format("at most {} characters can be typed; put a script in the image",
+                           limits::typed_line_bytes));
+  return text;
+}
+
+Stage read_stage(const Value& value) {
+  const Table table(value, "[[stage]]",
+                    {"name", "marker", "markers", "deadline", "forbid", "send", "echo"});
+  Stage stage{.name = read_name(table.require("name", R"("ready")"))};
+  const auto several = table.find("markers");
+  if (several && table.find("marker"))
+    several->fail("give either marker or markers");
+  const Value markers = several ? *several : table.require("marker", "'login: '");
+  stage.markers = markers.patterns();
+  if (stage.markers.empty())
+    markers.fail("list at least one pattern");
+  stage.deadline = table.require("deadline", R"("30s")").positive_duration();
+  table.read("forbid", stage.forbid, &Value::patterns);
+  table.read("send", stage.send, read_typed);
+  table.read("echo", stage.echo, &Value::flag);
+  return stage;
+}
+
+void read_stages(const Table& top, Profile& profile) {
+  std::set<std::string> taken;
+  for (const Value& value : top.list("stage")) {
+    if (profile.stages.size() == limits::stages)
+      value.fail(fmt::format("a profile has at most {} stages", limits::stages));
+    profile.stages.push_back(read_stage(value));
+    if (!taken.insert(profile.stages.back().name).second)
+      value.fail(fmt::format("'{}' is the name of an earlier stage too; rename one",
+                             profile.stages.back().name));
+  }
+  if (profile.stages.empty())
+    top.value().fail("there is no stage; add a [[stage]] with a name, a marker and a deadline");
+}
+
+size_t read_stage_name(const Value& value, const Profile& profile) {
+  const auto stages = profile.stage_names();
+  return value.choice({stages.begin(), stages.end()});
+}
+
+Rule read_rule(const Value& value, const Profile& profile) {
+  const Table table(value, "[[rule]]", {"name", "pattern", "class", "stage"});
+  Rule rule{read_name(table.require("name", R"("ubi-corrupt")")),
+            table.require("pattern", "'UBIFS error'").pattern()};
+  table.read("class", rule.failure_class, &Value::name<FailureClass>);
+  table.read("stage", rule.stage, [&](const Value& v) { return read_stage_name(v, profile); });
+  return rule;
+}
+
+ConsolePolicy read_console(const Value& value) {
+  const Table table(value, "[console]",
+                    {"forbid", "allow", "fail_on", "max_size", "settle", "grace", "sysrq"});
+  ConsolePolicy console;
+  table.read("forbid", console.forbid, &Value::patterns);
+  table.read("allow", console.allow, &Value::patterns);
+  for (const Value& kind : table.list("fail_on"))
+    console.fail_on.push_back(kind.name<FindingKind>());
+  table.read("max_size", console.max_bytes, [](const Value& v) { return v.size(1); });
+  table.read("settle", console.settle, &Value::duration);
+  table.read("grace", console.grace, &Value::duration);
+  table.read("sysrq", console.sysrq, &Value::flag);
+  return console;
+}
+
+std::vector<ShellCheck> read_commands(const Value& value) {
+  std::vector<std::pair<std::string, Value>> entries;
+  if (const toml::table* table = value.node().as_table()) {
+    for (const auto& [name, node] : *table)
+      entries.emplace_back(name.str(), Value(node, std::string(name.str())));
+    // toml++ sorts a table by key, and checks run as they are written.
+    std::stable_sort(entries.begin(), entries.end(), [](const auto& a, const auto& b) {
+      return a.second.node().source().begin < b.second.node().source().begin;
+    });
+  } else {
+    for (const Value& command : value.list())
+      entries.emplace_back(command.text(), command);
+  }
+  std::vector<ShellCheck> checks;
+  for (const auto& [name, command] : entries) {
+    checks.push_back({name, std::string(trim(read_typed(command)))});
+    const std::string& typed = checks.back().command;
+    if (typed.empty() || printable(typed) != typed || typed.find('\n') != std::string::npos)
+      command.fail("a check is one line of shell, with no tabs; join its steps with && or ;");
+  }
+  return checks;
+}
+
+Checks read_checks(const Value& value, const Profile& profile) {
+  const Table table(value, "[checks]", {"require", "ignore", "commands", "deadline"});
+  Checks checks;
+  table.read("require", checks.require, &Value::texts);
+  table.read("ignore", checks.ignore, &Value::texts);
+  table.read("commands", checks.commands, read_commands);
+  table.read("deadline", checks.deadline, &Value::positive_duration);
+  if (!checks.commands.empty() && !profile.stages.back().send.empty())
+    table.require("commands", "")
+        .fail(
+            "these are typed at the last stage, which has a send of its "
+            "own; add a last stage for the shell's prompt");
+  return checks;
+}
+
+Gate read_gate(const Value& value) {
+  const Table table(value, "[gate]",
+                    {"p_min", "confidence", "p50", "p95", "p99", "max_failures", "never"});
+  const auto share_above = [](double least) {
+    return [=](const Value& v) {
+      const double share = v.share();
+      if (share <= least || share >= 1)
+        v.fail(fmt::format("this must lie above {} and below 1, such as 0.99", least));
+      return share;
+    };
+  };
+  Gate gate;
+  table.read("p_min", gate.p_min, share_above(0));
+  table.read("confidence", gate.confidence, share_above(0.5));
+  for (const unsigned percent : {50U, 95U, 99U})
+    if (const auto limit = table.find(fmt::format("p{}", percent)))
+      gate.time_limits.push_back({percent, limit->positive_duration()});
+  table.read("max_failures", gate.max_failures,
+             [](const Value& v) { return v.integer(0, limits::runs); });
+  for (const Value& banned : table.list("never"))
+    gate.never.push_back(banned.name<FailureClass>());
+  return gate;
+}
+
+KnownBug read_known(const Value& value) {
+  const Table table(value, "[[known]]", {"signature", "ticket", "rate"});
+  const Value signature = table.require("signature", R"("NULL pointer dereference in probe")");
+  if (trim(signature.text()).empty())
+    signature.fail("an empty signature would excuse every failure; copy one from a report");
+  return {signature.text(), read_name(table.require("ticket", R"("BUG-123")")),
+          table.require("rate", "0.02").share()};
+}
+
+} // namespace
+
+Profile read_profile(const ProfileSource& source) {
+  const toml::table document = read_document(source);
+  const Table top(Value(document, ""), "the profile",
+                  {"name", "target", "stage", "rule", "console", "checks", "gate", "known"});
+  Profile profile{.name = printable(std::filesystem::path(source.path).stem().string())};
+  top.read("name", profile.name, read_name);
+  profile.origins[""] = source.path;
+  if (const auto target = top.find("target"))
+    read_target(*target, profile);
+  read_stages(top, profile);
+  for (const Value& rule : top.list("rule"))
+    profile.rules.push_back(read_rule(rule, profile));
+  top.read("console", profile.console, read_console);
+  top.read("checks", profile.checks, [&](const Value& v) { return read_checks(v, profile); });
+  top.read("gate", profile.gate, read_gate);
+  for (const Value& bug : top.list("known"))
+    profile.gate.known.push_back(read_known(bug));
+  return profile;
+}
+
+} // namespace bootfarm

@@ -1,0 +1,192 @@
+#include "parsers/profile/table.hpp"
+
+#include <numeric>
+#include <utility>
+
+#include <fmt/format.h>
+
+#include "parsers/pattern.hpp"
+#include "parsers/quantities.hpp"
+
+namespace bootfarm {
+namespace {
+
+size_t edit_distance(std::string_view left, std::string_view right) {
+  std::vector<size_t> row(right.size() + 1);
+  std::iota(row.begin(), row.end(), 0);
+  for (const char c : left) {
+    size_t diagonal = row[0]++;
+    for (size_t i = 1; i < row.size(); ++i)
+      diagonal = std::exchange(
+          row[i], std::min({row[i] + 1, row[i - 1] + 1, diagonal + (c == right[i - 1] ? 0 : 1)}));
+  }
+  return row.back();
+}
+
+std::string place(const toml::source_region& source) {
+  const std::string path = source.path ? *source.path : "--set";
+  return path.starts_with("--") ? path : fmt::format("{}:{}", path, source.begin.line);
+}
+
+} // namespace
+
+std::string suggest(std::string_view typed, const std::vector<std::string_view>& valid) {
+  const std::string lower = lower_case(typed.substr(0, 64));
+  const auto nearest = std::min_element(valid.begin(), valid.end(), [&](auto a, auto b) {
+    return edit_distance(lower, a) < edit_distance(lower, b);
+  });
+  if (nearest != valid.end() &&
+      edit_distance(lower, *nearest) <= std::min<size_t>(2, lower.size() / 2))
+    return fmt::format("did you mean '{}'?", *nearest);
+  return fmt::format("use one of: {}", fmt::join(valid, ", "));
+}
+
+std::string Value::where() const {
+  return place(node_->source());
+}
+
+void Value::fail(std::string_view problem) const {
+  throw InputError(fmt::format("{}: {}{}{}", where(), key_, key_.empty() ? "" : ": ", problem));
+}
+
+template <class Read>
+auto Value::located(Read read) const {
+  const std::string typed = text();
+  try {
+    return read(typed);
+  } catch (const InputError& error) {
+    fail(error.what());
+  }
+}
+
+std::vector<Value> Value::list() const {
+  const toml::array* array = node_->as_array();
+  if (array == nullptr)
+    return {*this};
+  std::vector<Value> values;
+  for (const toml::node& element : *array)
+    values.emplace_back(element, key_);
+  return values;
+}
+
+std::string Value::text() const {
+  if (const auto* string = node_->as_string()) {
+    if (string->get().find('\0') != std::string::npos)
+      fail("a NUL character cannot be passed on; remove it");
+    return string->get();
+  }
+  if (const auto* integer = node_->as_integer())
+    return std::to_string(integer->get());
+  if (const auto* number = node_->as_floating_point())
+    return fmt::format("{}", number->get());
+  fail("this must be text in quotes");
+}
+
+std::vector<std::string> Value::texts() const {
+  std::vector<std::string> result;
+  for (const Value& value : list())
+    result.push_back(value.text());
+  return result;
+}
+
+std::string Value::pattern() const {
+  std::string source = text();
+  if (source.find_first_of("\n\r\b") != std::string::npos)
+    fail(
+        "a pattern matches within one line, and this one holds a control character; write it in "
+        "single quotes, and use $ for the line's end");
+  std::optional<Pattern> compiled;
+  try {
+    compiled.emplace(source);
+  } catch (const InputError& error) {
+    fail(fmt::format("bad pattern ({}); the syntax is RE2's, and \\ makes a character literal",
+                     error.what()));
+  }
+  if (compiled->matches("") && compiled->matches("\x01"))
+    fail(fmt::format("'{}' matches every line; make it more specific", source));
+  return source;
+}
+
+std::vector<std::string> Value::patterns() const {
+  std::vector<std::string> result;
+  for (const Value& value : list())
+    result.push_back(value.pattern());
+  return result;
+}
+
+bool Value::flag() const {
+  if (const auto* boolean = node_->as_boolean())
+    return boolean->get();
+  const std::string word = node_->is_string() ? lower_case(text()) : "";
+  if (word != "true" && word != "false")
+    fail("this must be true or false");
+  return word == "true";
+}
+
+uint64_t Value::integer(uint64_t least, uint64_t most) const {
+  const auto number =
+      node_->is_number() || node_->is_string() ? parse_integer(text()) : std::nullopt;
+  if (!number || *number < least || *number > most)
+    fail(fmt::format("this must be a whole number from {} to {}", least, most));
+  return *number;
+}
+
+Duration Value::duration() const {
+  return located(parse_duration);
+}
+
+Duration Value::positive_duration() const {
+  const Duration result = duration();
+  if (result == Duration{})
+    fail(R"(nothing can meet a time of zero; give one such as "10s")");
+  return result;
+}
+
+uint64_t Value::size(uint64_t default_unit) const {
+  return located([&](std::string_view typed) { return parse_size(typed, default_unit); });
+}
+
+double Value::share() const {
+  return located(parse_share);
+}
+
+size_t Value::choice(const std::vector<std::string_view>& valid) const {
+  const std::string typed = text();
+  auto found = std::find(valid.begin(), valid.end(), typed);
+  if (found == valid.end())
+    found = std::find(valid.begin(), valid.end(), lower_case(trim(typed)));
+  if (found == valid.end())
+    fail(fmt::format("'{}' is unknown; use one of: {}", typed, fmt::join(valid, ", ")));
+  return static_cast<size_t>(found - valid.begin());
+}
+
+Table::Table(const Value& value, std::string title, const std::vector<std::string_view>& keys)
+    : value_(value), title_(std::move(title)) {
+  const toml::table* table = value.node().as_table();
+  if (table == nullptr)
+    value.fail(fmt::format("this must be a table, written under {}", title_));
+  for (const auto& [key, node] : *table)
+    if (std::find(keys.begin(), keys.end(), key.str()) == keys.end())
+      throw InputError(fmt::format("{}: unknown key '{}' in {}; {}", place(node.source()),
+                                   key.str(), title_, suggest(key.str(), keys)));
+}
+
+std::optional<Value> Table::find(std::string_view key) const {
+  const toml::node* node = value_.node().as_table()->get(key);
+  return node == nullptr ? std::nullopt : std::optional(Value(*node, std::string(key)));
+}
+
+Value Table::require(std::string_view key, std::string_view example) const {
+  auto value = find(key);
+  if (!value)
+    throw InputError(fmt::format("{}: {} has no '{}'; add a line such as {} = {}", value_.where(),
+                                 title_, key, key, example));
+  return std::move(*value);
+}
+
+std::vector<Value> Table::list(std::string_view key) const {
+  const auto value = find(key);
+  return value ? value->list() : std::vector<Value>{};
+}
+
+} // namespace bootfarm

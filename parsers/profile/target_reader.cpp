@@ -1,0 +1,97 @@
+#include "parsers/profile/target_reader.hpp"
+
+namespace bootfarm {
+namespace {
+
+const std::vector<std::string_view>& qemu_keys() {
+  static const std::vector<std::string_view> keys{
+      "arch",    "reference", "kernel", "initrd", "dtb",     "bios", "disk", "append",
+      "machine", "cpu",       "memory", "smp",    "network", "kvm",  "qemu", "args"};
+  return keys;
+}
+
+Arch read_arch(const Value& value) {
+  static const std::map<std::string, Arch> aliases{
+      {"arm64", Arch::aarch64}, {"arm", Arch::armv7},    {"armhf", Arch::armv7},
+      {"riscv64", Arch::rv64},  {"amd64", Arch::x86_64}, {"x86-64", Arch::x86_64}};
+  const auto alias = aliases.find(lower_case(value.text()));
+  return alias != aliases.end() ? alias->second : value.name<Arch>();
+}
+
+Disk read_disk(const Value& value) {
+  if (!value.node().is_table())
+    return {value.text()};
+  const Table table(value, "a disk", {"file", "interface", "format"});
+  Disk disk{table.require("file", R"("rootfs.ext4")").text()};
+  table.read("interface", disk.interface, &Value::name<DiskInterface>);
+  if (const auto format = table.find("format"))
+    disk.format = format->choice({"raw", "qcow2"}) == 0 ? "raw" : "qcow2";
+  return disk;
+}
+
+bool read_network(const Value& value) {
+  if (!value.node().is_string())
+    return value.flag();
+  return value.choice({"none", "off", "false", "isolated", "restricted", "user", "on", "true"}) > 2;
+}
+
+std::vector<std::string> read_words(const Value& value) {
+  if (!value.node().is_array() && value.text().find(' ') != std::string::npos)
+    value.fail(R"(no shell splits this text; write a list of words, as in ["first", "second"])");
+  return value.texts();
+}
+
+void read_qemu(const Table& table, Target& target) {
+  target.arch = read_arch(table.require("arch", R"("aarch64", or give a command instead)"));
+  table.read("reference", target.reference, &Value::flag);
+  table.read("kernel", target.kernel, &Value::text);
+  table.read("initrd", target.initrd, &Value::text);
+  table.read("dtb", target.dtb, &Value::text);
+  table.read("bios", target.bios, &Value::text);
+  table.read("append", target.append, &Value::text);
+  table.read("machine", target.machine, &Value::text);
+  table.read("cpu", target.cpu, &Value::text);
+  table.read("memory", target.memory_bytes, [](const Value& v) { return v.size(limits::mib); });
+  table.read("smp", target.smp,
+             [](const Value& v) { return static_cast<unsigned>(v.integer(1, 512)); });
+  table.read("network", target.network, read_network);
+  table.read("kvm", target.kvm, &Value::flag);
+  table.read("qemu", target.qemu, &Value::text);
+  table.read("args", target.args, read_words);
+  for (const Value& disk : table.list("disk"))
+    target.disks.push_back(read_disk(disk));
+  if (const auto inputs = table.find("inputs"))
+    inputs->fail("this is for a command; the files that QEMU is given are found by themselves");
+  if (target.reference && target.arch == Arch::x86_64)
+    table.require("reference", "").fail("the reference guests are armv7, aarch64 and rv64");
+}
+
+void read_command(const Table& table, const Value& command, Target& target) {
+  target.command = read_words(command);
+  if (target.command.empty() || target.command.front().empty())
+    command.fail(R"(name a program, as in ["./listen", "/dev/ttyUSB0"])");
+  table.read("inputs", target.inputs, &Value::texts);
+  for (const auto key : qemu_keys())
+    if (const auto value = table.find(key); value && key != "arch")
+      value->fail("this is for QEMU, and the target is a command; remove one of the two");
+}
+
+} // namespace
+
+void read_target(const Value& value, Profile& profile) {
+  auto keys = qemu_keys();
+  keys.insert(keys.end(), {"command", "inputs", "clock"});
+  const Table table(value, "[target]", keys);
+  profile.origins[""] = value.where();
+  for (const auto key : keys)
+    if (const auto found = table.find(key))
+      profile.origins[std::string(key)] = found->where();
+  if (const auto clock = table.find("clock"))
+    clock->choice({"host"});
+  if (const auto command = table.find("command"))
+    read_command(table, *command, profile.target);
+  else
+    read_qemu(table, profile.target);
+}
+
+} // namespace bootfarm

@@ -1,0 +1,100 @@
+#include "parsers/saved_log.hpp"
+
+#include <utility>
+
+#include <yaml-cpp/yaml.h>
+
+#include "models/limits.hpp"
+#include "parsers/console/escape_filter.hpp"
+#include "parsers/console/prefixes.hpp"
+
+namespace bootfarm {
+namespace {
+
+/// A line of a LAVA job log as a logger would have written it. None for LAVA's own messages.
+std::optional<std::string> from_lava(std::string_view line) {
+  try {
+    const YAML::Node entry = YAML::Load(std::string(line))[0];
+    if (entry["lvl"].as<std::string>() == "target")
+      return entry["dt"].as<std::string>() + " " + entry["msg"].as<std::string>() + "\n";
+    return std::nullopt;
+  } catch (const YAML::Exception&) {
+    // A torn entry may still hold a panic.
+    return std::string(line);
+  }
+}
+
+} // namespace
+
+Stream SavedLog::feed(std::string_view bytes) {
+  Stream stream;
+  for (size_t end = bytes.find('\n'); end != std::string_view::npos; end = bytes.find('\n')) {
+    partial_.append(bytes.substr(0, end + 1));
+    bytes.remove_prefix(end + 1);
+    take_line(partial_, stream);
+    partial_.clear();
+  }
+  partial_.append(bytes);
+  if (partial_.size() > limits::line_bytes) {
+    take_console_line(partial_, stream);
+    partial_.clear();
+  }
+  return stream;
+}
+
+Stream SavedLog::finish() {
+  Stream stream;
+  take_line(partial_, stream);
+  stream.push_back({StreamItem::Kind::exit, {now_, {}, false}, {}});
+  return stream;
+}
+
+void SavedLog::take_line(std::string_view line, Stream& stream) {
+  if (!std::exchange(started_, true) && line.starts_with("\xef\xbb\xbf"))
+    line.remove_prefix(3);
+  if (!line.starts_with(R"(- {"dt": ")"))
+    return take_console_line(line, stream);
+  // An empty line for the others keeps the line numbers right.
+  take_console_line(from_lava(line).value_or("\n"), stream);
+}
+
+Duration SavedLog::logger_time(Duration clock) {
+  Duration step = clock - last_clock_.value_or(clock);
+  if (step < -12h)
+    step += 24h;
+  last_clock_ = clock;
+  return now_ + std::max(step, Duration{});
+}
+
+void SavedLog::take_console_line(std::string_view line, Stream& stream) {
+  std::string clean;
+  EscapeFilter filter;
+  for (auto head = line.substr(0, 256); !head.empty() && clean.empty();)
+    filter.take_line(head, clean);
+  if (const auto logger = find_logger_prefix(clean);
+      logger && (last_clock_ || now_ == Duration{})) {
+    now_ = logger_time(logger->time);
+    return add(line, true, stream);
+  }
+  const auto kernel = last_clock_ ? std::nullopt : find_kernel_prefix(clean);
+  if (!kernel || !kernel->time)
+    return add(line, false, stream);
+  // What stands before a kernel message was printed at some time before it.
+  if (const auto raw = kernel->span.begin > 0 ? find_kernel_prefix(line) : std::nullopt) {
+    add(line.substr(0, raw->span.begin), false, stream);
+    line.remove_prefix(raw->span.begin);
+  }
+  const bool in_order = *kernel->time >= now_;
+  now_ = std::max(now_, *kernel->time);
+  add(line, in_order, stream);
+}
+
+void SavedLog::add(std::string_view bytes, bool exact, Stream& stream) const {
+  const Stamp stamp{now_, {}, exact};
+  if (!stream.empty() && stream.back().stamp == stamp)
+    stream.back().data.append(bytes);
+  else if (!bytes.empty())
+    stream.push_back({StreamItem::Kind::bytes, stamp, std::string(bytes)});
+}
+
+} // namespace bootfarm

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <optional>
+
+#include "models/run/stream.hpp"
+
+namespace bootfarm {
+
+/// Makes a run's stream of a saved console, timed by the log's own timestamps: a logger's if it
+/// has them, else the kernel's. Of a LAVA job log, it takes the target's lines.
+class SavedLog {
+public:
+  Stream feed(std::string_view bytes);
+  Stream finish();
+
+private:
+  void take_line(std::string_view line, Stream& stream);
+  void take_console_line(std::string_view line, Stream& stream);
+  Duration logger_time(Duration clock);
+  void add(std::string_view bytes, bool exact, Stream& stream) const;
+
+  std::string partial_;
+  bool started_ = false;
+  std::optional<Duration> last_clock_;
+  Duration now_{};
+};
+
+} // namespace bootfarm
