@@ -1,0 +1,28 @@
+#pragma once
+
+#include "host/files.hpp"
+#include "models/campaign/record.hpp"
+#include "models/run/stream.hpp"
+
+namespace bootfarm {
+
+/// Packs a run's stream into blocks. Each is a skippable zstd frame with the times, then an
+/// ordinary one with the console's bytes, so that `zstd -d` gives the plain text.
+class ConsoleRecorder {
+public:
+  void add(const StreamItem& item);
+  std::string finish();
+
+private:
+  void pack_block();
+
+  Stream block_;
+  size_t block_bytes_ = 0;
+  std::string packed_;
+};
+
+/// Passes on a stored stream, a block at a time. Throws InputError if it is damaged.
+void read_console(const fs::path& file, ConsoleExtent extent,
+                  const std::function<void(const Stream&)>& take);
+
+} // namespace bootfarm

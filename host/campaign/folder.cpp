@@ -1,0 +1,96 @@
+#include "host/campaign/folder.hpp"
+
+#include <fmt/format.h>
+
+#include "host/campaign/manifest_file.hpp"
+#include "models/errors.hpp"
+
+namespace bootfarm {
+namespace {
+
+void refuse_to_merge(const std::vector<CampaignFolder>& folders,
+                     const std::vector<Manifest>& earlier, const Manifest& next) {
+  const std::string name = folders[earlier.size()].path.string();
+  for (size_t i = 0; i < earlier.size(); ++i) {
+    const auto refuse = [&](const std::string& why) {
+      throw InputError(fmt::format("{} and {} cannot be merged: {}; report each by itself",
+                                   folders[i].path.string(), name, why));
+    };
+    if (next.fingerprint != earlier[i].fingerprint || next.stages != earlier[i].stages ||
+        next.gate.known.size() != earlier[i].gate.known.size())
+      refuse(fmt::format("their fingerprints differ, in {}",
+                         fmt::join(differences(earlier[i].ingredients, next.ingredients), ", ")));
+    if (next.seed == earlier[i].seed)
+      refuse(fmt::format("both have the seed {}, so their runs repeat each other", next.seed));
+  }
+}
+
+} // namespace
+
+bool CampaignFolder::exists() const {
+  std::error_code unreadable;
+  return fs::exists(manifest_file(), unreadable) && fs::exists(journal_file(), unreadable);
+}
+
+Manifest CampaignFolder::manifest() const {
+  return read_manifest(manifest_file());
+}
+
+std::optional<RunRecord> CampaignFolder::find_run(uint64_t run) const {
+  std::optional<RunRecord> found;
+  read_journal(journal_file(), manifest(), [&](const JournalEntry& entry) {
+    const auto* record = std::get_if<RunRecord>(&entry);
+    if (record != nullptr && record->run == run &&
+        (!found || found->outcome.verdict == Verdict::error))
+      found = *record;
+  });
+  return found;
+}
+
+std::vector<CampaignFolder> campaigns_in(const fs::path& path) {
+  if (CampaignFolder{path}.exists())
+    return {{path}};
+  std::vector<CampaignFolder> found;
+  std::error_code unreadable;
+  for (const auto& entry : fs::directory_iterator(path, unreadable))
+    if (CampaignFolder{entry.path()}.exists())
+      found.push_back({entry.path()});
+  std::sort(found.begin(), found.end(),
+            [](const auto& a, const auto& b) { return a.path < b.path; });
+  return found;
+}
+
+std::vector<CampaignFolder> require_campaigns(const fs::path& path) {
+  auto found = campaigns_in(path);
+  if (found.empty())
+    throw InputError(
+        fmt::format("{} holds no campaign, which has a manifest.json and a journal.msgpack; "
+                    "give the folder that `bootfarm run` wrote",
+                    path.string()));
+  return found;
+}
+
+Series load_series(const std::vector<CampaignFolder>& folders) {
+  Series series(folders.front().manifest());
+  for (const CampaignFolder& folder : folders) {
+    if (&folder != folders.data()) {
+      const Manifest manifest = folder.manifest();
+      refuse_to_merge(folders, series.manifests(), manifest);
+      series.continue_with(manifest);
+    }
+    const JournalScan scan = read_journal(
+        folder.journal_file(), series.manifests().back(), [&](const JournalEntry& entry) {
+          std::visit([&](const auto& record) { series.add(record); }, entry);
+        });
+    for (const auto& damage : scan.damage)
+      series.add_damage(damage);
+    // Each unfinished campaign stalls just before a hang, so their sum would flatter the pass rate.
+    if (folders.size() > 1 && !series.last_is_complete())
+      throw InputError(fmt::format("{} is not complete, so it cannot be merged; resume it first",
+                                   folder.path.string()));
+  }
+  series.close();
+  return series;
+}
+
+} // namespace bootfarm

@@ -1,0 +1,31 @@
+#pragma once
+
+#include "host/campaign/journal.hpp"
+#include "models/campaign/series.hpp"
+
+namespace bootfarm {
+
+/// A campaign on disk. Reading one takes no lock and runs no program, so a live one can be read.
+struct CampaignFolder {
+  fs::path path;
+
+  fs::path manifest_file() const { return path / "manifest.json"; }
+  fs::path journal_file() const { return path / "journal.msgpack"; }
+  fs::path console_file() const { return path / "consoles.zst"; }
+
+  bool exists() const;
+  Manifest manifest() const;
+  /// The record of a run's verdict, or else of its last error.
+  std::optional<RunRecord> find_run(uint64_t run) const;
+};
+
+/// The campaign at `path`, or else those directly in it, as one `run` of several profiles leaves.
+std::vector<CampaignFolder> campaigns_in(const fs::path& path);
+/// The same, but throws InputError if there is none.
+std::vector<CampaignFolder> require_campaigns(const fs::path& path);
+
+/// Reads campaigns of one experiment as one closed series, under the gate of the first. Throws
+/// InputError if they differ in fingerprint, share a seed, or are several and not all complete.
+Series load_series(const std::vector<CampaignFolder>& folders);
+
+} // namespace bootfarm

@@ -1,0 +1,234 @@
+#include "host/campaign/journal.hpp"
+
+#include <fmt/core.h>
+#include <zlib.h>
+#include <msgpack.hpp>
+
+// Records are arrays, so a field may be added at the end and nowhere else.
+namespace msgpack {
+MSGPACK_API_VERSION_NAMESPACE(MSGPACK_DEFAULT_API_NS) {
+  namespace adaptor {
+
+  template <>
+  struct convert<bootfarm::Duration> {
+    const msgpack::object& operator()(const msgpack::object& from, bootfarm::Duration& to) const {
+      to = bootfarm::Duration(from.as<int64_t>());
+      return from;
+    }
+  };
+
+  template <>
+  struct pack<bootfarm::Duration> {
+    template <class Stream>
+    packer<Stream>& operator()(packer<Stream>& to, bootfarm::Duration from) const {
+      return to.pack(from.count());
+    }
+  };
+
+  } // namespace adaptor
+}
+} // namespace msgpack
+
+MSGPACK_ADD_ENUM(bootfarm::Verdict)
+MSGPACK_ADD_ENUM(bootfarm::FailureClass)
+MSGPACK_ADD_ENUM(bootfarm::FindingKind)
+MSGPACK_ADD_ENUM(bootfarm::StopReason)
+
+namespace bootfarm {
+namespace {
+
+template <class Record, class Wanted>
+concept Is = std::same_as<std::remove_const_t<Record>, Wanted>;
+
+auto fields(Is<Finding> auto& finding) {
+  return msgpack::type::make_define_array(finding.kind, finding.line, finding.signature,
+                                          finding.excerpt);
+}
+
+auto fields(Is<StopRecord> auto& stop) {
+  return msgpack::type::make_define_array(stop.reason, stop.at, stop.farm_cpu, stop.message);
+}
+
+auto fields(Is<RunRecord> auto& record) {
+  auto& outcome = record.outcome;
+  return msgpack::type::make_define_array(
+      record.run, record.seed, record.launched, record.ended, record.console.offset,
+      record.console.size, outcome.verdict, outcome.failure_class, outcome.signature,
+      outcome.excerpt, outcome.line, outcome.time, outcome.time_exact, outcome.observed,
+      outcome.stage_times, outcome.late_by, outcome.host_lag, outcome.known, outcome.ended_by_known,
+      outcome.had_output, outcome.findings, record.host.load, record.host.cpu_wait,
+      record.host.suspended, record.host.child_cpu);
+}
+
+template <class Record>
+concept Stored = requires(Record record) {
+  fields(record);
+};
+
+} // namespace
+} // namespace bootfarm
+
+namespace msgpack {
+MSGPACK_API_VERSION_NAMESPACE(MSGPACK_DEFAULT_API_NS) {
+  namespace adaptor {
+
+  template <class Record>
+  struct convert<Record, std::enable_if_t<bootfarm::Stored<Record>>> {
+    const msgpack::object& operator()(const msgpack::object& from, Record& to) const {
+      bootfarm::fields(to).msgpack_unpack(from);
+      return from;
+    }
+  };
+
+  template <class Record>
+  struct pack<Record, std::enable_if_t<bootfarm::Stored<Record>>> {
+    template <class Stream>
+    packer<Stream>& operator()(packer<Stream>& to, const Record& from) const {
+      bootfarm::fields(from).msgpack_pack(to);
+      return to;
+    }
+  };
+
+  } // namespace adaptor
+}
+} // namespace msgpack
+
+namespace bootfarm {
+namespace {
+
+// An array of two, a 32-bit integer, and a binary with a 32-bit length: always these 11 bytes.
+constexpr size_t header_bytes = 11;
+constexpr std::string_view frame_start = "\x92\xce";
+constexpr char binary_tag = '\xc6';
+constexpr size_t largest_payload = limits::mib;
+
+uint32_t checksum(std::string_view bytes) {
+  return static_cast<uint32_t>(
+      crc32_z(0, reinterpret_cast<const Bytef*>(bytes.data()), bytes.size()));
+}
+
+uint32_t big_endian_at(std::string_view bytes, size_t at) {
+  uint32_t value = 0;
+  bytes.copy(reinterpret_cast<char*>(&value), sizeof value, at);
+  return be32toh(value);
+}
+
+std::string big_endian(uint32_t value) {
+  value = htobe32(value);
+  return {reinterpret_cast<const char*>(&value), sizeof value};
+}
+
+/// The length of the frame that `bytes` starts with, going by its header alone.
+std::optional<size_t> frame_length(std::string_view bytes) {
+  if (bytes.size() < header_bytes || !bytes.starts_with(frame_start) || bytes[6] != binary_tag ||
+      big_endian_at(bytes, 7) > largest_payload)
+    return std::nullopt;
+  return header_bytes + big_endian_at(bytes, 7);
+}
+
+bool fits(const RunRecord& record, const Manifest& manifest) {
+  const Outcome& outcome = record.outcome;
+  const auto named = []<class Enum>(Enum value) {
+    return static_cast<size_t>(value) < names<Enum>.size();
+  };
+  const size_t stages = manifest.stages.size();
+  return record.run >= 1 && record.run <= manifest.plan.runs.value_or(limits::runs) &&
+         named(outcome.verdict) && named(outcome.failure_class) &&
+         (outcome.verdict == Verdict::pass ? outcome.stage_times.size() == stages
+                                           : outcome.stage_times.size() <= stages) &&
+         std::ranges::all_of(outcome.known,
+                             [&](size_t bug) { return bug < manifest.gate.known.size(); }) &&
+         std::ranges::all_of(outcome.findings,
+                             [&](const Finding& finding) { return named(finding.kind); });
+}
+
+std::optional<JournalEntry> decode(std::string_view payload, const Manifest& manifest,
+                                   msgpack::zone& zone) try {
+  zone.clear();
+  const size_t size = payload.size();
+  const msgpack::unpack_limit limit(size, size, size, size, size, 8);
+  const auto [type, body] = msgpack::unpack(zone, payload.data(), size, nullptr, nullptr, limit)
+                                .as<std::pair<size_t, msgpack::object>>();
+  if (type == 1)
+    return body.as<StopRecord>();
+  auto record = body.as<RunRecord>();
+  return type == 0 && fits(record, manifest) ? std::optional<JournalEntry>(std::move(record))
+                                             : std::nullopt;
+} catch (const std::exception&) {
+  return std::nullopt;
+}
+
+/// A view of a file that always holds a whole frame, if the file does.
+class Window {
+public:
+  explicit Window(const fs::path& file) : file_(open_input(file)), size_(fs::file_size(file)) {}
+
+  std::string_view from(uint64_t offset) {
+    const uint64_t end = start_ + bytes_.size();
+    if (end < size_ && end < offset + header_bytes + largest_payload) {
+      start_ = offset;
+      bytes_ = read_at(file_, offset, std::min<uint64_t>(4 * largest_payload, size_ - offset));
+    }
+    return std::string_view(bytes_).substr(offset - start_);
+  }
+
+private:
+  Fd file_;
+  /// As it was at first, since a live campaign's grows.
+  uint64_t size_;
+  uint64_t start_ = 0;
+  std::string bytes_;
+};
+
+} // namespace
+
+std::string encode_entry(const JournalEntry& entry) {
+  msgpack::sbuffer buffer(512);
+  msgpack::packer packer(buffer);
+  packer.pack_array(2).pack(entry.index());
+  std::visit([&](const auto& record) { packer.pack(record); }, entry);
+  const std::string_view payload(buffer.data(), buffer.size());
+  return fmt::format("{}{}{}{}{}", frame_start, big_endian(checksum(payload)), binary_tag,
+                     big_endian(static_cast<uint32_t>(payload.size())), payload);
+}
+
+JournalScan read_journal(const fs::path& file, const Manifest& manifest,
+                         const std::function<void(const JournalEntry&)>& take) {
+  JournalScan scan;
+  Window window(file);
+  msgpack::zone zone;
+  const auto note_damage = [&](uint64_t end) {
+    if (scan.damage.size() < 20)
+      scan.damage.push_back(fmt::format(
+          "{} is damaged from byte {} to byte {}; resume repeats the runs that were recorded there",
+          file.string(), scan.sound_bytes, end));
+  };
+  uint64_t offset = 0;
+  bool torn = false;
+  for (auto bytes = window.from(0); !bytes.empty(); bytes = window.from(offset)) {
+    const auto length = frame_length(bytes);
+    const bool whole = length && *length <= bytes.size();
+    const auto payload =
+        whole ? bytes.substr(header_bytes, *length - header_bytes) : std::string_view();
+    const auto entry = whole && checksum(payload) == big_endian_at(bytes, 2)
+                           ? decode(payload, manifest, zone)
+                           : std::nullopt;
+    if (!entry) {
+      // A kill leaves the start of a frame, and a power cut may leave zeros.
+      if (offset == scan.sound_bytes)
+        torn = bytes.size() < header_bytes || (length && !whole) ||
+               bytes.find_first_not_of('\0') == std::string_view::npos;
+      offset += std::min(bytes.find(frame_start.front(), 1), bytes.size());
+      continue;
+    }
+    if (offset != scan.sound_bytes)
+      note_damage(offset);
+    take(*entry);
+    scan.sound_bytes = offset += *length;
+  }
+  if (offset != scan.sound_bytes && !torn)
+    note_damage(offset);
+  return scan;
+}
+
+} // namespace bootfarm

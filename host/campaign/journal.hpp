@@ -1,0 +1,27 @@
+#pragma once
+
+#include <variant>
+
+#include "host/files.hpp"
+#include "models/campaign/manifest.hpp"
+#include "models/campaign/record.hpp"
+
+namespace bootfarm {
+
+using JournalEntry = std::variant<RunRecord, StopRecord>;
+
+/// One entry as the journal holds it: a msgpack array of a CRC-32 and a payload.
+std::string encode_entry(const JournalEntry& entry);
+
+struct JournalScan {
+  /// Where the last sound entry ends. What follows is a torn tail.
+  uint64_t sound_bytes = 0;
+  /// Each unreadable stretch, in words. A tail that was merely cut short is none.
+  std::vector<std::string> damage;
+};
+
+/// Passes on each sound entry, in constant memory, and picks up again after damage.
+JournalScan read_journal(const fs::path& file, const Manifest& manifest,
+                         const std::function<void(const JournalEntry&)>& take);
+
+} // namespace bootfarm

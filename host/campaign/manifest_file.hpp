@@ -1,0 +1,13 @@
+#pragma once
+
+#include "host/files.hpp"
+#include "models/campaign/manifest.hpp"
+
+namespace bootfarm {
+
+void write_manifest(const fs::path& file, const Manifest& manifest);
+
+/// Throws InputError if it is damaged, or of a later format.
+Manifest read_manifest(const fs::path& file);
+
+} // namespace bootfarm

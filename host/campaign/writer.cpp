@@ -1,0 +1,126 @@
+#include "host/campaign/writer.hpp"
+
+#include <fcntl.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+#include <bit>
+
+#include <fmt/core.h>
+
+#include "host/campaign/manifest_file.hpp"
+#include "models/errors.hpp"
+#include "models/statistics/random.hpp"
+
+namespace bootfarm {
+
+CampaignWriter::CampaignWriter(CampaignFolder folder)
+    : folder_(std::move(folder)), journal_(open_output(folder_.journal_file(), O_CREAT)) {
+  if (flock(journal_.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
+    throw InputError(
+        fmt::format("{} is locked: another bootfarm is writing it; wait for that one, or "
+                    "read the folder with `bootfarm report`",
+                    folder_.path.string()));
+  consoles_ = open_output(folder_.console_file(), O_CREAT);
+}
+
+CampaignWriter CampaignWriter::claim(const fs::path& path) {
+  const CampaignFolder folder{path};
+  const auto refuse_if_taken = [&] {
+    const auto holds_data = [](const fs::path& file) {
+      return fs::exists(file) && !fs::is_empty(file);
+    };
+    if (fs::exists(folder.manifest_file()) || holds_data(folder.journal_file()) ||
+        holds_data(folder.console_file()))
+      throw InputError(
+          fmt::format("{} holds a campaign already, and none is ever overwritten; choose "
+                      "another -o, or continue it with `bootfarm resume`",
+                      path.string()));
+  };
+  std::error_code error;
+  if (fs::exists(path, error) && !fs::is_directory(path, error))
+    throw InputError(fmt::format("{} is a file; give -o a folder", path.string()));
+  if (fs::create_directories(path, error); error)
+    throw HostError(fmt::format("cannot make {}: {}", path.string(), error.message()));
+  refuse_if_taken();
+  CampaignWriter writer(folder);
+  // Again under the lock, since another farm may have come and gone.
+  refuse_if_taken();
+  return writer;
+}
+
+void CampaignWriter::begin(Manifest manifest) {
+  manifest_ = std::move(manifest);
+  write_manifest(folder_.manifest_file(), manifest_);
+}
+
+CampaignWriter CampaignWriter::reopen(const CampaignFolder& folder,
+                                      const std::function<void(const JournalEntry&)>& take) {
+  CampaignWriter writer(folder);
+  writer.manifest_ = folder.manifest();
+  const JournalScan scan = read_journal(folder.journal_file(), writer.manifest_, take);
+  writer.damage_ = scan.damage;
+  // Damage stays where it is, so that every later report can tell of it.
+  writer.journal_size_ =
+      scan.damage.empty() ? scan.sound_bytes : fs::file_size(folder.journal_file());
+  fs::resize_file(folder.journal_file(), writer.journal_size_);
+  writer.consoles_size_ = fs::file_size(folder.console_file());
+  return writer;
+}
+
+/// Each time that half of what is left of the budget goes, a quarter as many passes are kept.
+bool CampaignWriter::keeps_console(const FinishedRun& run, uint64_t used) const {
+  const Outcome& outcome = run.record.outcome;
+  if (!manifest_.disk_budget || outcome.verdict != Verdict::pass)
+    return true;
+  const uint64_t budget = *manifest_.disk_budget;
+  if (used + run.console.size() >= budget)
+    return false;
+  const uint64_t halvings = std::bit_floor(budget / (budget - used));
+  return Random(run.record.seed).below(halvings * halvings) == 0;
+}
+
+void CampaignWriter::append(std::vector<FinishedRun>& runs) {
+  std::string consoles;
+  std::string entries;
+  for (FinishedRun& run : runs) {
+    const uint64_t offset = consoles_size_ + consoles.size();
+    if (keeps_console(run, offset + journal_size_ + entries.size())) {
+      run.record.console = {offset, run.console.size()};
+      consoles += run.console;
+    }
+    run.console = {};
+    entries += encode_entry(run.record);
+    // Only a boot tells it, since the image is often compressed.
+    if (manifest_.kernel_version.empty() && !run.record.outcome.kernel_version.empty()) {
+      manifest_.kernel_version = run.record.outcome.kernel_version;
+      write_manifest(folder_.manifest_file(), manifest_);
+    }
+  }
+  write(consoles, entries);
+}
+
+void CampaignWriter::append(const StopRecord& stop) {
+  write({}, encode_entry(stop));
+}
+
+void CampaignWriter::write(std::string_view consoles, std::string_view entries) {
+  try {
+    // The consoles first, so that no entry ever points at bytes that are not there.
+    if (!consoles.empty()) {
+      write_at(consoles_, consoles_size_, consoles, folder_.console_file());
+      make_durable(consoles_, folder_.console_file());
+    }
+    write_at(journal_, journal_size_, entries, folder_.journal_file());
+    make_durable(journal_, folder_.journal_file());
+  } catch (const HostError&) {
+    // If this fails too, what is left is a torn tail, which readers drop.
+    if (ftruncate(journal_.get(), static_cast<off_t>(journal_size_)) == 0)
+      std::ignore = ftruncate(consoles_.get(), static_cast<off_t>(consoles_size_));
+    throw;
+  }
+  consoles_size_ += consoles.size();
+  journal_size_ += entries.size();
+}
+
+} // namespace bootfarm

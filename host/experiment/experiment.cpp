@@ -1,0 +1,194 @@
+#include "host/experiment/experiment.hpp"
+
+#include <unistd.h>
+
+#include <sstream>
+
+#include <fmt/format.h>
+
+#include "host/process/spawn.hpp"
+#include "host/qemu/architecture.hpp"
+#include "host/shipped.hpp"
+#include "host/system.hpp"
+#include "models/errors.hpp"
+#include "models/text.hpp"
+
+namespace bootfarm {
+namespace {
+
+// A wrapper script that ignores --version must not hang the start.
+constexpr Duration tool_patience = 10s;
+
+std::string quoted_line(const std::vector<std::string>& words) {
+  std::string line;
+  for (const auto& word : words)
+    line += (line.empty() ? "" : " ") + shell_quote(word);
+  return line;
+}
+
+void use_reference_guest(Target& target, bool has_copies) {
+  if (!target.reference || (!target.kernel.empty() && target.initrd))
+    return;
+  const fs::path guest = has_copies ? fs::path() : reference_guest(*target.arch);
+  if (target.kernel.empty())
+    target.kernel = guest / architecture(*target.arch).image;
+  if (!target.initrd)
+    target.initrd = guest / "initrd.cpio";
+}
+
+void refuse_unbootable(const Profile& profile) {
+  const Target& target = profile.target;
+  const auto refuse = [&](const std::string& key, std::string_view problem) {
+    throw InputError(fmt::format("{}: {}", profile.origin(key), problem));
+  };
+  if (!target.arch)
+    refuse("", "there is no [target]; add one with an arch and a kernel, or with a command");
+  if (!target.kernel.empty() || target.reference)
+    return;
+  if (target.bios.empty() && target.disks.empty() && target.args.empty())
+    refuse("", "[target] has nothing to boot; add a kernel, a bios or a disk");
+  if (!target.append.empty() || !target.initrd.value_or("").empty())
+    refuse(target.append.empty() ? "initrd" : "append",
+           "QEMU takes this only with a kernel; add one, or remove this");
+}
+
+fs::path find_qemu(const Profile& profile, const fs::path& folder) {
+  const Architecture& defaults = architecture(*profile.target.arch);
+  const bool is_default = profile.target.qemu.empty();
+  const std::string name = is_default ? std::string(defaults.qemu) : profile.target.qemu;
+  const auto program = find_program(name, folder);
+  if (!program)
+    throw InputError(
+        fmt::format("{}: QEMU is missing: {} is no program here; install it with: sudo "
+                    "apt-get install {}, or name one in target.qemu",
+                    profile.origin(is_default ? "arch" : "qemu"), name, defaults.package));
+  return *program;
+}
+
+std::optional<fs::path> find_default_firmware(const Target& target, const fs::path& qemu) {
+  const std::string_view firmware = architecture(*target.arch).firmware;
+  if (firmware.empty() || !(target.bios.empty() || target.bios == "default"))
+    return std::nullopt;
+  std::istringstream folders(capture({qemu, "-L", "help"}, tool_patience).output);
+  std::error_code unreadable;
+  for (std::string folder; std::getline(folders, folder);)
+    if (fs::path path = fs::path(folder) / firmware; fs::is_regular_file(path, unreadable))
+      return path;
+  return std::nullopt;
+}
+
+void prepare_qemu(Profile& profile, const fs::path& folder, InputFinder& finder,
+                  Experiment& experiment) {
+  Target& target = profile.target;
+  refuse_unbootable(profile);
+  const fs::path qemu = find_qemu(profile, folder);
+  use_reference_guest(target, finder.has_copies());
+  if (target.kvm && (!describe_host().system.ends_with(architecture(*target.arch).host) ||
+                     access("/dev/kvm", R_OK | W_OK) != 0)) {
+    target.kvm = false;
+    target.cpu = target.cpu == "host" ? "" : target.cpu;
+    experiment.warnings.push_back(
+        fmt::format("{}: this host has no usable KVM for {}, so the guest is emulated",
+                    profile.origin("kvm"), name_of(*target.arch)));
+  }
+  try {
+    experiment.base = {qemu_arguments(target, finder), folder, {}, true};
+  } catch (const LocatedError&) {
+    throw;
+  } catch (const InputError& error) {
+    throw InputError(fmt::format("{}: {}", profile.origin("args"), error.what()));
+  }
+  experiment.base.argv.insert(experiment.base.argv.begin(), qemu);
+  RoleNamer roles(finder);
+  const std::string version = capture({qemu, "--version"}, tool_patience).output;
+  experiment.ingredients["qemu"] = valid_utf8(version.substr(0, version.find('\n')));
+  experiment.ingredients["qemu arguments"] = quoted_line(qemu_arguments(target, roles));
+  experiment.ingredients["arch"] = name_of(*target.arch);
+  experiment.watch.add_unhashed("qemu", qemu);
+  if (const auto firmware = find_default_firmware(target, qemu))
+    experiment.ingredients["firmware"] =
+        "sha256:" + experiment.watch.add("firmware", *firmware).sha256;
+}
+
+void prepare_command(const Profile& profile, const fs::path& folder, InputFinder& finder,
+                     Experiment& experiment) {
+  const Target& target = profile.target;
+  std::vector<std::string> words = target.command;
+  std::vector<std::string> described = words;
+  for (size_t i = 0; i < words.size(); ++i) {
+    const std::string role = fmt::format("command {}", i + 1);
+    const bool on_path = i == 0 && words[i].find('/') == std::string::npos;
+    if (on_path || (i > 0 && target.inputs) || !finder.is_input(role, words[i]))
+      continue;
+    const std::string path = finder.name(role, "command", words[i]);
+    words[i] = finder.has_copies() ? path : words[i];
+    described[i] = "<" + role + ">";
+  }
+  for (size_t i = 0; target.inputs && i < target.inputs->size(); ++i)
+    finder.name(fmt::format("input {}", i + 1), "inputs", (*target.inputs)[i]);
+  const auto program = find_program(words.front(), folder);
+  if (!program)
+    throw HostError(fmt::format(
+        "{}: command: cannot start {}; it must be executable, and on PATH or "
+        "given with a slash, as in ./{}",
+        profile.origin("command"), words.front(), fs::path(words.front()).filename().string()));
+  words.front() = *program;
+  experiment.base = {words, folder};
+  experiment.ingredients["command"] = quoted_line(described);
+}
+
+} // namespace
+
+Experiment prepare_experiment(Profile profile, const fs::path& folder,
+                              std::optional<RecordedInputs> recorded) {
+  // A command that lists its inputs finds them where it starts.
+  const bool among_copies =
+      recorded && recorded->kept_in && (profile.target.inputs || !fs::is_directory(folder));
+  const fs::path start = among_copies ? fs::absolute(*recorded->kept_in / "inputs") : folder;
+  Experiment experiment{.ingredients = parser_ingredients(profile)};
+  InputFinder finder(profile, start, std::move(recorded), experiment.watch);
+  if (profile.target.is_command())
+    prepare_command(profile, start, finder, experiment);
+  else
+    prepare_qemu(profile, start, finder, experiment);
+  experiment.inputs = finder.inputs();
+  for (const Input& input : experiment.inputs)
+    experiment.ingredients[input.role] = "sha256:" + input.sha256;
+  experiment.rules = std::make_shared<const ConsoleRules>(std::move(profile));
+  return experiment;
+}
+
+LaunchSpec Experiment::launch_spec(uint64_t run, uint64_t seed) const {
+  LaunchSpec spec = base;
+  spec.environment = {fmt::format("BOOTFARM_RUN={}", run), fmt::format("BOOTFARM_SEED={}", seed)};
+  if (spec.is_qemu)
+    for (const auto& words : {seed_arguments(seed), qmp_arguments()})
+      spec.argv.insert(spec.argv.end(), words.begin(), words.end());
+  return spec;
+}
+
+std::string Experiment::shell_line(uint64_t run, uint64_t seed) const {
+  if (base.is_qemu)
+    return quoted_line(base.argv) + " " + quoted_line(seed_arguments(seed));
+  return fmt::format("cd {} && {} {}", shell_quote(base.folder),
+                     quoted_line(launch_spec(run, seed).environment), quoted_line(base.argv));
+}
+
+Ingredients parser_ingredients(const Profile& profile) {
+  Ingredients parts = judging_ingredients(profile);
+  parts["parser"] = std::to_string(parser_version);
+  return parts;
+}
+
+std::string fingerprint_of(const Ingredients& ingredients) {
+  std::string text;
+  for (const auto& [name, value] : ingredients)
+    text += fmt::format("{}:{}{}:{}", name.size(), name, value.size(), value);
+  return sha256_of_text(text);
+}
+
+fs::path folder_of(const ProfileSource& source) {
+  return fs::absolute(source.path).parent_path();
+}
+
+} // namespace bootfarm

@@ -1,0 +1,39 @@
+#pragma once
+
+#include "host/experiment/inputs.hpp"
+#include "host/process/child.hpp"
+#include "parsers/console/rules.hpp"
+
+namespace bootfarm {
+
+/// A profile made ready to run on this host: every file found and hashed, every pattern compiled.
+struct Experiment {
+  std::shared_ptr<const ConsoleRules> rules;
+  /// Without what differs between runs.
+  LaunchSpec base;
+  /// The user's files.
+  std::vector<Input> inputs;
+  /// Over those, and over QEMU and its own firmware.
+  InputWatch watch;
+  Ingredients ingredients;
+  /// Where the host could not give what the profile asks for.
+  std::vector<std::string> warnings;
+
+  const Profile& profile() const { return rules->profile; }
+  LaunchSpec launch_spec(uint64_t run, uint64_t seed) const;
+  /// A line for a shell, which boots the same guest on a terminal.
+  std::string shell_line(uint64_t run, uint64_t seed) const;
+};
+
+/// `folder` is the profile's. Whatever is missing is named before any run starts.
+Experiment prepare_experiment(Profile profile, const fs::path& folder,
+                              std::optional<RecordedInputs> recorded = {});
+
+/// The parts of a fingerprint that do not depend on the target.
+Ingredients parser_ingredients(const Profile& profile);
+std::string fingerprint_of(const Ingredients& ingredients);
+
+/// The folder that a profile's paths start from.
+fs::path folder_of(const ProfileSource& source);
+
+} // namespace bootfarm

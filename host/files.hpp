@@ -1,0 +1,70 @@
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <string>
+#include <string_view>
+#include <utility>
+
+namespace bootfarm {
+
+namespace fs = std::filesystem;
+
+/// Owns a file descriptor.
+class Fd {
+public:
+  Fd() = default;
+  explicit Fd(int number) : number_(number) {}
+  Fd(Fd&& other) noexcept : number_(other.release()) {}
+  Fd& operator=(Fd&& other) noexcept {
+    std::swap(number_, other.number_);
+    return *this;
+  }
+  ~Fd();
+
+  int get() const { return number_; }
+  int release() { return std::exchange(number_, -1); }
+  explicit operator bool() const { return number_ >= 0; }
+
+private:
+  int number_ = -1;
+};
+
+/// "WHAT: " and the text of `errno`.
+std::string describe_errno(std::string_view what);
+
+/// Throws InputError, since the user named the file.
+Fd open_input(const fs::path& path);
+std::string read_file(const fs::path& path, size_t limit);
+/// As much of `size` bytes as there is.
+std::string read_at(const Fd& file, uint64_t offset, size_t size);
+
+/// Passes on a file's content piece by piece, decompressed if it is compressed. "-" is standard
+/// input.
+void read_decompressed(const fs::path& path, const std::function<void(std::string_view)>& take);
+
+/// These throw HostError.
+Fd open_output(const fs::path& path, int flags);
+void write_at(const Fd& file, uint64_t offset, std::string_view bytes, const fs::path& name);
+void make_durable(const Fd& file, const fs::path& name);
+/// Readers see the old content or the new, also after a power cut.
+void replace_file(const fs::path& path, std::string_view content);
+
+std::string sha256_of_text(std::string_view text);
+std::string sha256_of_file(const fs::path& path);
+
+/// A fresh folder under TMPDIR or /var/tmp, removed with this object.
+class ScratchFolder {
+public:
+  ScratchFolder();
+  ScratchFolder(const ScratchFolder&) = delete;
+  ScratchFolder& operator=(const ScratchFolder&) = delete;
+  ~ScratchFolder();
+
+  const fs::path& path() const { return path_; }
+
+private:
+  fs::path path_;
+};
+
+} // namespace bootfarm

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+
+#include "models/campaign/record.hpp"
+#include "models/run/stream.hpp"
+#include "models/run/watch.hpp"
+
+namespace bootfarm {
+
+struct LaunchSpec {
+  /// The program is a path.
+  std::vector<std::string> argv;
+  std::string folder;
+  /// "KEY=VALUE", beside the farm's own.
+  std::vector<std::string> environment;
+  /// Then it waits to be started, over QMP on descriptor 3.
+  bool is_qemu = false;
+};
+
+/// The next piece of a run's stream.
+struct Delivery {
+  Stream items;
+  /// With the last piece, which comes once the child's whole group has been killed.
+  std::optional<HostConditions> conditions;
+
+  /// The credit that it takes, until its reader gives that back.
+  size_t cost() const {
+    size_t total = 0;
+    for (const StreamItem& item : items)
+      total += sizeof item + item.data.size();
+    return total;
+  }
+};
+
+/// A running child. No call blocks. Destroying it kills the child's group.
+class Child {
+public:
+  /// How much may be delivered and unread before the console is left to wait in its pipe.
+  static constexpr size_t credit_window = 256 * limits::kib;
+
+  virtual ~Child() = default;
+  virtual void steer(Steering steering, size_t credit) = 0;
+};
+
+class Launcher {
+public:
+  using Sink = std::function<void(Delivery)>;
+
+  virtual ~Launcher() = default;
+  /// A child that cannot start delivers a host error. `sink` is called from another thread.
+  virtual std::unique_ptr<Child> launch(LaunchSpec spec, Sink sink) = 0;
+};
+
+} // namespace bootfarm

@@ -1,0 +1,194 @@
+#include "host/process/spawn.hpp"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <sched.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <sstream>
+
+#include "models/errors.hpp"
+
+namespace bootfarm {
+namespace {
+
+void require(bool success, std::string_view what) {
+  if (!success)
+    throw HostError(describe_errno(what));
+}
+
+/// The reading end first.
+std::array<Fd, 2> make_pipe() {
+  std::array<int, 2> ends{};
+  require(pipe2(ends.data(), O_CLOEXEC) == 0, "cannot make a pipe");
+  return {Fd(ends[0]), Fd(ends[1])};
+}
+
+std::array<Fd, 2> make_socket_pair() {
+  std::array<int, 2> ends{};
+  require(socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) == 0,
+          "cannot make a socket");
+  return {Fd(ends[0]), Fd(ends[1])};
+}
+
+Fd without_blocking(Fd file) {
+  if (file)
+    fcntl(file.get(), F_SETFL, O_NONBLOCK);
+  return file;
+}
+
+std::vector<char*> pointers_to(const std::vector<std::string>& words) {
+  std::vector<char*> result;
+  result.reserve(words.size() + 1);
+  for (const auto& word : words)
+    result.push_back(const_cast<char*>(word.c_str()));
+  return result;
+}
+
+std::vector<char*> environment_with(const std::vector<std::string>& additions) {
+  auto result = pointers_to(additions);
+  for (char** entry = environ; *entry != nullptr; ++entry) {
+    const std::string_view inherited = *entry;
+    const auto overrides = [&](std::string_view added) {
+      return inherited.starts_with(added.substr(0, added.find('=') + 1));
+    };
+    if (std::none_of(additions.begin(), additions.end(), overrides))
+      result.push_back(*entry);
+  }
+  result.push_back(nullptr);
+  return result;
+}
+
+/// Shared with the child until it execs.
+struct Handover {
+  std::vector<char*> argv;
+  std::vector<char*> environment;
+  const char* folder = nullptr;
+  std::array<int, 4> descriptors{};
+  std::array<int, 2> lifeline{};
+  int error = 0;
+};
+
+/// Runs in the child, in the farm's memory, so it makes system calls only. posix_spawn could not
+/// tie the lifeline before the program starts.
+int become_program(void* argument) {
+  auto& handover = *static_cast<Handover*>(argument);
+  bool ready = handover.lifeline[0] < 0 || setsid() >= 0;
+  // Closing one end of a pipe signals the owner of the other. The farm holds both.
+  for (const int end : handover.lifeline)
+    ready = ready &&
+            (end < 0 || (fcntl(end, F_SETOWN, -getpid()) == 0 &&
+                         fcntl(end, F_SETSIG, SIGKILL) == 0 && fcntl(end, F_SETFL, O_ASYNC) == 0));
+  close_range(3, ~0U, CLOSE_RANGE_CLOEXEC);
+  for (int number = 0; const int source : handover.descriptors) {
+    ready = ready && (source < 0 || (dup2(source, number) >= 0 && fcntl(number, F_SETFD, 0) == 0));
+    ++number;
+  }
+  for (const int number : {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGPIPE, SIGXFSZ})
+    signal(number, SIG_DFL);
+  sigset_t none;
+  sigemptyset(&none);
+  pthread_sigmask(SIG_SETMASK, &none, nullptr);
+  if (ready && (*handover.folder == '\0' || chdir(handover.folder) == 0))
+    execve(handover.argv[0], handover.argv.data(), handover.environment.data());
+  handover.error = errno;
+  _exit(127);
+}
+
+} // namespace
+
+Process spawn(const LaunchSpec& spec, Attachment attachment) {
+  auto input = make_pipe();
+  auto output = make_pipe();
+  auto messages = make_pipe();
+  auto qmp = spec.is_qemu ? make_socket_pair() : std::array<Fd, 2>{};
+  auto lifeline = attachment == Attachment::own_group ? make_pipe() : std::array<Fd, 2>{};
+  Handover handover{pointers_to(spec.argv),
+                    environment_with(spec.environment),
+                    spec.folder.c_str(),
+                    {input[0].get(), output[1].get(), messages[1].get(), qmp[1].get()},
+                    {lifeline[0].get(), lifeline[1].get()}};
+  handover.argv.push_back(nullptr);
+
+  // The farm's handlers must not run in the child.
+  sigset_t all;
+  sigset_t before;
+  sigfillset(&all);
+  pthread_sigmask(SIG_SETMASK, &all, &before);
+  alignas(16) static thread_local std::array<char, 64 * limits::kib> stack;
+  int ended = -1;
+  const pid_t pid = clone(become_program, stack.data() + stack.size(),
+                          CLONE_VM | CLONE_VFORK | CLONE_PIDFD | SIGCHLD, &handover, &ended);
+  const int error = pid < 0 ? errno : handover.error;
+  pthread_sigmask(SIG_SETMASK, &before, nullptr);
+
+  Process process{pid,
+                  Fd(ended),
+                  without_blocking(std::move(input[1])),
+                  without_blocking(std::move(output[0])),
+                  without_blocking(std::move(messages[0])),
+                  without_blocking(std::move(qmp[0])),
+                  std::move(lifeline)};
+  if (error != 0 && pid > 0)
+    waitpid(pid, nullptr, 0);
+  errno = error;
+  require(error == 0, "cannot start " + spec.argv.front() +
+                          (error == ENOEXEC ? ", which may lack a #! line" : ""));
+  return process;
+}
+
+std::optional<fs::path> find_program(const std::string& name, const fs::path& folder) {
+  const auto runnable = [](const fs::path& path) {
+    std::error_code unreadable;
+    return fs::is_regular_file(path, unreadable) && access(path.c_str(), X_OK) == 0;
+  };
+  if (name.find('/') != std::string::npos)
+    return runnable(folder / name) ? std::optional(fs::absolute(folder / name)) : std::nullopt;
+  const char* search = secure_getenv("PATH");
+  // File system tools live in sbin, which an ordinary user's PATH lacks.
+  std::istringstream places(std::string(search != nullptr ? search : "/usr/bin:/bin") +
+                            ":/usr/sbin");
+  for (std::string place; std::getline(places, place, ':');)
+    if (runnable(fs::path(place) / name))
+      return fs::absolute(fs::path(place) / name);
+  return std::nullopt;
+}
+
+Captured capture(const std::vector<std::string>& argv, std::optional<Duration> patience,
+                 const std::function<void(std::string_view)>& on_message) {
+  Process process = spawn({argv}, patience ? Attachment::own_group : Attachment::shared_group);
+  process.input = {};
+  const auto start = std::chrono::steady_clock::now();
+  Captured captured;
+  std::array<pollfd, 2> pipes{
+      {{process.output.get(), POLLIN, 0}, {process.messages.get(), POLLIN, 0}}};
+  while (pipes[0].fd >= 0 || pipes[1].fd >= 0) {
+    if (patience && std::chrono::steady_clock::now() - start > *patience) {
+      kill(-process.pid, SIGKILL);
+      break;
+    }
+    poll(pipes.data(), pipes.size(), 200);
+    for (pollfd& pipe : pipes) {
+      std::array<char, 4096> piece{};
+      const ssize_t count = read(pipe.fd, piece.data(), piece.size());
+      const std::string_view bytes(piece.data(), static_cast<size_t>(std::max<ssize_t>(count, 0)));
+      const bool is_output = &pipe == pipes.data();
+      if (std::string& kept = is_output ? captured.output : captured.messages;
+          kept.size() < limits::mib)
+        kept += bytes;
+      if (!is_output && on_message)
+        on_message(bytes);
+      if (count == 0)
+        pipe.fd = -1;
+    }
+  }
+  int status = 0;
+  TEMP_FAILURE_RETRY(waitpid(process.pid, &status, 0));
+  captured.succeeded = status == 0;
+  return captured;
+}
+
+} // namespace bootfarm

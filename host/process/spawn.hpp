@@ -1,0 +1,50 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include "host/files.hpp"
+#include "host/process/child.hpp"
+
+namespace bootfarm {
+
+/// The farm's ends of a child's descriptors. None of them blocks.
+struct Process {
+  /// How many a running child takes.
+  static constexpr size_t descriptors = 7;
+
+  pid_t pid = -1;
+  /// Readable once the child has ended.
+  Fd ended;
+  Fd input;
+  Fd output;
+  Fd messages;
+  Fd qmp;
+  /// When these close, the kernel kills the child's group: also if the farm is killed itself.
+  std::array<Fd, 2> lifeline;
+};
+
+enum class Attachment : uint8_t {
+  /// In a session and group of its own, on a lifeline.
+  own_group,
+  /// In the farm's group, so that it hears Ctrl-C and can clean up.
+  shared_group,
+};
+
+/// Blocks until the program has started. Throws HostError if it cannot.
+Process spawn(const LaunchSpec& spec, Attachment attachment);
+
+/// Where a program is: relative to `folder` if the name has a slash, else on PATH.
+std::optional<fs::path> find_program(const std::string& name, const fs::path& folder = {});
+
+struct Captured {
+  bool succeeded = false;
+  std::string output;
+  std::string messages;
+};
+
+/// Runs a tool to its end. `on_message` gets its standard error as it comes. Past `patience`, the
+/// tool is killed.
+Captured capture(const std::vector<std::string>& argv, std::optional<Duration> patience = {},
+                 const std::function<void(std::string_view)>& on_message = {});
+
+} // namespace bootfarm

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "host/files.hpp"
+#include "models/campaign/manifest.hpp"
+
+namespace bootfarm {
+
+/// Where the shipped profiles and the guests' sources are, found relative to the program.
+fs::path data_folder();
+
+/// A profile file, or else a shipped profile of that name.
+ProfileSource load_profile_source(const std::string& name, std::vector<std::string> overrides);
+
+/// The folder of a reference guest. On first use it is built, with progress on standard error.
+fs::path reference_guest(Arch arch);
+
+} // namespace bootfarm

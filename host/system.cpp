@@ -1,0 +1,102 @@
+#include "host/system.hpp"
+
+#include <sched.h>
+#include <sys/resource.h>
+#include <sys/utsname.h>
+
+#include <fstream>
+
+#include <fmt/core.h>
+
+#include "host/files.hpp"
+#include "models/text.hpp"
+
+namespace bootfarm {
+namespace {
+
+/// The value of a "key: value" line.
+std::string proc_field(const char* path, std::string_view key) {
+  std::ifstream file(path);
+  for (std::string line; std::getline(file, line);)
+    if (line.starts_with(key))
+      return std::string(trim(line.substr(line.find(':') + 1)));
+  return {};
+}
+
+uint64_t memory_field(std::string_view key) {
+  return std::strtoull(proc_field("/proc/meminfo", key).c_str(), nullptr, 10) * limits::kib;
+}
+
+Duration read_clock(clockid_t clock) {
+  timespec now{};
+  clock_gettime(clock, &now);
+  return std::chrono::seconds(now.tv_sec) + Duration(now.tv_nsec);
+}
+
+} // namespace
+
+HostInfo describe_host() {
+  utsname system{};
+  uname(&system);
+  return {system.nodename,
+          fmt::format("{} {} {}", system.sysname, system.release, system.machine),
+          proc_field("/proc/cpuinfo", "model name"),
+          usable_cores(),
+          memory_field("MemTotal"),
+          load_average()};
+}
+
+unsigned usable_cores() {
+  cpu_set_t allowed;
+  if (sched_getaffinity(0, sizeof allowed, &allowed) != 0)
+    return 1;
+  return static_cast<unsigned>(CPU_COUNT(&allowed));
+}
+
+uint64_t available_memory() {
+  return memory_field("MemAvailable");
+}
+
+double load_average() {
+  double load = 0;
+  getloadavg(&load, 1);
+  return load;
+}
+
+Duration time_suspended() {
+  return read_clock(CLOCK_BOOTTIME) - read_clock(CLOCK_MONOTONIC);
+}
+
+Duration own_cpu_time() {
+  return read_clock(CLOCK_PROCESS_CPUTIME_ID);
+}
+
+Duration cpu_wait_of(pid_t process) {
+  Duration longest{};
+  std::error_code gone;
+  for (fs::directory_iterator task(fmt::format("/proc/{}/task", process), gone);
+       task != fs::directory_iterator(); task.increment(gone)) {
+    int64_t running_ns = 0;
+    int64_t waiting_ns = 0;
+    std::ifstream(task->path() / "schedstat") >> running_ns >> waiting_ns;
+    longest = std::max(longest, Duration(waiting_ns));
+  }
+  return longest;
+}
+
+uint64_t raise_descriptor_limit() {
+  rlimit limit{};
+  getrlimit(RLIMIT_NOFILE, &limit);
+  const rlimit raised{limit.rlim_max, limit.rlim_max};
+  return setrlimit(RLIMIT_NOFILE, &raised) == 0 ? raised.rlim_cur : limit.rlim_cur;
+}
+
+std::string utc_now(const char* format) {
+  const time_t now = time(nullptr);
+  tm parts{};
+  gmtime_r(&now, &parts);
+  std::array<char, 64> text{};
+  return {text.data(), strftime(text.data(), text.size(), format, &parts)};
+}
+
+} // namespace bootfarm

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include "models/campaign/manifest.hpp"
+
+namespace bootfarm {
+
+HostInfo describe_host();
+
+/// The cores that this process may use.
+unsigned usable_cores();
+uint64_t available_memory();
+double load_average();
+
+/// How long the host has been suspended since it started.
+Duration time_suspended();
+/// The CPU time of this process, without its children.
+Duration own_cpu_time();
+/// How long the process's most hindered thread has waited for a core.
+Duration cpu_wait_of(pid_t process);
+
+/// Raises the limit on open files as far as is allowed, and gives it.
+uint64_t raise_descriptor_limit();
+
+/// The present time in UTC, by a `strftime` format.
+std::string utc_now(const char* format);
+
+} // namespace bootfarm
