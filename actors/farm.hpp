@@ -1,0 +1,52 @@
+#pragma once
+
+#include "host/campaign/store.hpp"
+#include "host/experiment/experiment.hpp"
+#include "models/campaign/live_figures.hpp"
+
+namespace bootfarm {
+
+/// One profile's campaign, as far as it has come.
+struct Lane {
+  std::shared_ptr<const Experiment> experiment;
+  Plan plan;
+  uint64_t seed = 0;
+  LiveFigures figures;
+};
+
+struct FarmSetup {
+  std::vector<Lane> lanes;
+  size_t jobs = 1;
+  Launcher* launcher = nullptr;
+  Store* store = nullptr;
+};
+
+struct Ending {
+  StopReason reason = StopReason::finished;
+  std::string message;
+};
+
+/// Runs campaigns on actors, behind an interface without CAF. Any thread may call it.
+class Farm {
+public:
+  /// Starts at once. The launcher and the store must call nothing back once the farm is destroyed.
+  explicit Farm(FarmSetup setup);
+  Farm(const Farm&) = delete;
+  Farm& operator=(const Farm&) = delete;
+  ~Farm();
+
+  /// Ends the runs in flight, and keeps those that have a verdict.
+  void stop(StopReason reason);
+
+  /// How the campaigns ended, if they do within `patience`.
+  std::optional<Ending> wait(Duration patience);
+
+  /// By lane; none if the farm has broken down.
+  std::vector<LiveFigures> figures();
+
+private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+} // namespace bootfarm

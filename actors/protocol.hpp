@@ -1,0 +1,137 @@
+#pragma once
+
+// Every actor's interface.
+//
+//              supervisor ◄──────────────────────────────── aggregator
+//               │      ▲ └──► journal ──once durable──────────▲
+//               ▼      │
+//   child ◄──► run ────┴─► parser ──► monitor ──► run
+
+#include <caf/allowed_unsafe_message_type.hpp>
+#include <caf/typed_actor.hpp>
+
+#include "actors/farm.hpp"
+
+namespace bootfarm {
+
+/// A piece of a run's stream. Its `credit` returns to the child once the monitor has seen it, which
+/// bounds the mailboxes on the way.
+struct Chunk {
+  Stream items;
+  size_t credit = 0;
+};
+
+struct ParsedChunk {
+  Parsed parsed;
+  size_t credit = 0;
+};
+
+struct Reaction {
+  Steering steering;
+  size_t credit = 0;
+};
+
+struct ParserDied {
+  Stamp stamp;
+};
+
+struct Counted {
+  size_t submissions = 0;
+  std::vector<Ticket> spoilt;
+  /// Lanes whose --until-decided has its answer.
+  std::vector<size_t> decided;
+  std::string error;
+};
+
+struct Activity {
+  size_t lane = 0;
+  size_t runs = 0;
+};
+
+struct AskFigures {};
+
+using RunActor = caf::typed_actor<
+    // From the child: the next piece of the stream.
+    caf::reacts_to<Delivery>,
+    // From the monitor: what to do with the child. The supervisor stops a run with one too.
+    caf::reacts_to<Reaction>,
+    // From the monitor, once the stream has ended.
+    caf::reacts_to<Outcome>>;
+
+using ParserActor = caf::typed_actor<
+    // From the run.
+    caf::reacts_to<Chunk>>;
+
+using MonitorActor = caf::typed_actor<
+    // From the parser.
+    caf::reacts_to<ParsedChunk>,
+    // From the run: no more events will come.
+    caf::reacts_to<ParserDied>>;
+
+using JournalActor = caf::typed_actor<
+    // From the supervisor: a run to record.
+    caf::reacts_to<Submission>,
+    // From the store: the last batch is on disk.
+    caf::reacts_to<Receipt>>;
+
+using AggregatorActor = caf::typed_actor<
+    // From the journal, on the supervisor's behalf.
+    caf::replies_to<Receipt>::with<Counted>,
+    // From the supervisor: how many runs a lane has in flight.
+    caf::reacts_to<Activity>,
+    // From the terminal and the metrics: the figures of each lane.
+    caf::replies_to<AskFigures>::with<std::vector<LiveFigures>>>;
+
+using SupervisorActor = caf::typed_actor<
+    // From a run, as it ends.
+    caf::reacts_to<Submission>,
+    // From the aggregator.
+    caf::reacts_to<Counted>,
+    // From itself: a run that the host spoilt has waited long enough for another try.
+    caf::reacts_to<Ticket>,
+    // From outside: stop early, for this reason.
+    caf::reacts_to<Ending>>;
+
+} // namespace bootfarm
+
+// Messages never leave the process, so none needs to be serialised.
+CAF_ALLOW_UNSAFE_MESSAGE_TYPE(bootfarm::Activity)
+CAF_ALLOW_UNSAFE_MESSAGE_TYPE(bootfarm::AskFigures)
+CAF_ALLOW_UNSAFE_MESSAGE_TYPE(bootfarm::Chunk)
+CAF_ALLOW_UNSAFE_MESSAGE_TYPE(bootfarm::Counted)
+CAF_ALLOW_UNSAFE_MESSAGE_TYPE(bootfarm::Delivery)
+CAF_ALLOW_UNSAFE_MESSAGE_TYPE(bootfarm::Ending)
+CAF_ALLOW_UNSAFE_MESSAGE_TYPE(bootfarm::Outcome)
+CAF_ALLOW_UNSAFE_MESSAGE_TYPE(bootfarm::ParsedChunk)
+CAF_ALLOW_UNSAFE_MESSAGE_TYPE(bootfarm::ParserDied)
+CAF_ALLOW_UNSAFE_MESSAGE_TYPE(bootfarm::Reaction)
+CAF_ALLOW_UNSAFE_MESSAGE_TYPE(bootfarm::Receipt)
+CAF_ALLOW_UNSAFE_MESSAGE_TYPE(bootfarm::Submission)
+CAF_ALLOW_UNSAFE_MESSAGE_TYPE(bootfarm::Ticket)
+CAF_ALLOW_UNSAFE_MESSAGE_TYPE(std::vector<bootfarm::LiveFigures>)
+
+namespace bootfarm {
+
+using Rules = std::shared_ptr<const ConsoleRules>;
+
+/// What a run is to do. `launched` is on the campaign's clock.
+struct Assignment {
+  Ticket ticket;
+  uint64_t seed = 0;
+  Duration launched{};
+  std::shared_ptr<const Experiment> experiment;
+};
+
+RunActor spawn_run(caf::actor_system& system, Assignment assignment, Launcher& launcher,
+                   SupervisorActor supervisor);
+ParserActor spawn_parser(caf::actor_system& system, Rules rules, MonitorActor monitor);
+MonitorActor spawn_monitor(caf::actor_system& system, Rules rules, RunActor run);
+JournalActor spawn_journal(caf::actor_system& system, Store& store, AggregatorActor aggregator,
+                           SupervisorActor supervisor);
+AggregatorActor spawn_aggregator(caf::actor_system& system, std::vector<LiveFigures> figures);
+
+/// Starts a campaign. `ended` is called once, when no run is left and all are on disk.
+SupervisorActor spawn_supervisor(caf::actor_system& system, FarmSetup setup,
+                                 AggregatorActor aggregator, std::function<void(Ending)> ended);
+
+} // namespace bootfarm

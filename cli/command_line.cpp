@@ -1,0 +1,208 @@
+#include <CLI/CLI.hpp>
+
+#include "cli/commands.hpp"
+#include "cli/terminal.hpp"
+#include "models/errors.hpp"
+
+namespace bootfarm {
+namespace {
+
+/// Declares one command's flags. Values stay text, so that the commands word the errors.
+class Flags {
+public:
+  explicit Flags(CLI::App* command) : command_(command) {}
+
+  Flags& value(const std::string& names, const std::string& type, Typed& into,
+               const std::string& help) {
+    command_
+        ->add_option_function<std::string>(
+            names, [&into](const std::string& text) { into = text; }, help)
+        ->type_name(type);
+    return *this;
+  }
+
+  Flags& repeated(const std::string& names, const std::string& type, Words& into,
+                  const std::string& help) {
+    command_->add_option(names, into, help)->type_name(type)->allow_extra_args(false);
+    return *this;
+  }
+
+  Flags& flag(const std::string& names, bool& into, const std::string& help) {
+    command_->add_flag(names, into, help);
+    return *this;
+  }
+
+  template <class Into>
+  Flags& operand(const std::string& name, Into& into, const std::string& help,
+                 bool required = true) {
+    command_->add_option(name, into, help)->type_name("")->required(required);
+    return *this;
+  }
+
+  Flags& json(bool& into) {
+    return flag("--json", into, "Print the result as JSON, one object a line");
+  }
+
+  Flags& overrides(Words& into) {
+    return repeated("--set", "KEY=VALUE", into,
+                    "Override a profile key, as in gate.p_min=0.995 or stage.ready.deadline=30s");
+  }
+
+  Flags& farm(FarmArguments& into) {
+    value("-j,--jobs", "JOBS", into.jobs, "Boots at a time (default: the cores)");
+    value("--time-limit", "TIME", into.time_limit, "Stop hard after this long, and still report");
+    return json(into.json);
+  }
+
+private:
+  CLI::App* command_;
+};
+
+void declare(Flags flags, RunArguments& to) {
+  flags
+      .operand("PROFILE", to.profiles, "A TOML file, or armv7, aarch64 or rv64; several interleave")
+      .value("-n,--runs", "RUNS", to.runs,
+             "Boots of each profile (default: what its gate needs, else 100)")
+      .value("--for", "TIME", to.duration, "Launch boots for this long, such as 8h")
+      .flag("--until-decided", to.until_decided, "Stop as soon as the gate accepts or rejects")
+      .value("-o,--output", "DIR", to.folder,
+             "The campaign's folder (default: a new one under runs/)")
+      .value("--seed", "S", to.seed, "The seed that each run's is made from (default: random)")
+      .overrides(to.overrides)
+      .repeated("--label", "KEY=VALUE", to.labels, "Record a commit, a pipeline or the like")
+      .flag("--keep-inputs", to.keep_inputs, "Copy the images into the folder, and boot the copies")
+      .value("--disk-budget", "SIZE", to.disk_budget,
+             "Thin out the consoles of passed runs to stay within this")
+      .flag("--dry-run", to.dry_run, "Print a shell line that boots the same guest, and stop")
+      .farm(to.farm);
+}
+
+void declare(Flags flags, ResumeArguments& to) {
+  flags.operand("DIR", to.folder, "The folder that `run` wrote").farm(to.farm);
+}
+
+void declare(Flags flags, ReportArguments& to) {
+  flags.operand("DIR", to.folders, "Campaign folders; several of one fingerprint are merged")
+      .value("--format", "FORMAT", to.format, "text (the default), json or csv")
+      .json(to.json);
+}
+
+void declare(Flags flags, LogArguments& to) {
+  flags.operand("DIR", to.folder, "A campaign's folder")
+      .operand("RUN", to.run, "A run's number, from 1")
+      .flag("--times", to.times, "Put the seconds since launch before each line")
+      .flag("--raw", to.raw, "Keep the guest's escapes on a terminal too, as in a pipe");
+}
+
+void declare(Flags flags, CheckArguments& to) {
+  flags
+      .operand("LOG", to.logs,
+               "Logs, folders of them, - for standard input, or a campaign's folder", false)
+      .value("-p,--profile", "PROFILE", to.profile,
+             "Judge by this profile; without one, list the findings")
+      .overrides(to.overrides)
+      .flag("--gate", to.gate, "Take the logs as one series, and report as for a campaign")
+      .value("-o,--output", "DIR", to.folder, "Also save that series as a campaign")
+      .json(to.json);
+}
+
+void declare(Flags flags, PlanArguments& to) {
+  flags.value("PROFILE", "", to.profile, "Take the gate from this profile")
+      .value("--p-min", "P", to.p_min, "The pass probability to show (default: 0.99)")
+      .value("--confidence", "C", to.confidence, "(default: 0.95)")
+      .value("--failures", "COUNT", to.failures, "Allow for this many failures")
+      .value("-n,--runs", "RUNS", to.runs, "Give the bound that this many runs reach")
+      .value("--for,--budget", "TIME", to.budget,
+             "Time a few boots, and give the bound within this budget")
+      .value("-j,--jobs", "JOBS", to.jobs, "Boots at a time, for --for")
+      .value("--failure-rate", "RATE", to.failure_rate,
+             "Plan for a failure as rare as this, such as 1/300")
+      .overrides(to.overrides)
+      .json(to.json);
+}
+
+void declare(Flags flags, GuestArguments& to) {
+  flags
+      .operand("ACTION", to.action,
+               "build or path; both build what is missing and print its folder")
+      .operand("ARCH", to.architectures, "armv7, aarch64 or rv64")
+      .json(to.json);
+}
+
+class CommandLine {
+public:
+  CommandLine() {
+    app_.set_version_flag("--version", "bootfarm " BOOTFARM_VERSION);
+    app_.require_subcommand(0, 1);
+    app_.get_formatter()->column_width(28);
+  }
+
+  template <class Arguments>
+  void add(const std::string& name, const std::string& purpose, Exit (*command)(const Arguments&),
+           const Words& examples) {
+    CLI::App* subcommand = app_.add_subcommand(name, purpose)->footer(listed(examples));
+    const auto arguments = std::make_shared<Arguments>();
+    declare(Flags(subcommand), *arguments);
+    subcommand->callback(
+        [this, command, arguments] { chosen_ = [=] { return command(*arguments); }; });
+    first_examples_.push_back(examples.front());
+  }
+
+  Exit run(int argc, const char* const* argv) {
+    app_.footer(listed(first_examples_) +
+                "\nExit codes: 0 accept or success, 1 reject or failure, 2 bad usage or input,\n"
+                "3 inconclusive, 4 the host could not do the work, 130 interrupted.");
+    try {
+      app_.parse(argc, argv);
+    } catch (const CLI::Success& request) {
+      app_.exit(request);
+      return Exit::success;
+    } catch (const CLI::ParseError& error) {
+      const auto chosen = app_.get_subcommands();
+      throw InputError(std::string(error.what()) + "; see bootfarm " +
+                       (chosen.empty() ? "" : chosen.front()->get_name() + " ") + "--help");
+    }
+    if (chosen_)
+      return chosen_();
+    say(app_.help());
+    return Exit::bad_input;
+  }
+
+private:
+  static std::string listed(const Words& examples) {
+    std::string text = "Examples:\n";
+    for (const auto& example : examples)
+      text += "  bootfarm " + example + "\n";
+    return text;
+  }
+
+  CLI::App app_{
+      "Boots an image many times, and says with a stated confidence how often it becomes ready.",
+      "bootfarm"};
+  Words first_examples_;
+  std::function<Exit()> chosen_;
+};
+
+} // namespace
+
+Exit dispatch(int argc, const char* const* argv) {
+  CommandLine line;
+  line.add("run", "Boot a profile many times and judge the series", run_command,
+           {"run aarch64 -n 500", "run gateway.toml --until-decided --for 8h",
+            "run old.toml new.toml -n 200 -o runs/update"});
+  line.add("resume", "Continue an interrupted campaign", resume_command, {"resume runs/gateway"});
+  line.add("report", "Print a campaign's report", report_command,
+           {"report runs/gateway --format csv"});
+  line.add("log", "Print one run's console", log_command, {"log runs/gateway 17"});
+  line.add("check", "Judge saved consoles", check_command,
+           {"check serial.log", "check --profile gateway.toml --gate logs/",
+            "check --profile stricter.toml runs/gateway"});
+  line.add(
+      "plan", "Work out how many runs it takes", plan_command,
+      {"plan --p-min 0.999", "plan gateway.toml --for 8h", "plan --failure-rate 1/300 -n 500"});
+  line.add("guest", "Build or find a reference guest", guest_command,
+           {"guest path rv64", "guest build armv7 aarch64 rv64"});
+  return line.run(argc, argv);
+}
+
+} // namespace bootfarm

@@ -1,0 +1,110 @@
+#pragma once
+
+// Each command's arguments, as typed, and its entry point. Only command_line.cpp knows the flags.
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "models/verdict.hpp"
+
+namespace bootfarm {
+
+enum class Exit : uint8_t {
+  success = 0,
+  rejected = 1,
+  bad_input = 2,
+  inconclusive = 3,
+  host_failed = 4,
+  interrupted = 130,
+};
+
+constexpr Exit exit_for(Decision decision) {
+  return std::array{Exit::success, Exit::inconclusive, Exit::rejected}.at(
+      static_cast<size_t>(decision));
+}
+
+using Words = std::vector<std::string>;
+using Typed = std::optional<std::string>;
+
+/// Of the commands that keep a farm running.
+struct FarmArguments {
+  Typed jobs;
+  Typed time_limit;
+  bool json = false;
+};
+
+struct RunArguments {
+  Words profiles;
+  Words overrides;
+  Words labels;
+  Typed runs;
+  Typed duration;
+  bool until_decided = false;
+  Typed folder;
+  Typed seed;
+  Typed disk_budget;
+  bool keep_inputs = false;
+  bool dry_run = false;
+  FarmArguments farm;
+};
+
+struct ResumeArguments {
+  std::string folder;
+  FarmArguments farm;
+};
+
+struct ReportArguments {
+  Words folders;
+  Typed format;
+  bool json = false;
+};
+
+struct LogArguments {
+  std::string folder;
+  std::string run;
+  bool times = false;
+  bool raw = false;
+};
+
+struct CheckArguments {
+  Words logs;
+  Typed profile;
+  Words overrides;
+  bool gate = false;
+  Typed folder;
+  bool json = false;
+};
+
+struct PlanArguments {
+  Typed profile;
+  Words overrides;
+  Typed p_min;
+  Typed confidence;
+  Typed failures;
+  Typed runs;
+  Typed budget;
+  Typed jobs;
+  Typed failure_rate;
+  bool json = false;
+};
+
+struct GuestArguments {
+  std::string action;
+  Words architectures;
+  bool json = false;
+};
+
+Exit run_command(const RunArguments& arguments);
+Exit resume_command(const ResumeArguments& arguments);
+Exit report_command(const ReportArguments& arguments);
+Exit log_command(const LogArguments& arguments);
+Exit check_command(const CheckArguments& arguments);
+Exit plan_command(const PlanArguments& arguments);
+Exit guest_command(const GuestArguments& arguments);
+
+/// Parses a command line and does what it says.
+Exit dispatch(int argc, const char* const* argv);
+
+} // namespace bootfarm

@@ -1,0 +1,58 @@
+#include "cli/flags.hpp"
+
+#include <random>
+
+#include <fmt/core.h>
+
+#include "models/errors.hpp"
+#include "parsers/quantities.hpp"
+
+namespace bootfarm {
+namespace {
+
+template <class Parse>
+auto parse_flag(std::string_view flag, const Typed& typed, Parse parse)
+    -> std::optional<decltype(parse(""))> {
+  if (!typed)
+    return std::nullopt;
+  try {
+    const auto value = parse(*typed);
+    if (value == decltype(value){})
+      throw InputError("give more than zero");
+    return value;
+  } catch (const InputError& error) {
+    throw InputError(fmt::format("{}: {}", flag, error.what()));
+  }
+}
+
+} // namespace
+
+std::optional<uint64_t> integer_flag(std::string_view flag, const Typed& typed, uint64_t least,
+                                     uint64_t most) {
+  const auto value = typed ? parse_integer(*typed) : std::nullopt;
+  if (typed && (!value || *value < least || *value > most))
+    throw InputError(fmt::format("{}: '{}' will not do; give a whole number from {} to {}", flag,
+                                 *typed, least, most));
+  return value;
+}
+
+std::optional<Duration> duration_flag(std::string_view flag, const Typed& typed) {
+  return parse_flag(flag, typed, parse_duration);
+}
+
+std::optional<uint64_t> size_flag(std::string_view flag, const Typed& typed) {
+  return parse_flag(flag, typed, [](std::string_view text) { return parse_size(text); });
+}
+
+std::optional<double> share_flag(std::string_view flag, const Typed& typed) {
+  return parse_flag(flag, typed, parse_share);
+}
+
+uint64_t seed_flag(const Typed& typed) {
+  std::random_device entropy;
+  // Short enough to retype, and for JSON readers to keep.
+  return integer_flag("--seed", typed, 0, UINT64_MAX)
+      .value_or(std::uniform_int_distribution<uint64_t>(1, 999'999'999'999)(entropy));
+}
+
+} // namespace bootfarm

@@ -1,0 +1,120 @@
+#include <set>
+
+#include <fmt/core.h>
+
+#include "cli/campaigns.hpp"
+#include "cli/flags.hpp"
+#include "cli/terminal.hpp"
+#include "host/shipped.hpp"
+#include "models/errors.hpp"
+#include "models/statistics/random.hpp"
+#include "models/text.hpp"
+#include "reports/json.hpp"
+
+namespace bootfarm {
+namespace {
+
+// Without a gate to size it: the smallest round number that bounds p95.
+constexpr uint64_t default_runs = 100;
+
+std::map<std::string, std::string> read_labels(const Words& typed) {
+  std::map<std::string, std::string> labels;
+  for (const auto& label : typed) {
+    const size_t equals = label.find('=');
+    if (equals == 0 || equals == std::string::npos)
+      throw InputError(
+          fmt::format("--label {}: write KEY=VALUE, as in --label commit=3f2a1c", label));
+    labels[valid_utf8(label.substr(0, equals))] = valid_utf8(label.substr(equals + 1));
+  }
+  return labels;
+}
+
+Plan plan_for(Plan asked, const Profile& profile) {
+  if (asked.until_decided && !profile.gate.p_min && !asked.runs && !asked.duration)
+    throw InputError(
+        fmt::format("--until-decided would never accept {}, whose gate has no p_min; add "
+                    "--set gate.p_min=0.99, or a cap by -n or --for",
+                    profile.name));
+  if (!asked.runs && !asked.duration && !asked.until_decided)
+    asked.runs = runs_needed(profile.gate, 0, Method::clopper_pearson).value_or(default_runs);
+  return asked;
+}
+
+std::vector<CampaignFolder> folders_for(const Typed& given, const std::vector<Subject>& subjects) {
+  std::set<std::string> taken;
+  for (const Subject& subject : subjects)
+    if (const auto& name = subject.experiment->profile().name;
+        !taken.insert(folder_name(name)).second)
+      throw InputError(fmt::format("{}: another profile is named '{}' too; give each its own name",
+                                   subject.source.path, name));
+  if (given && given->empty())
+    throw InputError("-o: give the name of a folder");
+  if (given && !campaigns_in(*given).empty())
+    throw InputError(
+        fmt::format("{} holds a campaign already, and none is ever overwritten; choose "
+                    "another -o, or continue it with `bootfarm resume`",
+                    *given));
+  const bool alone = subjects.size() == 1;
+  const fs::path top = given ? fs::path(*given) : fresh_folder(alone ? *taken.begin() : "campaign");
+  std::vector<CampaignFolder> folders;
+  folders.reserve(subjects.size());
+  for (const Subject& subject : subjects)
+    folders.push_back({alone ? top : top / folder_name(subject.experiment->profile().name)});
+  return folders;
+}
+
+/// From here on the campaign boots its own copies, so the next build cannot disturb it.
+Subject move_onto_copies(const Subject& subject, const fs::path& folder, Manifest& manifest) {
+  manifest.inputs = keep_inputs(manifest.inputs, folder_of(subject.source), folder);
+  manifest.inputs_kept = true;
+  Subject moved = prepare_subject(subject.source, RecordedInputs{manifest.inputs, folder});
+  if (moved.experiment->ingredients != manifest.ingredients)
+    throw HostError("an input changed while it was copied; start again once the build is done");
+  return moved;
+}
+
+} // namespace
+
+Exit run_command(const RunArguments& arguments) {
+  const Plan asked{integer_flag("-n", arguments.runs, 1, limits::runs),
+                   duration_flag("--for", arguments.duration), arguments.until_decided};
+  const uint64_t seed = seed_flag(arguments.seed);
+  const auto labels = read_labels(arguments.labels);
+  const auto disk_budget = size_flag("--disk-budget", arguments.disk_budget);
+  check_farm_arguments(arguments.farm);
+  std::vector<Subject> subjects;
+  for (const auto& name : arguments.profiles)
+    subjects.push_back(prepare_subject(load_profile_source(name, arguments.overrides)));
+
+  if (arguments.dry_run) {
+    for (const Subject& subject : subjects) {
+      const std::string line = subject.experiment->shell_line(1, run_seed(seed, 1));
+      print(arguments.farm.json
+                ? json_line({{"profile", subject.experiment->profile().name}, {"command", line}})
+                : line + "\n");
+    }
+    return Exit::success;
+  }
+
+  const size_t jobs = admit_jobs(arguments.farm.jobs, subjects);
+  std::vector<Manifest> manifests;
+  for (const Subject& subject : subjects) {
+    manifests.push_back(
+        draft_manifest(subject, plan_for(asked, subject.experiment->profile()), seed, jobs));
+    manifests.back().labels = labels;
+    manifests.back().disk_budget = disk_budget;
+  }
+  const auto folders = folders_for(arguments.folder, subjects);
+  std::vector<OpenCampaign> campaigns;
+  for (size_t i = 0; i < subjects.size(); ++i) {
+    CampaignWriter writer = CampaignWriter::claim(folders[i].path);
+    if (arguments.keep_inputs)
+      subjects[i] = move_onto_copies(subjects[i], folders[i].path, manifests[i]);
+    campaigns.push_back(begin_campaign(subjects[i], std::move(writer), manifests[i]));
+    say(fmt::format("{}: booting, {} at a time, into {}", manifests[i].profile, jobs,
+                    folders[i].path.string()));
+  }
+  return report_ending(conduct(campaigns, jobs, arguments.farm), folders, arguments.farm);
+}
+
+} // namespace bootfarm

@@ -1,0 +1,68 @@
+#include <fmt/format.h>
+
+#include "models/text.hpp"
+#include "reports/campaign_report.hpp"
+
+namespace bootfarm {
+namespace {
+
+/// Quoted by RFC 4180, and never a formula to a spreadsheet.
+std::string cell(std::string_view raw) {
+  std::string text = printable(raw);
+  if (const auto content = trim(text);
+      !content.empty() && std::string_view("=+-@").find(content.front()) != std::string_view::npos)
+    text.insert(0, "'");
+  if (text.find_first_of(",;\"\n") == std::string::npos)
+    return text;
+  std::string quoted = "\"";
+  for (const char c : text)
+    quoted.append(c == '"' ? 2 : 1, c);
+  return quoted + "\"";
+}
+
+} // namespace
+
+std::string csv_header(const std::vector<std::string>& stages) {
+  std::string header =
+      "run,seed,verdict,class,stage,time_s,observed_s,signature,counted,profile,launched_s,load";
+  for (const auto& stage : stages)
+    header += "," + cell("stage_" + stage + "_s");
+  return header + "\n";
+}
+
+void csv_rows(const Series& series, const std::vector<std::string>& stages,
+              const std::function<void(std::string_view)>& write) {
+  const auto& own = series.manifest().stages;
+  std::vector<size_t> places;
+  std::vector<std::string> stage_cells{""};
+  places.reserve(stages.size());
+  for (const auto& stage : stages)
+    places.push_back(static_cast<size_t>(std::find(own.begin(), own.end(), stage) - own.begin()));
+  for (const auto& stage : own)
+    stage_cells.push_back(cell(stage));
+  const std::string profile = cell(series.manifest().profile);
+
+  std::string text;
+  const auto out = std::back_inserter(text);
+  for (const Row& row : series.rows()) {
+    const Group* group =
+        row.verdict == Verdict::fail ? &series.failures().all().at(row.group) : nullptr;
+    fmt::format_to(out, "{},{},{},{},{},{:.6f},", row.run, row.seed, name_of(row.verdict),
+                   group != nullptr ? group->kind : "", stage_cells.at(row.stages),
+                   to_seconds(row.time));
+    if (row.observed >= Duration{})
+      fmt::format_to(out, "{:.6f}", to_seconds(row.observed));
+    fmt::format_to(out, ",{},{},{},{:.3f},{:.2f}", group != nullptr ? cell(group->signature) : "",
+                   row.counted, profile, to_seconds(row.launched), row.load);
+    for (const size_t place : places) {
+      text += ',';
+      if (place < row.stages)
+        fmt::format_to(out, "{:.6f}", series.stage_time_s(row, place));
+    }
+    text += '\n';
+    write(text);
+    text.clear();
+  }
+}
+
+} // namespace bootfarm

@@ -1,0 +1,126 @@
+#include <fmt/core.h>
+
+#include "reports/campaign_report.hpp"
+#include "reports/json.hpp"
+
+namespace bootfarm {
+namespace {
+
+Json to_json(const std::optional<Distribution>& times) {
+  Json result{
+      {"mean", nullptr}, {"p50", nullptr}, {"p95", nullptr}, {"p99", nullptr}, {"count", 0}};
+  if (!times)
+    return result;
+  result.update({{"mean", times->mean.value},
+                 {"count", times->count},
+                 {"min", times->min},
+                 {"max", times->max}});
+  result["interval"]["mean"] = {times->mean.low, times->mean.high};
+  for (const auto& [percent, estimate, at_most] : times->percentiles) {
+    const std::string key = fmt::format("p{}", percent);
+    result[key] = estimate.value;
+    result["interval"][key] = {estimate.low, estimate.high};
+    result["at_most"][key] = or_null(at_most);
+  }
+  return result;
+}
+
+Json to_json(const Group& group, Json head) {
+  head.update({{"signature", group.signature},
+               {"count", group.runs.size()},
+               {"runs", group.runs},
+               {"excerpt", group.excerpt}});
+  return head;
+}
+
+Json to_json(const Gate& gate) {
+  Json result{{"p_min", or_null(gate.p_min)},
+              {"confidence", gate.confidence},
+              {"max_failures", or_null(gate.max_failures)},
+              {"never", Json::array()}};
+  for (const FailureClass banned : gate.never)
+    result["never"].push_back(name_of(banned));
+  for (const TimeLimit& limit : gate.time_limits)
+    result[fmt::format("p{}_s", limit.percent)] = to_seconds(limit.within);
+  return result;
+}
+
+void add_trouble(const CampaignView& view, Json& report) {
+  const Series& series = view.series;
+  const Manifest& manifest = series.manifest();
+  for (const char* key : {"failures", "findings", "known", "error_messages"})
+    report[key] = Json::array();
+  for (const Group& group : view.summary.failures)
+    report["failures"].push_back(to_json(
+        group, {{"class", group.kind}, {"stage", stage_name(manifest.stages, group.stage)}}));
+  for (const Group& group : series.findings().ranked())
+    report["findings"].push_back(to_json(group, {{"kind", group.kind}}));
+  for (const Group& group : series.errors().ranked())
+    report["error_messages"].push_back(
+        {{"message", group.signature}, {"count", group.runs.size()}, {"runs", group.runs}});
+  for (size_t i = 0; i < manifest.gate.known.size(); ++i) {
+    const KnownBug& bug = manifest.gate.known[i];
+    report["known"].push_back({{"signature", bug.signature},
+                               {"ticket", bug.ticket},
+                               {"rate", bug.rate},
+                               {"count", series.known_runs()[i].size()},
+                               {"runs", series.known_runs()[i]}});
+  }
+}
+
+void add_circumstances(const CampaignView& view, Json& report) {
+  const Series& series = view.series;
+  const Manifest& manifest = series.manifest();
+  report.update({{"complete", series.evidence().complete},
+                 {"after_the_fact", manifest.after_the_fact},
+                 {"gate", to_json(manifest.gate)},
+                 {"seed", manifest.seed},
+                 {"jobs", manifest.jobs},
+                 {"started", manifest.started},
+                 {"host", manifest.host.name},
+                 {"kernel_version", manifest.kernel_version},
+                 {"labels", manifest.labels},
+                 {"elapsed_s", to_seconds(series.costs().elapsed)},
+                 {"farm_cpu_s", to_seconds(series.costs().farm_cpu)},
+                 {"child_cpu_s", to_seconds(series.costs().child_cpu)}});
+}
+
+} // namespace
+
+std::string json_report(const CampaignView& view) {
+  const Series& series = view.series;
+  const Summary& summary = view.summary;
+  const Counts& counted = series.evidence().counted;
+  const Trials trials = counted.trials;
+  Json report{{"format", 1},
+              {"profile", series.manifest().profile},
+              {"fingerprint", series.manifest().fingerprint},
+              {"decision", name_of(summary.decision)},
+              {"reasons", summary.reasons},
+              {"runs", trials.total()},
+              {"passed", trials.passed},
+              {"failed", trials.failed},
+              {"errors", series.everything().errors},
+              {"set_apart", counted.set_apart},
+              {"uncounted", series.everything().finished() - counted.finished()},
+              {"pass_ratio", trials.total() == 0 ? Json()
+                                                 : Json(static_cast<double>(trials.passed) /
+                                                        static_cast<double>(trials.total()))},
+              {"lower_bound", summary.lower_bound},
+              {"upper_bound", summary.upper_bound},
+              {"method", name_of(series.evidence().method)},
+              {"runs_to_accept", or_null(summary.runs_to_accept)},
+              {"time_s", to_json(summary.time)},
+              {"observed_s", to_json(summary.observed)},
+              {"stages", Json::array()},
+              {"warnings", summary.warnings},
+              {"notes", summary.notes}};
+  for (size_t stage = 0; stage < summary.stages.size(); ++stage)
+    report["stages"].push_back({{"name", series.manifest().stages[stage]},
+                                {"duration_s", to_json(summary.stages[stage])}});
+  add_trouble(view, report);
+  add_circumstances(view, report);
+  return json_line(report);
+}
+
+} // namespace bootfarm

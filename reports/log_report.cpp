@@ -1,0 +1,60 @@
+#include "reports/log_report.hpp"
+
+#include <fmt/core.h>
+
+#include "models/text.hpp"
+#include "reports/campaign_report.hpp"
+#include "reports/json.hpp"
+
+namespace bootfarm {
+
+std::string text_report(const JudgedLog& log, const std::vector<std::string>& stages) {
+  const Outcome& outcome = log.outcome;
+  std::string text;
+  if (outcome.verdict == Verdict::fail)
+    text = fmt::format(
+        "FAIL  {}{}: {}{}: {}\n", log.file,
+        outcome.line > 0 ? fmt::format(":{}", outcome.line) : "", name_of(outcome.failure_class),
+        stages.empty() ? "" : " " + after_stage(stages, outcome.last_stage()), outcome.signature);
+  else if (stages.empty())
+    text = fmt::format(
+        "PASS  {}: nothing fatal found; give --profile to judge whether it became ready\n",
+        log.file);
+  else
+    text = fmt::format("PASS  {}: reached '{}'\n", log.file, stages.back());
+  if (outcome.verdict == Verdict::fail && log.findings.empty())
+    text += quote_lines(outcome.excerpt, 3, false);
+
+  Groups groups;
+  for (const Finding& finding : log.findings)
+    groups.add(finding.line, name_of(finding.kind), std::nullopt, finding.signature,
+               finding.excerpt);
+  for (const Group& group : groups.all())
+    text += fmt::format("  line {}: {}: {}{}\n{}", group.example, group.kind, group.signature,
+                        group.runs.size() > 1 ? fmt::format(" ({} times)", group.runs.size()) : "",
+                        quote_lines(group.excerpt, 2, true));
+  if (log.findings_left_out > 0)
+    text += fmt::format("  and {} past the limit\n", count_of(log.findings_left_out, "finding"));
+  return printable(text);
+}
+
+std::string json_report(const JudgedLog& log, const std::vector<std::string>& stages) {
+  const Outcome& outcome = log.outcome;
+  const bool failed = outcome.verdict == Verdict::fail;
+  Json findings = Json::array();
+  for (const auto& [kind, line, signature, excerpt] : log.findings)
+    findings.push_back(
+        {{"kind", name_of(kind)}, {"line", line}, {"signature", signature}, {"excerpt", excerpt}});
+  return json_line({{"file", log.file},
+                    {"verdict", name_of(outcome.verdict)},
+                    {"class", failed ? Json(name_of(outcome.failure_class)) : Json()},
+                    {"stage", stage_name(stages, outcome.last_stage())},
+                    {"signature", failed ? Json(outcome.signature) : Json()},
+                    {"line", outcome.line > 0 ? Json(outcome.line) : Json()},
+                    {"time_s", outcome.time > Duration{} ? Json(to_seconds(outcome.time)) : Json()},
+                    {"time_exact", outcome.time_exact},
+                    {"findings", findings},
+                    {"findings_left_out", log.findings_left_out}});
+}
+
+} // namespace bootfarm

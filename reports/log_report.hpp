@@ -1,0 +1,21 @@
+#pragma once
+
+#include "models/run/outcome.hpp"
+
+namespace bootfarm {
+
+/// One saved console, judged.
+struct JudgedLog {
+  std::string file;
+  Outcome outcome;
+  /// Over the whole log, also past the verdict.
+  std::vector<Finding> findings;
+  /// Those past the limit.
+  uint64_t findings_left_out = 0;
+};
+
+/// `stages` is empty for a log that was judged without a profile.
+std::string text_report(const JudgedLog& log, const std::vector<std::string>& stages);
+std::string json_report(const JudgedLog& log, const std::vector<std::string>& stages);
+
+} // namespace bootfarm
