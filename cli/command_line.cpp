@@ -121,6 +121,34 @@ void declare(Flags flags, PlanArguments& to) {
       .json(to.json);
 }
 
+void declare(Flags flags, InitArguments& to) {
+  flags
+      .operand("SOURCE", to.source, "A Yocto qemuboot.conf, or after -- a QEMU command line", false)
+      .value("--kernel", "FILE", to.kernel, "The kernel")
+      .value("--initrd", "FILE", to.initrd, "The initrd")
+      .repeated("--disk", "FILE", to.disks, "A disk, raw or qcow2; the first holds the root")
+      .value("--dtb", "FILE", to.dtb, "A device tree")
+      .value("--bios", "FILE", to.bios, "Firmware, such as U-Boot")
+      .value("--append", "TEXT", to.append, "The kernel's command line")
+      .value("--arch", "ARCH", to.arch, "armv7, aarch64, rv64 or x86_64 (default: the kernel's)")
+      .value("--memory", "SIZE", to.memory, "The guest's memory")
+      .value("--name", "NAME", to.name, "The profile's name (default: its file's)")
+      .value("-o,--output", "FILE", to.output,
+             "The profile to write (default: NAME.toml or bootfarm.toml)")
+      .value("--ready", "PATTERN", to.ready, "The line that means ready, if it is no usual prompt")
+      .repeated("--allow", "PATTERN", to.allow, "Put up with a report that would fail the boot")
+      .value("-n,--runs", "RUNS", to.boots, "Boots to time the stages by (default: 4)")
+      .value("--margin", "FACTOR", to.margin, "Deadlines over the slowest time seen (default: 3)")
+      .value("--timeout", "TIME", to.timeout, "The longest that a boot may take (default: 5m)")
+      .json(to.json);
+}
+
+void declare(Flags flags, DoctorArguments& to) {
+  flags.value("PROFILE", "", to.profile, "Also check this profile, and boot it once")
+      .overrides(to.overrides)
+      .json(to.json);
+}
+
 void declare(Flags flags, GuestArguments& to) {
   flags
       .operand("ACTION", to.action,
@@ -200,6 +228,12 @@ Exit dispatch(int argc, const char* const* argv) {
   line.add(
       "plan", "Work out how many runs it takes", plan_command,
       {"plan --p-min 0.999", "plan gateway.toml --for 8h", "plan --failure-rate 1/300 -n 500"});
+  line.add("init", "Draft a profile by booting an image", init_command,
+           {"init --kernel Image --initrd rootfs.cpio.gz -o gateway.toml",
+            "init -o gateway.toml -- qemu-system-aarch64 -M virt ...",
+            "init core-image-minimal-qemuarm64.qemuboot.conf"});
+  line.add("doctor", "Check the host and one boot for the usual traps", doctor_command,
+           {"doctor gateway.toml"});
   line.add("guest", "Build or find a reference guest", guest_command,
            {"guest path rv64", "guest build armv7 aarch64 rv64"});
   return line.run(argc, argv);

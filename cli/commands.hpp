@@ -90,6 +90,33 @@ struct PlanArguments {
   bool json = false;
 };
 
+struct InitArguments {
+  /// A QEMU line, or a qemuboot.conf.
+  Words source;
+  Typed kernel;
+  Typed initrd;
+  Words disks;
+  Typed dtb;
+  Typed bios;
+  Typed append;
+  Typed arch;
+  Typed memory;
+  Typed name;
+  Typed output;
+  Typed ready;
+  Words allow;
+  Typed boots;
+  Typed margin;
+  Typed timeout;
+  bool json = false;
+};
+
+struct DoctorArguments {
+  Typed profile;
+  Words overrides;
+  bool json = false;
+};
+
 struct GuestArguments {
   std::string action;
   Words architectures;
@@ -102,6 +129,8 @@ Exit report_command(const ReportArguments& arguments);
 Exit log_command(const LogArguments& arguments);
 Exit check_command(const CheckArguments& arguments);
 Exit plan_command(const PlanArguments& arguments);
+Exit init_command(const InitArguments& arguments);
+Exit doctor_command(const DoctorArguments& arguments);
 Exit guest_command(const GuestArguments& arguments);
 
 /// Parses a command line and does what it says.

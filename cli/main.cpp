@@ -4,8 +4,8 @@
 #include <csignal>
 #include <cstdio>
 
-#include "cli/campaigns.hpp"
 #include "cli/terminal.hpp"
+#include "cli/trial.hpp"
 #include "models/errors.hpp"
 
 namespace {

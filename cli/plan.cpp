@@ -1,8 +1,8 @@
 #include <fmt/core.h>
 
-#include "cli/campaigns.hpp"
 #include "cli/flags.hpp"
 #include "cli/terminal.hpp"
+#include "cli/trial.hpp"
 #include "host/shipped.hpp"
 #include "models/errors.hpp"
 #include "parsers/profile/profile_reader.hpp"

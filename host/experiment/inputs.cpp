@@ -51,12 +51,10 @@ void InputFinder::add_backing_files(const std::string& role, const fs::path& ima
   // The header gives the place of the backing file's name, or zero.
   if (read_at(open_input(image), 8, 8) == std::string(8, '\0'))
     return;
-  const auto tool = find_program("qemu-img");
-  if (!tool)
-    throw HostError(image.string() +
-                    " has a backing file; install qemu-utils, so that it can be found");
-  const Captured info =
-      capture({*tool, "info", "--force-share", "--backing-chain", "--output=json", image}, 60s);
+
+  const Captured info = capture({require_tool("qemu-img", "qemu-utils"), "info", "--force-share",
+                                 "--backing-chain", "--output=json", image},
+                                60s);
   if (!info.succeeded)
     throw LocatedError(fmt::format("{}: {}", profile_->origin("disk"), trim(info.messages)));
   const auto chain = nlohmann::json::parse(info.output);

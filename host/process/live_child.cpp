@@ -17,7 +17,9 @@ namespace {
 constexpr auto readable = WatchedFd::Wait::wait_read;
 
 // While a console trickles it is read at this pace, which is also the grain of its times.
-constexpr Duration read_interval = 2ms;
+constexpr Duration read_interval = 5ms;
+// Waking the actors costs more than a read, so a trickle reaches them this often, or when it stops.
+constexpr Duration delivery_interval = 40ms;
 // A read this large is no trickle, and a pause would hold the guest up.
 constexpr size_t large_read = 4 * limits::kib;
 // A command may have a board to switch off.
@@ -150,14 +152,18 @@ void LiveChild::follow_console() {
   }
   const size_t count = read_console();
   paused_at_.reset();
-  deliver();
+  const auto now = Clock::now();
+  const bool trickles = count > 0 && count < large_read;
+  if (!trickles || pending_.back().stamp.at - pending_.front().stamp.at >= delivery_interval)
+    deliver();
+  // On one grid for all children, so that a single wake-up serves them.
+  const auto next_read = now + read_interval - now.time_since_epoch() % read_interval;
   if (exited_ && !console_.is_open())
     finish();
   else if (count == 0)
     when(console_, readable, &LiveChild::follow_console);
   else
-    after(read_timer_, Clock::now() + (count < large_read ? read_interval : 0ms),
-          &LiveChild::follow_console);
+    after(read_timer_, trickles ? next_read : now, &LiveChild::follow_console);
 }
 
 void LiveChild::follow_messages() {

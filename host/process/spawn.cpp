@@ -157,6 +157,13 @@ std::optional<fs::path> find_program(const std::string& name, const fs::path& fo
   return std::nullopt;
 }
 
+fs::path require_tool(const std::string& name, const std::string& package) {
+  const auto tool = find_program(name);
+  if (!tool)
+    throw HostError(name + " is missing; install it with: sudo apt-get install " + package);
+  return *tool;
+}
+
 Captured capture(const std::vector<std::string>& argv, std::optional<Duration> patience,
                  const std::function<void(std::string_view)>& on_message) {
   Process process = spawn({argv}, patience ? Attachment::own_group : Attachment::shared_group);

@@ -36,6 +36,9 @@ Process spawn(const LaunchSpec& spec, Attachment attachment);
 /// Where a program is: relative to `folder` if the name has a slash, else on PATH.
 std::optional<fs::path> find_program(const std::string& name, const fs::path& folder = {});
 
+/// Throws HostError, naming Debian's package, if the tool is missing.
+fs::path require_tool(const std::string& name, const std::string& package);
+
 struct Captured {
   bool succeeded = false;
   std::string output;

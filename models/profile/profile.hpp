@@ -45,6 +45,8 @@ struct ConsolePolicy {
   /// How long to keep listening after a missed deadline; by default it follows the deadline.
   std::optional<Duration> grace;
   bool sysrq = true;
+  /// Ends a run as a timeout. It is for `init`, which knows no marker yet to wait for.
+  std::optional<Duration> longest_silence;
 };
 
 /// Typed into the guest's shell after the last stage; passes with exit status 0.

@@ -22,7 +22,9 @@ Duration Readiness::allowance() const {
 std::optional<Duration> Readiness::deadline() const {
   if (decided_ || profile_->stages.empty() || !step_start_.exact)
     return std::nullopt;
-  return step_start_.at + allowance();
+  const Duration due = step_start_.at + allowance();
+  const auto silence = profile_->console.longest_silence;
+  return silence && !ready_ ? std::min(due, last_output_ + *silence) : due;
 }
 
 std::string Readiness::awaited() const {

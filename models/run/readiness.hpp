@@ -29,7 +29,7 @@ public:
   const Outcome& outcome() const { return outcome_; }
 
 private:
-  void on(const event::Tick& /*tick*/, const Event& /*event*/) {}
+  void on(const event::Tick& tick, const Event& /*event*/) { last_output_ = tick.last_output; }
   void on(const event::Keys& /*keys*/, const Event& /*event*/) {}
   void on(const event::FirstMarker& marker, const Event& event);
   void on(const event::StageReached& reached, const Event& event);
@@ -63,6 +63,7 @@ private:
   /// Stages, then shell checks, that are done.
   size_t steps_ = 0;
   Stamp now_;
+  Duration last_output_{};
   Stamp step_start_;
   std::optional<Stamp> ready_;
   std::optional<Duration> first_marker_;

@@ -108,9 +108,9 @@ std::optional<LoggerPrefix> find_logger_prefix(std::string_view line) {
       R"(^\[?(?:(?:[A-Z][a-z]{2},? +){0,2}\d{1,4}(?:[-/. ]\w{1,3}[-/. ]\d{2,4})?,?[T _-])?)"
       R"((\d\d?):(\d\d):(\d\d(?:[.,]\d{1,9})?)(?: ?([AP]M))?(?:Z|[+-]\d\d:?\d\d)?(?: \d{4}| \d+\.\d{6})?)"
       R"((?:\]:? ?| -> |:? |$)|^\[ *(\d{1,9}\.\d{6}) +\d+\.\d{6}\] ?|^(\d{1,10}\.\d{6}) )");
-  // Spares most lines the expression: each form has a colon or a point early on.
-  const auto head = line.substr(0, 32);
-  if (head.starts_with("[ ") || head.find_first_of(":.") == std::string_view::npos)
+  // Spares most lines the expression: each form has a digit very early on.
+  const auto head = line.substr(0, 12);
+  if (head.starts_with("[ ") || head.find_first_of("0123456789") == std::string_view::npos)
     return std::nullopt;
   const auto found = prefix.groups(line.substr(0, 64));
   if (found.empty())
