@@ -23,6 +23,7 @@ find_package(LibArchive REQUIRED)
 find_package(PkgConfig REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(OpenSSL REQUIRED)
+find_package(prometheus-cpp CONFIG REQUIRED)
 find_package(Threads REQUIRED)
 find_package(yaml-cpp REQUIRED)
 find_package(ZLIB REQUIRED)
@@ -48,12 +49,12 @@ endfunction()
 add_layer(models PUBLIC fmt::fmt PRIVATE Boost::headers)
 add_layer(parsers PUBLIC models PRIVATE ${RE2} PkgConfig::toml yaml-cpp
           nlohmann_json::nlohmann_json)
-add_layer(host PUBLIC parsers PRIVATE Threads::Threads OpenSSL::Crypto LibArchive::LibArchive
+add_layer(host PUBLIC parsers prometheus-cpp::pull PRIVATE Threads::Threads OpenSSL::Crypto LibArchive::LibArchive
           ZLIB::ZLIB ${ZSTD} nlohmann_json::nlohmann_json)
 target_compile_definitions(host PRIVATE MSGPACK_NO_BOOST)
 add_layer(actors PUBLIC host PRIVATE ${CAF_CORE})
 target_precompile_headers(actors PRIVATE <caf/all.hpp>)
-add_layer(reports PUBLIC models nlohmann_json::nlohmann_json)
+add_layer(reports PUBLIC models prometheus-cpp::core nlohmann_json::nlohmann_json)
 add_layer(cli PUBLIC actors reports PRIVATE CLI11::CLI11)
 target_compile_definitions(cli PRIVATE BOOTFARM_VERSION="${PROJECT_VERSION}")
 

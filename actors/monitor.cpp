@@ -1,6 +1,7 @@
 #include <caf/all.hpp>
 
 #include "actors/protocol.hpp"
+#include "models/run/watch.hpp"
 
 namespace bootfarm {
 namespace {

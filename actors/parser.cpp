@@ -6,34 +6,67 @@
 namespace bootfarm {
 namespace {
 
+std::vector<size_t> withheld_stages(const Profile& profile, unsigned drawn) {
+  std::vector<size_t> stages;
+  for (size_t i = 0; i < profile.faults.size(); ++i)
+    if ((drawn >> i & 1U) != 0 && profile.faults[i].kind == FaultKind::marker_removal)
+      stages.push_back(profile.faults[i].stage.value());
+  return stages;
+}
+
+template <class... Kinds>
+bool is_any(const Event& event) {
+  return (std::holds_alternative<Kinds>(event.what) || ...);
+}
+
 class Parser : public ParserActor::base {
 public:
-  Parser(caf::actor_config& config, Rules rules, MonitorActor monitor)
+  Parser(caf::actor_config& config, Rules rules, MonitorActor monitor, unsigned drawn,
+         InjectorActor injector)
       : ParserActor::base(config),
         rules_(std::move(rules)),
-        parser_(*rules_, true),
-        monitor_(std::move(monitor)) {}
+        parser_(*rules_, true, withheld_stages(rules_->profile, drawn)),
+        monitor_(std::move(monitor)),
+        injector_(std::move(injector)) {}
 
   const char* name() const override { return "parser"; }
 
   behavior_type make_behavior() override {
-    return {[this](const Chunk& chunk) {
-      send(monitor_, ParsedChunk{parser_.parse(chunk.items), chunk.credit});
-    }};
+    return {[this](const Chunk& chunk) { parse(chunk); }};
   }
 
-  void on_exit() override { monitor_ = nullptr; }
+  void on_exit() override {
+    monitor_ = nullptr;
+    injector_ = nullptr;
+  }
 
 private:
+  void parse(const Chunk& chunk) {
+    using namespace event;
+    Parsed parsed = parser_.parse(chunk.items);
+    if (injector_) {
+      Events state;
+      std::ranges::copy_if(parsed.events, std::back_inserter(state),
+                           is_any<StageReached, ShellCheckEnded, Proof, End>);
+      // The injector keeps the stream's own time, even while the parser holds a line back.
+      state.push_back({{parsed.now}, 0, Tick{}});
+      send(injector_, std::move(state));
+    }
+    std::erase_if(parsed.events, is_any<Proof>);
+    send(monitor_, ParsedChunk{std::move(parsed), chunk.credit});
+  }
+
   Rules rules_;
   ConsoleParser parser_;
   MonitorActor monitor_;
+  InjectorActor injector_;
 };
 
 } // namespace
 
-ParserActor spawn_parser(caf::actor_system& system, Rules rules, MonitorActor monitor) {
-  return system.spawn<Parser>(std::move(rules), std::move(monitor));
+ParserActor spawn_parser(caf::actor_system& system, Rules rules, MonitorActor monitor,
+                         unsigned drawn, InjectorActor injector) {
+  return system.spawn<Parser>(std::move(rules), std::move(monitor), drawn, std::move(injector));
 }
 
 } // namespace bootfarm

@@ -6,11 +6,13 @@
 //               │      ▲ └──► journal ──once durable──────────▲
 //               ▼      │
 //   child ◄──► run ────┴─► parser ──► monitor ──► run
+//                              └────► injector ──► run
 
 #include <caf/allowed_unsafe_message_type.hpp>
 #include <caf/typed_actor.hpp>
 
 #include "actors/farm.hpp"
+#include "models/run/event.hpp"
 
 namespace bootfarm {
 
@@ -53,10 +55,13 @@ struct AskFigures {};
 using RunActor = caf::typed_actor<
     // From the child: the next piece of the stream.
     caf::reacts_to<Delivery>,
-    // From the monitor: what to do with the child. The supervisor stops a run with one too.
+    // From the monitor or the injector: what to do with the child. The supervisor stops a run with
+    // one too.
     caf::reacts_to<Reaction>,
     // From the monitor, once the stream has ended.
-    caf::reacts_to<Outcome>>;
+    caf::reacts_to<Outcome>,
+    // From the injector, likewise.
+    caf::reacts_to<std::vector<FaultResult>>>;
 
 using ParserActor = caf::typed_actor<
     // From the run.
@@ -67,6 +72,10 @@ using MonitorActor = caf::typed_actor<
     caf::reacts_to<ParsedChunk>,
     // From the run: no more events will come.
     caf::reacts_to<ParserDied>>;
+
+using InjectorActor = caf::typed_actor<
+    // From the parser: the run's state events, and the proofs, which the monitor does not get.
+    caf::reacts_to<Events>>;
 
 using JournalActor = caf::typed_actor<
     // From the supervisor: a run to record.
@@ -101,6 +110,7 @@ CAF_ALLOW_UNSAFE_MESSAGE_TYPE(bootfarm::Chunk)
 CAF_ALLOW_UNSAFE_MESSAGE_TYPE(bootfarm::Counted)
 CAF_ALLOW_UNSAFE_MESSAGE_TYPE(bootfarm::Delivery)
 CAF_ALLOW_UNSAFE_MESSAGE_TYPE(bootfarm::Ending)
+CAF_ALLOW_UNSAFE_MESSAGE_TYPE(bootfarm::Events)
 CAF_ALLOW_UNSAFE_MESSAGE_TYPE(bootfarm::Outcome)
 CAF_ALLOW_UNSAFE_MESSAGE_TYPE(bootfarm::ParsedChunk)
 CAF_ALLOW_UNSAFE_MESSAGE_TYPE(bootfarm::ParserDied)
@@ -108,6 +118,7 @@ CAF_ALLOW_UNSAFE_MESSAGE_TYPE(bootfarm::Reaction)
 CAF_ALLOW_UNSAFE_MESSAGE_TYPE(bootfarm::Receipt)
 CAF_ALLOW_UNSAFE_MESSAGE_TYPE(bootfarm::Submission)
 CAF_ALLOW_UNSAFE_MESSAGE_TYPE(bootfarm::Ticket)
+CAF_ALLOW_UNSAFE_MESSAGE_TYPE(std::vector<bootfarm::FaultResult>)
 CAF_ALLOW_UNSAFE_MESSAGE_TYPE(std::vector<bootfarm::LiveFigures>)
 
 namespace bootfarm {
@@ -124,7 +135,10 @@ struct Assignment {
 
 RunActor spawn_run(caf::actor_system& system, Assignment assignment, Launcher& launcher,
                    SupervisorActor supervisor);
-ParserActor spawn_parser(caf::actor_system& system, Rules rules, MonitorActor monitor);
+/// `drawn` is from `draw_faults`. Without faults there is no injector.
+ParserActor spawn_parser(caf::actor_system& system, Rules rules, MonitorActor monitor,
+                         unsigned drawn, InjectorActor injector);
+InjectorActor spawn_injector(caf::actor_system& system, Rules rules, unsigned drawn, RunActor run);
 MonitorActor spawn_monitor(caf::actor_system& system, Rules rules, RunActor run);
 JournalActor spawn_journal(caf::actor_system& system, Store& store, AggregatorActor aggregator,
                            SupervisorActor supervisor);

@@ -2,6 +2,8 @@
 
 #include "actors/protocol.hpp"
 #include "host/campaign/console_codec.hpp"
+#include "models/faults/injection.hpp"
+#include "models/faults/noise.hpp"
 
 namespace bootfarm {
 namespace {
@@ -24,6 +26,10 @@ public:
         [this](Delivery& delivery) { take(std::move(delivery)); },
         [this](Reaction& reaction) { steer(std::move(reaction)); },
         [this](Outcome& outcome) { conclude(std::move(outcome)); },
+        [this](std::vector<FaultResult>& faults) {
+          faults_ = std::move(faults);
+          submit_if_done();
+        },
     };
   }
 
@@ -31,6 +37,9 @@ public:
     child_.reset();
     send_exit(parser_, caf::exit_reason::user_shutdown);
     send_exit(monitor_, caf::exit_reason::user_shutdown);
+    if (injector_)
+      send_exit(injector_, caf::exit_reason::user_shutdown);
+    injector_ = nullptr;
     parser_ = nullptr;
     monitor_ = nullptr;
     supervisor_ = nullptr;
@@ -42,21 +51,36 @@ private:
     const auto self = caf::actor_cast<RunActor>(this);
     launched_ = clock().now();
     monitor_ = spawn_monitor(system(), experiment.rules, self);
-    parser_ = spawn_parser(system(), experiment.rules, monitor_);
+    const unsigned drawn = draw_faults(experiment.profile().faults, assignment_.seed);
+    if (drawn != 0) {
+      injector_ = spawn_injector(system(), experiment.rules, drawn, self);
+      monitor(injector_);
+    } else {
+      faults_.emplace();
+    }
+    parser_ = spawn_parser(system(), experiment.rules, monitor_, drawn, injector_);
     monitor(parser_);
     monitor(monitor_);
-    set_down_handler([this](const caf::down_msg& down) {
-      if (down.source == parser_)
-        send(monitor_, ParserDied{last_stamp_});
-      else if (!outcome_)
-        conclude({.signature = "the run's monitor died", .had_output = had_output_});
-    });
+    set_down_handler([this](const caf::down_msg& down) { mourn(down.source); });
     child_ =
         launcher_->launch(experiment.launch_spec(assignment_.ticket.run, assignment_.seed),
                           [self](Delivery delivery) { caf::anon_send(self, std::move(delivery)); });
   }
 
+  void mourn(const caf::actor_addr& dead) {
+    if (dead == parser_) {
+      faults_ = faults_.value_or(std::vector<FaultResult>{});
+      send(monitor_, ParserDied{last_stamp_});
+      submit_if_done();
+    } else if (dead == monitor_ ? !outcome_ : !faults_) {
+      faults_.emplace();
+      conclude({.signature = "the run's monitor or injector died", .had_output = had_output_});
+    }
+  }
+
   void take(Delivery delivery) {
+    const size_t credit = delivery.cost();
+    noise_.apply(delivery.items);
     for (const StreamItem& item : delivery.items) {
       recorder_.add(item);
       last_stamp_ = item.stamp;
@@ -65,7 +89,6 @@ private:
         wake_.reset();
     }
     conditions_ = delivery.conditions;
-    const size_t credit = delivery.cost();
     send(parser_, Chunk{std::move(delivery.items), credit});
     submit_if_done();
   }
@@ -74,6 +97,8 @@ private:
   void steer(Reaction reaction) {
     Steering& steering = reaction.steering;
     credit_ += reaction.credit;
+    if (steering.noise > 0)
+      noise_.set_rate(steering.noise);
     // A tick that comes too early does no harm.
     if (wake_ && steering.wake >= wake_)
       steering.wake.reset();
@@ -91,14 +116,16 @@ private:
   }
 
   void submit_if_done() {
-    if (!outcome_ || !conditions_)
+    if (!outcome_ || !conditions_ || !faults_)
       return;
+    discount_late_faults(*outcome_, *faults_);
     RunRecord record{.run = assignment_.ticket.run,
                      .seed = assignment_.seed,
                      .launched = assignment_.launched,
                      .ended = assignment_.launched + (clock().now() - launched_),
                      .outcome = std::move(*outcome_),
-                     .host = *conditions_};
+                     .host = *conditions_,
+                     .faults = std::move(*faults_)};
     send(supervisor_,
          Submission{assignment_.ticket, launched_, {std::move(record), recorder_.finish()}});
     quit();
@@ -109,6 +136,8 @@ private:
   SupervisorActor supervisor_;
   ParserActor parser_;
   MonitorActor monitor_;
+  InjectorActor injector_;
+  Noise noise_{assignment_.seed};
   std::unique_ptr<Child> child_;
   ConsoleRecorder recorder_;
 
@@ -119,6 +148,7 @@ private:
   /// The tick that the child has been asked for.
   std::optional<Duration> wake_;
   std::optional<Outcome> outcome_;
+  std::optional<std::vector<FaultResult>> faults_;
   std::optional<HostConditions> conditions_;
 };
 

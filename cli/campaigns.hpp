@@ -1,9 +1,8 @@
 #pragma once
 
-// What the commands that run campaigns share.
+// How commands get from a profile to an open campaign.
 
-#include "actors/farm.hpp"
-#include "cli/commands.hpp"
+#include "cli/conductor.hpp"
 
 namespace bootfarm {
 
@@ -14,13 +13,6 @@ struct Subject {
 };
 
 Subject prepare_subject(ProfileSource source, std::optional<RecordedInputs> recorded = {});
-
-/// A campaign that this process holds the lock of.
-struct OpenCampaign {
-  std::shared_ptr<const Experiment> experiment;
-  CampaignWriter writer;
-  LiveFigures figures;
-};
 
 /// What is known of a campaign before its first run, whatever its target.
 Manifest draft_manifest(const ProfileSource& source, const Profile& profile,
@@ -33,23 +25,10 @@ OpenCampaign begin_campaign(const Subject& subject, CampaignWriter writer, Manif
 
 /// Safe as one part of a path.
 std::string folder_name(std::string_view name);
-/// A new folder under runs/.
-fs::path fresh_folder(std::string_view name);
-
-/// Refuses bad values before anything is written.
-void check_farm_arguments(const FarmArguments& arguments);
+/// -o, unless it holds campaigns already, or else a new folder under runs/.
+fs::path output_folder(const Typed& given, std::string_view name);
 
 /// -j, or else the cores, lowered to what the host's memory and descriptors allow.
 size_t admit_jobs(const Typed& typed, const std::vector<Subject>& subjects);
-
-/// Runs the campaigns side by side, with progress shown, until they end or are stopped.
-Ending conduct(std::vector<OpenCampaign>& campaigns, size_t jobs, const FarmArguments& arguments);
-
-/// Says why a farm stopped early, and gives the exit code if that overrides the decision's.
-std::optional<Exit> explain(const Ending& ending);
-
-/// Prints the campaigns' reports, and gives the command's exit code.
-Exit report_ending(const Ending& ending, const std::vector<CampaignFolder>& folders,
-                   const FarmArguments& arguments);
 
 } // namespace bootfarm

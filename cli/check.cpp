@@ -54,7 +54,8 @@ public:
   Exit check_campaign(const CampaignFolder& folder) {
     const Manifest original = folder.manifest();
     if (arguments_->profile)
-      begin(original.plan, {{"consoles", "campaign " + original.fingerprint}}, original.seed);
+      begin(original.plan, {{"consoles", "campaign " + original.fingerprint}}, original.seed,
+            original.faults);
     const JournalScan scan =
         read_journal(folder.journal_file(), original, [&](const JournalEntry& entry) {
           if (const auto* record = std::get_if<RunRecord>(&entry))
@@ -70,13 +71,14 @@ public:
 private:
   static Profile without_profile() { return {.console = {.max_bytes = SIZE_MAX}}; }
 
-  void begin(Plan plan, Ingredients ingredients, uint64_t seed) {
+  void begin(Plan plan, Ingredients ingredients, uint64_t seed, Words faults = {}) {
     if (!arguments_->profile)
       throw InputError("--gate and -o need --profile, whose stages say when a boot is ready");
     ingredients.merge(parser_ingredients(rules_.profile));
     Manifest manifest = draft_manifest(source_, rules_.profile, std::move(ingredients));
     manifest.plan = plan;
     manifest.seed = seed;
+    manifest.faults = std::move(faults);
     manifest.after_the_fact = true;
     if (arguments_->folder) {
       writer_ = CampaignWriter::claim(*arguments_->folder);

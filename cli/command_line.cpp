@@ -51,6 +51,10 @@ public:
   Flags& farm(FarmArguments& into) {
     value("-j,--jobs", "JOBS", into.jobs, "Boots at a time (default: the cores)");
     value("--time-limit", "TIME", into.time_limit, "Stop hard after this long, and still report");
+    value("--metrics", "HOST:PORT", into.metrics, "Serve Prometheus metrics, as at 127.0.0.1:9464");
+    value("--linger", "TIME", into.linger, "Keep serving the final values this long");
+    value("--metrics-file", "FILE", into.metrics_file,
+          "Keep the metrics in a file too, for node_exporter");
     return json(into.json);
   }
 
@@ -70,10 +74,26 @@ void declare(Flags flags, RunArguments& to) {
       .value("--seed", "S", to.seed, "The seed that each run's is made from (default: random)")
       .overrides(to.overrides)
       .repeated("--label", "KEY=VALUE", to.labels, "Record a commit, a pipeline or the like")
+      .repeated("--fault", "NAME[:KEY=VALUE,...]", to.faults,
+                "Inject a fault, as in panic:probability=0.02")
       .flag("--keep-inputs", to.keep_inputs, "Copy the images into the folder, and boot the copies")
       .value("--disk-budget", "SIZE", to.disk_budget,
              "Thin out the consoles of passed runs to stay within this")
       .flag("--dry-run", to.dry_run, "Print a shell line that boots the same guest, and stop")
+      .farm(to.farm);
+}
+
+void declare(Flags flags, SensitivityArguments& to) {
+  flags.operand("PROFILE", to.profile, "A TOML file, or armv7, aarch64 or rv64")
+      .value("-n,--runs", "RUNS", to.runs, "Boots for each fault and for the control (default: 20)")
+      .repeated("--fault", "NAME[:KEY=VALUE,...]", to.faults,
+                "Also try this: reset, freeze, noise, low-memory, disk-error, or a standard fault "
+                "with options")
+      .value("--sweep", "NAME:KEY=V1,V2,...", to.sweep, "Also try one fault at each of these sizes")
+      .flag("--only", to.only, "Leave out the five standard faults")
+      .value("-o,--output", "DIR", to.folder, "The study's folder (default: a new one under runs/)")
+      .value("--seed", "S", to.seed, "The seed that each run's is made from (default: random)")
+      .overrides(to.overrides)
       .farm(to.farm);
 }
 
@@ -225,6 +245,10 @@ Exit dispatch(int argc, const char* const* argv) {
   line.add("check", "Judge saved consoles", check_command,
            {"check serial.log", "check --profile gateway.toml --gate logs/",
             "check --profile stricter.toml runs/gateway"});
+  line.add("sensitivity", "Inject faults, and see whether a profile catches them",
+           sensitivity_command,
+           {"sensitivity rv64 -n 4", "sensitivity gateway.toml --fault reset --fault disk-error",
+            "sensitivity rv64 --only --sweep pid1-delay:delay=1s,4s,6s"});
   line.add(
       "plan", "Work out how many runs it takes", plan_command,
       {"plan --p-min 0.999", "plan gateway.toml --for 8h", "plan --failure-rate 1/300 -n 500"});

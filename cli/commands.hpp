@@ -32,6 +32,9 @@ using Typed = std::optional<std::string>;
 struct FarmArguments {
   Typed jobs;
   Typed time_limit;
+  Typed metrics;
+  Typed metrics_file;
+  Typed linger;
   bool json = false;
 };
 
@@ -39,6 +42,7 @@ struct RunArguments {
   Words profiles;
   Words overrides;
   Words labels;
+  Words faults;
   Typed runs;
   Typed duration;
   bool until_decided = false;
@@ -47,6 +51,18 @@ struct RunArguments {
   Typed disk_budget;
   bool keep_inputs = false;
   bool dry_run = false;
+  FarmArguments farm;
+};
+
+struct SensitivityArguments {
+  std::string profile;
+  Words overrides;
+  Words faults;
+  Typed sweep;
+  bool only = false;
+  Typed runs;
+  Typed folder;
+  Typed seed;
   FarmArguments farm;
 };
 
@@ -124,6 +140,7 @@ struct GuestArguments {
 };
 
 Exit run_command(const RunArguments& arguments);
+Exit sensitivity_command(const SensitivityArguments& arguments);
 Exit resume_command(const ResumeArguments& arguments);
 Exit report_command(const ReportArguments& arguments);
 Exit log_command(const LogArguments& arguments);

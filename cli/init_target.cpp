@@ -60,9 +60,10 @@ std::string root_device(const fs::path& disk) {
   fs::path raw = disk;
   if (image_format(disk) == "qcow2")
     copy_as_raw(disk, "qcow2", raw = scratch.path() / "raw");
-  const auto found = ext_file_systems(raw);
-  const auto root = found.size() > 1 ? partition_with(raw, "/sbin/init") : std::nullopt;
-  const unsigned number = found.empty() ? 0 : root.value_or(found.front()).number;
+  auto found = ext_file_systems(raw);
+  if (found.size() > 1)
+    found = partitions_with(raw, "/sbin/init");
+  const unsigned number = found.empty() ? 0 : found.front().number;
   return number == 0 ? "/dev/vda" : fmt::format("/dev/vda{}", number);
 }
 

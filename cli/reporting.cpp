@@ -5,6 +5,7 @@
 #include "cli/terminal.hpp"
 #include "models/text.hpp"
 #include "reports/campaign_report.hpp"
+#include "reports/study_report.hpp"
 
 namespace bootfarm {
 namespace {
@@ -19,6 +20,23 @@ std::vector<std::string> all_stages(const std::vector<std::vector<CampaignFolder
   return stages;
 }
 
+Decision print_study(const std::vector<std::vector<CampaignFolder>>& scenarios, Format format) {
+  Study study;
+  std::map<size_t, fs::path> folders;
+  for (const auto& parts : scenarios) {
+    const Series series = load_series(parts);
+    study.add(series);
+    folders[series.manifest().scenario.value().place] = parts.front().path;
+    for (const auto& damage : series.damage())
+      say("warning: " + damage);
+  }
+  const auto console_of = [&](const Scenario& scenario, uint64_t run) {
+    return log_command_for(folders.at(scenario.place), run);
+  };
+  print(format == Format::json ? json_report(study) : text_report(study, console_of));
+  return study.decision();
+}
+
 } // namespace
 
 std::string log_command_for(const fs::path& folder, uint64_t run) {
@@ -28,7 +46,13 @@ std::string log_command_for(const fs::path& folder, uint64_t run) {
 }
 
 Decision print_reports(const std::vector<std::vector<CampaignFolder>>& merges, Format format) {
+  const bool is_study = merges.size() > 1 && std::ranges::all_of(merges, [](const auto& folders) {
+                          return folders.front().manifest().scenario.has_value();
+                        });
+  if (is_study && format != Format::csv)
+    return print_study(merges, format);
   const auto stages = all_stages(merges);
+  Study study;
   Decision worst = Decision::accept;
   for (const auto& folders : merges) {
     const Series series = load_series(folders);
@@ -51,8 +75,10 @@ Decision print_reports(const std::vector<std::vector<CampaignFolder>>& merges, F
     for (const auto& damage : series.damage())
       say("warning: " + damage);
     worst = std::max(worst, summary.decision);
+    if (is_study)
+      study.add(series);
   }
-  return worst;
+  return is_study ? study.decision() : worst;
 }
 
 } // namespace bootfarm

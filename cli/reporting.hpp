@@ -9,7 +9,8 @@ enum class Format : uint8_t { text, json, csv };
 template <>
 inline constexpr auto names<Format> = spellings("text", "json", "csv");
 
-/// Prints a report for each list of folders, merged, and gives the worst decision.
+/// Prints a report for each list of folders, merged, and gives the worst decision. The scenarios of
+/// a sensitivity study make one report.
 Decision print_reports(const std::vector<std::vector<CampaignFolder>>& merges, Format format);
 
 /// The command that prints a run's console.

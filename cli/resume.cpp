@@ -36,7 +36,7 @@ Subject prepare_again(const CampaignFolder& folder, const Manifest& manifest) {
 } // namespace
 
 Exit resume_command(const ResumeArguments& arguments) {
-  check_farm_arguments(arguments.farm);
+  Conductor conductor(arguments.farm);
   const auto folders = require_campaigns(arguments.folder);
   std::vector<OpenCampaign> campaigns;
   std::vector<Subject> subjects;
@@ -60,9 +60,9 @@ Exit resume_command(const ResumeArguments& arguments) {
     const size_t jobs = admit_jobs(arguments.farm.jobs.value_or(std::to_string(before)), subjects);
     if (jobs != before || campaigns.front().writer.manifest().host.name != describe_host().name)
       say("warning: the host or -j differs from the campaign's start, so its times may shift");
-    ending = conduct(campaigns, jobs, arguments.farm);
+    ending = conductor.conduct(campaigns, jobs);
   }
-  return report_ending(ending, folders, arguments.farm);
+  return conductor.report(ending, folders);
 }
 
 } // namespace bootfarm

@@ -47,15 +47,8 @@ std::vector<CampaignFolder> folders_for(const Typed& given, const std::vector<Su
         !taken.insert(folder_name(name)).second)
       throw InputError(fmt::format("{}: another profile is named '{}' too; give each its own name",
                                    subject.source.path, name));
-  if (given && given->empty())
-    throw InputError("-o: give the name of a folder");
-  if (given && !campaigns_in(*given).empty())
-    throw InputError(
-        fmt::format("{} holds a campaign already, and none is ever overwritten; choose "
-                    "another -o, or continue it with `bootfarm resume`",
-                    *given));
   const bool alone = subjects.size() == 1;
-  const fs::path top = given ? fs::path(*given) : fresh_folder(alone ? *taken.begin() : "campaign");
+  const fs::path top = output_folder(given, alone ? *taken.begin() : "campaign");
   std::vector<CampaignFolder> folders;
   folders.reserve(subjects.size());
   for (const Subject& subject : subjects)
@@ -81,13 +74,21 @@ Exit run_command(const RunArguments& arguments) {
   const uint64_t seed = seed_flag(arguments.seed);
   const auto labels = read_labels(arguments.labels);
   const auto disk_budget = size_flag("--disk-budget", arguments.disk_budget);
-  check_farm_arguments(arguments.farm);
   std::vector<Subject> subjects;
-  for (const auto& name : arguments.profiles)
-    subjects.push_back(prepare_subject(load_profile_source(name, arguments.overrides)));
+  for (const auto& name : arguments.profiles) {
+    ProfileSource source = load_profile_source(name, arguments.overrides);
+    source.faults = arguments.faults;
+    try {
+      subjects.push_back(prepare_subject(std::move(source)));
+    } catch (const Obstacle& obstacle) {
+      throw InputError(fmt::format("{}: a fault cannot be injected: {}", name, obstacle.what()));
+    }
+  }
 
   if (arguments.dry_run) {
     for (const Subject& subject : subjects) {
+      if (!subject.experiment->profile().faults.empty())
+        say("this line boots the guest without its faults, which take the farm");
       const std::string line = subject.experiment->shell_line(1, run_seed(seed, 1));
       print(arguments.farm.json
                 ? json_line({{"profile", subject.experiment->profile().name}, {"command", line}})
@@ -96,6 +97,7 @@ Exit run_command(const RunArguments& arguments) {
     return Exit::success;
   }
 
+  Conductor conductor(arguments.farm);
   const size_t jobs = admit_jobs(arguments.farm.jobs, subjects);
   std::vector<Manifest> manifests;
   for (const Subject& subject : subjects) {
@@ -114,7 +116,7 @@ Exit run_command(const RunArguments& arguments) {
     say(fmt::format("{}: booting, {} at a time, into {}", manifests[i].profile, jobs,
                     folders[i].path.string()));
   }
-  return report_ending(conduct(campaigns, jobs, arguments.farm), folders, arguments.farm);
+  return conductor.report(conductor.conduct(campaigns, jobs), folders);
 }
 
 } // namespace bootfarm

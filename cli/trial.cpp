@@ -10,7 +10,7 @@ Trial::Trial(const Subject& subject, Plan plan, size_t jobs) {
   std::vector<OpenCampaign> campaigns;
   campaigns.push_back(begin_campaign(subject, CampaignWriter::claim(scratch_.path()),
                                      draft_manifest(subject, plan, seed_flag({}), jobs)));
-  const Ending ending = conduct(campaigns, jobs, {});
+  const Ending ending = Conductor({}).conduct(campaigns, jobs);
   if (ending.reason == StopReason::interrupted)
     throw Interrupted();
   if (ending.reason == StopReason::host_error)

@@ -98,3 +98,9 @@ build_kernel() {
         cat "$@"
     } | cached "$name" compile_kernel "$name" "$@"
 }
+
+# compile_program OUTPUT SOURCE...
+# Static, so that it needs nothing of the image that it runs in.
+compile_program() {
+    "$triplet-gcc" -static -Os -s -std=gnu11 -D_GNU_SOURCE -Wall -Wextra -Werror -o "$@"
+}

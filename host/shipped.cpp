@@ -31,16 +31,28 @@ ProfileSource load_profile_source(const std::string& name, std::vector<std::stri
   return {path.string(), read_file(path, limits::profile_bytes), std::move(overrides)};
 }
 
-fs::path reference_guest(Arch arch) {
+namespace {
+
+fs::path built_by(const char* script, Arch arch, std::string_view what) {
   const auto show = [](std::string_view progress) {
     std::fwrite(progress.data(), 1, progress.size(), stderr);
   };
   const Captured build =
-      capture({data_folder() / "guests/build", std::string(name_of(arch))}, {}, show);
+      capture({data_folder() / "guests" / script, std::string(name_of(arch))}, {}, show);
   if (!build.succeeded)
     throw HostError(
-        fmt::format("the {} guest could not be built; the reason is above", name_of(arch)));
+        fmt::format("the {} {} could not be built; the reason is above", name_of(arch), what));
   return trim(build.output);
+}
+
+} // namespace
+
+fs::path reference_guest(Arch arch) {
+  return built_by("build", arch, "guest");
+}
+
+fs::path fault_shim(Arch arch) {
+  return built_by("build-shim", arch, "fault shim") / "shim";
 }
 
 } // namespace bootfarm

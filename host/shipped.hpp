@@ -14,4 +14,7 @@ ProfileSource load_profile_source(const std::string& name, std::vector<std::stri
 /// The folder of a reference guest. On first use it is built, with progress on standard error.
 fs::path reference_guest(Arch arch);
 
+/// The program that stands in for init to inject faults, built likewise.
+fs::path fault_shim(Arch arch);
+
 } // namespace bootfarm

@@ -23,8 +23,8 @@ std::string proc_field(const char* path, std::string_view key) {
   return {};
 }
 
-uint64_t memory_field(std::string_view key) {
-  return std::strtoull(proc_field("/proc/meminfo", key).c_str(), nullptr, 10) * limits::kib;
+uint64_t memory_field(std::string_view key, const char* path = "/proc/meminfo") {
+  return std::strtoull(proc_field(path, key).c_str(), nullptr, 10) * limits::kib;
 }
 
 Duration read_clock(clockid_t clock) {
@@ -69,6 +69,15 @@ Duration time_suspended() {
 
 Duration own_cpu_time() {
   return read_clock(CLOCK_PROCESS_CPUTIME_ID);
+}
+
+uint64_t own_resident_bytes() {
+  return memory_field("VmRSS", "/proc/self/status");
+}
+
+uint64_t own_descriptors() {
+  std::error_code unknown;
+  return static_cast<uint64_t>(std::distance(fs::directory_iterator("/proc/self/fd", unknown), {}));
 }
 
 Duration cpu_wait_of(pid_t process) {

@@ -17,6 +17,8 @@ double load_average();
 Duration time_suspended();
 /// The CPU time of this process, without its children.
 Duration own_cpu_time();
+uint64_t own_resident_bytes();
+uint64_t own_descriptors();
 /// How long the process's most hindered thread has waited for a core.
 Duration cpu_wait_of(pid_t process);
 

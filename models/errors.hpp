@@ -14,6 +14,11 @@ struct LocatedError : InputError {
   using InputError::InputError;
 };
 
+/// A fault cannot be injected into this target. The message is the reason alone.
+struct Obstacle : InputError {
+  using InputError::InputError;
+};
+
 /// The host could not do the work (exit 4).
 struct HostError : std::runtime_error {
   using std::runtime_error::runtime_error;

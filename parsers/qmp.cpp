@@ -2,23 +2,39 @@
 
 #include <nlohmann/json.hpp>
 
+#include "models/faults/injection.hpp"
+
 namespace bootfarm {
+
+std::string qmp_command(Order order) {
+  return std::array{R"({"execute":"system_reset"})", R"({"execute":"stop","id":"freeze"})",
+                    R"({"execute":"query-memory-size-summary","id":"memory"})"}
+      .at(static_cast<size_t>(order));
+}
 
 QmpMessage read_qmp(std::string_view line) try {
   using Kind = QmpMessage::Kind;
   const auto message = nlohmann::json::parse(line);
-  if (message.contains("return") && message.contains("id"))
-    return {Kind::reply, message.at("id").get<std::string>()};
+  const std::string answered = message.contains("return") ? message.value("id", "") : "";
+  if (answered == "break")
+    return {Kind::break_sent, {}};
+  if (answered == "freeze")
+    return {Kind::notice, std::string(proof::frozen)};
+  if (answered == "memory")
+    return {Kind::notice,
+            std::string(proof::memory) + message.at("return").at("base-memory").dump()};
   const auto event = message.value("event", "");
   const auto data = message.value("data", nlohmann::json::object());
   const auto reason = data.value("reason", "");
   if (event == "RESET" || (event == "SHUTDOWN" && reason.ends_with("reset")))
-    return {Kind::reset, {}};
+    return {Kind::reset, std::string(reason == "host-qmp-system-reset" ? proof::reset : "")};
   if (event == "SHUTDOWN" && (reason == "host-signal" || reason == "host-error"))
     return {Kind::host_fault, "QEMU was stopped from outside (" + reason + ")"};
   if (event == "BLOCK_IO_ERROR" && data.value("nospace", false))
     return {Kind::host_fault,
             "no space is left for the guest's disk writes; free some in TMPDIR or /var/tmp"};
+  if (event == "BLOCK_IO_ERROR")
+    return {Kind::notice, std::string(proof::io_error)};
   return {};
 } catch (const nlohmann::json::exception&) {
   return {};

@@ -4,15 +4,18 @@
 #include <string>
 #include <string_view>
 
+#include "models/run/steering.hpp"
+
 namespace bootfarm {
 
 /// A line from QEMU's machine protocol, as far as it matters to a run.
 struct QmpMessage {
   enum class Kind : uint8_t {
     other,
-    /// To a command with an id, which is `text`.
-    reply,
-    /// The machine reset, which under -no-reboot ends QEMU.
+    break_sent,
+    /// QEMU confirms an injected fault; `text` is the proof.
+    notice,
+    /// The machine reset, which under -no-reboot ends QEMU. With a proof if the farm asked for it.
     reset,
     /// The host stopped or hindered QEMU; `text` says how.
     host_fault,
@@ -23,5 +26,11 @@ struct QmpMessage {
 };
 
 QmpMessage read_qmp(std::string_view line);
+
+/// QEMU sends no event before the first command, so the machine starts only after it.
+constexpr std::string_view qmp_start = R"({"execute":"qmp_capabilities"}{"execute":"cont"})";
+constexpr std::string_view qmp_break =
+    R"({"execute":"chardev-send-break","arguments":{"id":"console"},"id":"break"})";
+std::string qmp_command(Order order);
 
 } // namespace bootfarm

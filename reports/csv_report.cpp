@@ -20,11 +20,20 @@ std::string cell(std::string_view raw) {
   return quoted + "\"";
 }
 
+std::string fault_cell(const Manifest& manifest, unsigned chosen) {
+  std::string text;
+  for (size_t i = 0; i < manifest.faults.size(); ++i)
+    if ((chosen >> i & 1U) != 0)
+      text += (text.empty() ? "" : " ") + manifest.faults[i];
+  return text.empty() ? text : cell(text);
+}
+
 } // namespace
 
 std::string csv_header(const std::vector<std::string>& stages) {
   std::string header =
-      "run,seed,verdict,class,stage,time_s,observed_s,signature,counted,profile,launched_s,load";
+      "run,seed,verdict,class,stage,time_s,observed_s,signature,counted,profile,launched_s,load,"
+      "faults,faults_fired";
   for (const auto& stage : stages)
     header += "," + cell("stage_" + stage + "_s");
   return header + "\n";
@@ -40,6 +49,7 @@ void csv_rows(const Series& series, const std::vector<std::string>& stages,
     places.push_back(static_cast<size_t>(std::find(own.begin(), own.end(), stage) - own.begin()));
   for (const auto& stage : own)
     stage_cells.push_back(cell(stage));
+  const std::string faults = fault_cell(series.manifest(), ~0U);
   const std::string profile = cell(series.manifest().profile);
 
   std::string text;
@@ -54,6 +64,7 @@ void csv_rows(const Series& series, const std::vector<std::string>& stages,
       fmt::format_to(out, "{:.6f}", to_seconds(row.observed));
     fmt::format_to(out, ",{},{},{},{:.3f},{:.2f}", group != nullptr ? cell(group->signature) : "",
                    row.counted, profile, to_seconds(row.launched), row.load);
+    fmt::format_to(out, ",{},{}", faults, fault_cell(series.manifest(), row.fired));
     for (const size_t place : places) {
       text += ',';
       if (place < row.stages)

@@ -48,11 +48,19 @@ Json to_json(const Gate& gate) {
 void add_trouble(const CampaignView& view, Json& report) {
   const Series& series = view.series;
   const Manifest& manifest = series.manifest();
-  for (const char* key : {"failures", "findings", "known", "error_messages"})
+  for (const char* key : {"failures", "faults", "findings", "known", "error_messages"})
     report[key] = Json::array();
   for (const Group& group : view.summary.failures)
     report["failures"].push_back(to_json(
         group, {{"class", group.kind}, {"stage", stage_name(manifest.stages, group.stage)}}));
+  for (size_t i = 0; i < manifest.faults.size(); ++i) {
+    const FaultCounts& counts = series.fault_counts()[i];
+    report["faults"].push_back({{"fault", manifest.faults[i]},
+                                {"drawn", counts.drawn},
+                                {"activated", counts.fired},
+                                {"detected", counts.detected},
+                                {"not_activated", counts.not_fired}});
+  }
   for (const Group& group : series.findings().ranked())
     report["findings"].push_back(to_json(group, {{"kind", group.kind}}));
   for (const Group& group : series.errors().ranked())

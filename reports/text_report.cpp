@@ -11,6 +11,28 @@ namespace {
 constexpr size_t groups_shown = 10;
 constexpr size_t excerpt_lines = 4;
 
+/// So that such a series is never taken for a plain one.
+std::string marks(const Manifest& manifest) {
+  const std::string faulted =
+      manifest.faults.empty()
+          ? ""
+          : fmt::format(" (FAULTS INJECTED: {})", fmt::join(manifest.faults, " "));
+  return faulted + (manifest.after_the_fact ? " (judged after the fact)" : "");
+}
+
+std::string injections(const Series& series) {
+  std::string text;
+  for (size_t i = 0; i < series.fault_counts().size(); ++i) {
+    const FaultCounts& counts = series.fault_counts()[i];
+    text += fmt::format("  fault {}: drawn in {}, fired in {}, caught in {}\n",
+                        series.manifest().faults[i], count_of(counts.drawn, "run"), counts.fired,
+                        counts.detected);
+    for (const auto& [reason, count] : counts.not_fired)
+      text += fmt::format("    {} × not fired: {}\n", count, reason);
+  }
+  return text;
+}
+
 std::string headline(const CampaignView& view) {
   constexpr std::array labels{"ACCEPT", "INCONCLUSIVE", "REJECT"};
   const Manifest& manifest = view.series.manifest();
@@ -27,8 +49,8 @@ std::string headline(const CampaignView& view) {
       despite += fmt::format(", {} × known {}", count, manifest.gate.known[bug].ticket);
   return fmt::format("{}  {}{}: {}/{} passed{}; {}\n",
                      labels.at(static_cast<size_t>(view.summary.decision)), manifest.profile,
-                     manifest.after_the_fact ? " (judged after the fact)" : "", trials.passed,
-                     trials.total(), despite, fmt::join(view.summary.reasons, "; "));
+                     marks(manifest), trials.passed, trials.total(), despite,
+                     fmt::join(view.summary.reasons, "; "));
 }
 
 std::string bounds(const CampaignView& view) {
@@ -189,8 +211,8 @@ std::string quote_lines(std::string_view excerpt, size_t lines, bool from_start)
 }
 
 std::string text_report(const CampaignView& view) {
-  return printable(headline(view) + bounds(view) + trouble(view) + times(view) +
-                   circumstances(view) + next_step(view));
+  return printable(headline(view) + bounds(view) + injections(view.series) + trouble(view) +
+                   times(view) + circumstances(view) + next_step(view));
 }
 
 } // namespace bootfarm

@@ -17,7 +17,7 @@ void refuse_to_merge(const std::vector<CampaignFolder>& folders,
                                    folders[i].path.string(), name, why));
     };
     if (next.fingerprint != earlier[i].fingerprint || next.stages != earlier[i].stages ||
-        next.gate.known.size() != earlier[i].gate.known.size())
+        next.faults != earlier[i].faults || next.gate.known.size() != earlier[i].gate.known.size())
       refuse(fmt::format("their fingerprints differ, in {}",
                          fmt::join(differences(earlier[i].ingredients, next.ingredients), ", ")));
     if (next.seed == earlier[i].seed)
@@ -45,6 +45,13 @@ std::optional<RunRecord> CampaignFolder::find_run(uint64_t run) const {
       found = *record;
   });
   return found;
+}
+
+void refuse_to_overwrite(const CampaignFolder& folder) {
+  throw InputError(
+      fmt::format("{} holds a campaign already, and none is ever overwritten; choose "
+                  "another -o, or continue it with `bootfarm resume`",
+                  folder.path.string()));
 }
 
 std::vector<CampaignFolder> campaigns_in(const fs::path& path) {

@@ -19,6 +19,8 @@ struct CampaignFolder {
   std::optional<RunRecord> find_run(uint64_t run) const;
 };
 
+[[noreturn]] void refuse_to_overwrite(const CampaignFolder& folder);
+
 /// The campaign at `path`, or else those directly in it, as one `run` of several profiles leaves.
 std::vector<CampaignFolder> campaigns_in(const fs::path& path);
 /// The same, but throws InputError if there is none.

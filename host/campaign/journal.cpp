@@ -45,6 +45,10 @@ auto fields(Is<Finding> auto& finding) {
                                           finding.excerpt);
 }
 
+auto fields(Is<FaultResult> auto& result) {
+  return msgpack::type::make_define_array(result.fault, result.fired, result.at, result.reason);
+}
+
 auto fields(Is<StopRecord> auto& stop) {
   return msgpack::type::make_define_array(stop.reason, stop.at, stop.farm_cpu, stop.message);
 }
@@ -57,7 +61,7 @@ auto fields(Is<RunRecord> auto& record) {
       outcome.excerpt, outcome.line, outcome.time, outcome.time_exact, outcome.observed,
       outcome.stage_times, outcome.late_by, outcome.host_lag, outcome.known, outcome.ended_by_known,
       outcome.had_output, outcome.findings, record.host.load, record.host.cpu_wait,
-      record.host.suspended, record.host.child_cpu);
+      record.host.suspended, record.host.child_cpu, record.faults);
 }
 
 template <class Record>
@@ -133,7 +137,11 @@ bool fits(const RunRecord& record, const Manifest& manifest) {
   };
   const size_t stages = manifest.stages.size();
   return record.run >= 1 && record.run <= manifest.plan.runs.value_or(limits::runs) &&
-         named(outcome.verdict) && named(outcome.failure_class) &&
+         named(outcome.verdict) &&
+         std::ranges::all_of(
+             record.faults,
+             [&](const FaultResult& result) { return result.fault < manifest.faults.size(); }) &&
+         named(outcome.failure_class) &&
          (outcome.verdict == Verdict::pass ? outcome.stage_times.size() == stages
                                            : outcome.stage_times.size() <= stages) &&
          std::ranges::all_of(outcome.known,

@@ -45,10 +45,12 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Gate, p_min, confidence, time_limits, max_fai
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Plan, runs, duration, until_decided)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(HostInfo, name, system, cpu, cores, memory_bytes, load)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Input, role, path, sha256)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ProfileSource, path, text, overrides)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ProfileSource, path, text, overrides, faults, only_given_faults)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Scenario, place, dose, obstacle)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Manifest, profile, fingerprint, ingredients, stages, gate, plan,
-                                   seed, source, inputs, inputs_kept, disk_budget, version, started,
-                                   host, jobs, kernel_version, labels, after_the_fact)
+                                   seed, faults, scenario, source, inputs, inputs_kept, disk_budget,
+                                   version, started, host, jobs, kernel_version, labels,
+                                   after_the_fact)
 
 void write_manifest(const fs::path& file, const Manifest& manifest) {
   nlohmann::json document = manifest;

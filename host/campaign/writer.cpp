@@ -32,10 +32,7 @@ CampaignWriter CampaignWriter::claim(const fs::path& path) {
     };
     if (fs::exists(folder.manifest_file()) || holds_data(folder.journal_file()) ||
         holds_data(folder.console_file()))
-      throw InputError(
-          fmt::format("{} holds a campaign already, and none is ever overwritten; choose "
-                      "another -o, or continue it with `bootfarm resume`",
-                      path.string()));
+      refuse_to_overwrite(folder);
   };
   std::error_code error;
   if (fs::exists(path, error) && !fs::is_directory(path, error))

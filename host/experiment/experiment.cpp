@@ -6,6 +6,7 @@
 
 #include <fmt/format.h>
 
+#include "host/faults/preparation.hpp"
 #include "host/process/spawn.hpp"
 #include "host/qemu/architecture.hpp"
 #include "host/shipped.hpp"
@@ -151,6 +152,10 @@ Experiment prepare_experiment(Profile profile, const fs::path& folder,
     prepare_command(profile, start, finder, experiment);
   else
     prepare_qemu(profile, start, finder, experiment);
+  if (!profile.faults.empty()) {
+    prepare_faults(profile, experiment);
+    experiment.ingredients["faults"] = quoted_line(profile.fault_descriptions());
+  }
   experiment.inputs = finder.inputs();
   for (const Input& input : experiment.inputs)
     experiment.ingredients[input.role] = "sha256:" + input.sha256;
@@ -160,6 +165,9 @@ Experiment prepare_experiment(Profile profile, const fs::path& folder,
 
 LaunchSpec Experiment::launch_spec(uint64_t run, uint64_t seed) const {
   LaunchSpec spec = base;
+  if (const auto faulted = faulted_argv.find(draw_faults(profile().faults, seed));
+      faulted != faulted_argv.end())
+    spec.argv = faulted->second;
   spec.environment = {fmt::format("BOOTFARM_RUN={}", run), fmt::format("BOOTFARM_SEED={}", seed)};
   if (spec.is_qemu)
     for (const auto& words : {seed_arguments(seed), qmp_arguments()})

@@ -11,6 +11,10 @@ struct Experiment {
   std::shared_ptr<const ConsoleRules> rules;
   /// Without what differs between runs.
   LaunchSpec base;
+  /// QEMU's words for each set of faults that changes them, by the bits of `draw_faults`.
+  std::map<unsigned, std::vector<std::string>> faulted_argv;
+  /// Holds the images that those name.
+  std::shared_ptr<const ScratchFolder> scratch;
   /// The user's files.
   std::vector<Input> inputs;
   /// Over those, and over QEMU and its own firmware.

@@ -60,12 +60,13 @@ Captured run_debugfs(const fs::path& raw_disk, const Partition& partition,
   return capture(words);
 }
 
-std::optional<Partition> partition_with(const fs::path& raw_disk, const std::string& file) {
-  for (const Partition& partition : ext_file_systems(raw_disk))
-    if (run_debugfs(raw_disk, partition, fmt::format("stat {}\n", file), false)
-            .output.find("\nInode: ") != std::string::npos)
-      return partition;
-  return std::nullopt;
+std::vector<Partition> partitions_with(const fs::path& raw_disk, const std::string& file) {
+  auto found = ext_file_systems(raw_disk);
+  std::erase_if(found, [&](const Partition& partition) {
+    return run_debugfs(raw_disk, partition, fmt::format("stat {}\n", file), false)
+               .output.find("\nInode: ") == std::string::npos;
+  });
+  return found;
 }
 
 } // namespace bootfarm

@@ -17,8 +17,8 @@ void copy_as_raw(const fs::path& disk, const std::string& format, const fs::path
 
 std::vector<Partition> ext_file_systems(const fs::path& raw_disk);
 
-/// The first of these that has `file`, a path without blanks.
-std::optional<Partition> partition_with(const fs::path& raw_disk, const std::string& file);
+/// Those that have `file`, a path without blanks.
+std::vector<Partition> partitions_with(const fs::path& raw_disk, const std::string& file);
 
 /// Runs debugfs commands on one file system of a disk.
 Captured run_debugfs(const fs::path& raw_disk, const Partition& partition,

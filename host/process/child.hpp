@@ -4,8 +4,9 @@
 #include <memory>
 
 #include "models/campaign/record.hpp"
+#include "models/limits.hpp"
+#include "models/run/steering.hpp"
 #include "models/run/stream.hpp"
-#include "models/run/watch.hpp"
 
 namespace bootfarm {
 
@@ -17,6 +18,8 @@ struct LaunchSpec {
   std::vector<std::string> environment;
   /// Then it waits to be started, over QMP on descriptor 3.
   bool is_qemu = false;
+  /// Pass each read on at once, since a fault waits for a marker.
+  bool eager = false;
 };
 
 /// The next piece of a run's stream.

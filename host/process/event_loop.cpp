@@ -61,7 +61,7 @@ void EventLoop::shut_down() {
 
 std::unique_ptr<Child> EventLoop::launch(LaunchSpec spec, Sink sink) {
   asio::io_context& io = state_->io;
-  auto child = std::make_shared<LiveChild>(io, state_->heartbeat, std::move(sink));
+  auto child = std::make_shared<LiveChild>(io, state_->heartbeat, std::move(sink), spec.eager);
   asio::post(state_->spawner, [&io, child, spec = std::move(spec)]() mutable {
     try {
       // Before the start, since the child may run for a while before this thread does again.

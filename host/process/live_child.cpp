@@ -8,8 +8,8 @@
 #include <fmt/core.h>
 
 #include "host/system.hpp"
+#include "models/faults/injection.hpp"
 #include "models/text.hpp"
-#include "parsers/qmp.hpp"
 
 namespace bootfarm {
 namespace {
@@ -32,9 +32,11 @@ constexpr size_t message_bytes = 2 * limits::kib;
 
 } // namespace
 
-LiveChild::LiveChild(asio::io_context& io, const Heartbeat& heartbeat, Launcher::Sink sink)
+LiveChild::LiveChild(asio::io_context& io, const Heartbeat& heartbeat, Launcher::Sink sink,
+                     bool eager)
     : heartbeat_(&heartbeat),
       sink_(std::move(sink)),
+      eager_(eager),
       ended_(io),
       input_(io),
       console_(io),
@@ -69,9 +71,7 @@ void LiveChild::adopt(Process process, Clock::time_point launched) {
   messages_.open(std::move(process.messages));
   qmp_.open(std::move(process.qmp));
   if (is_qemu_) {
-    // QEMU sends no event before the first command, so the machine starts only after it.
-    std::string commands = R"({"execute":"qmp_capabilities"}{"execute":"cont"})";
-    qmp_.write(commands);
+    send_qmp(std::string(qmp_start));
     pending_.push_back({Kind::resets_reported});
   }
   when(ended_, readable, &LiveChild::on_exit);
@@ -106,10 +106,12 @@ void LiveChild::steer(const Steering& steering, size_t credit) {
     keys_ += steering.keys;
     write_keys();
   }
-  const bool was_idle = sysrq_keys_.empty();
-  sysrq_keys_ += steering.sysrq;
-  if (was_idle)
+  for (const Order order : steering.orders)
+    obey(order);
+  if (sysrq_keys_.empty() && !steering.sysrq.empty()) {
+    sysrq_keys_ = steering.sysrq;
     send_break();
+  }
   if (steering.wake)
     after(tick_timer_, launched_ + *steering.wake, &LiveChild::tick);
 }
@@ -153,7 +155,7 @@ void LiveChild::follow_console() {
   const size_t count = read_console();
   paused_at_.reset();
   const auto now = Clock::now();
-  const bool trickles = count > 0 && count < large_read;
+  const bool trickles = count > 0 && count < large_read && !eager_;
   if (!trickles || pending_.back().stamp.at - pending_.front().stamp.at >= delivery_interval)
     deliver();
   // On one grid for all children, so that a single wake-up serves them.
@@ -176,25 +178,49 @@ void LiveChild::follow_messages() {
 void LiveChild::follow_qmp() {
   qmp_line_ += qmp_.read();
   for (size_t end = qmp_line_.find('\n'); end != std::string::npos; end = qmp_line_.find('\n')) {
-    const QmpMessage message = read_qmp(std::string_view(qmp_line_).substr(0, end));
+    if (!cut_at_)
+      take_qmp(read_qmp(std::string_view(qmp_line_).substr(0, end)));
     qmp_line_.erase(0, end + 1);
-    if (message.kind == QmpMessage::Kind::reset && !cut_at_) {
-      read_console();
-      emit(Kind::reset);
-    } else if (message.kind == QmpMessage::Kind::host_fault && !cut_at_) {
-      host_fault_ = message.text;
-      kill_group();
-    } else if (message.kind == QmpMessage::Kind::reply && !sysrq_keys_.empty()) {
-      keys_ += sysrq_keys_.front();
-      sysrq_keys_.erase(0, 1);
-      write_keys();
-      after(sysrq_timer_, Clock::now() + between_breaks, &LiveChild::send_break);
-    }
   }
   if (qmp_line_.size() > limits::mib)
     qmp_line_.clear();
   deliver();
   when(qmp_, readable, &LiveChild::follow_qmp);
+}
+
+void LiveChild::take_qmp(const QmpMessage& message) {
+  using Qmp = QmpMessage::Kind;
+  if (message.kind == Qmp::reset || message.kind == Qmp::notice) {
+    read_console();
+    // A failing disk sends an event for each read, and the first is proof enough.
+    if (!message.text.empty() && std::exchange(last_notice_, message.text) != message.text)
+      emit(Kind::notice, message.text);
+    if (message.kind == Qmp::reset)
+      emit(Kind::reset);
+  } else if (message.kind == Qmp::host_fault) {
+    host_fault_ = message.text;
+    kill_group();
+  } else if (message.kind == Qmp::break_sent && !sysrq_keys_.empty()) {
+    keys_ += sysrq_keys_.front();
+    sysrq_keys_.erase(0, 1);
+    write_keys();
+    after(sysrq_timer_, Clock::now() + between_breaks, &LiveChild::send_break);
+  }
+}
+
+/// Commands are few and short, so the socket always takes them whole.
+void LiveChild::send_qmp(std::string command) {
+  qmp_.write(command);
+}
+
+void LiveChild::obey(Order order) {
+  if (is_qemu_)
+    return send_qmp(qmp_command(order));
+  if (order == Order::freeze && !exited_ && kill(-pid_, SIGSTOP) == 0) {
+    read_console();
+    emit(Kind::notice, std::string(proof::frozen));
+    deliver();
+  }
 }
 
 void LiveChild::write_keys() {
@@ -209,9 +235,7 @@ void LiveChild::send_break() {
   read_console();
   emit(Kind::sysrq, sysrq_keys_.substr(0, 1));
   deliver();
-  std::string command =
-      R"({"execute":"chardev-send-break","arguments":{"id":"console"},"id":"break"})";
-  qmp_.write(command);
+  send_qmp(std::string(qmp_break));
 }
 
 void LiveChild::tick() {

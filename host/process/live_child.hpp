@@ -3,6 +3,7 @@
 #include "host/process/heartbeat.hpp"
 #include "host/process/spawn.hpp"
 #include "host/process/watched_fd.hpp"
+#include "parsers/qmp.hpp"
 
 namespace bootfarm {
 
@@ -12,7 +13,7 @@ class LiveChild : public std::enable_shared_from_this<LiveChild> {
 public:
   using Clock = Heartbeat::Clock;
 
-  LiveChild(asio::io_context& io, const Heartbeat& heartbeat, Launcher::Sink sink);
+  LiveChild(asio::io_context& io, const Heartbeat& heartbeat, Launcher::Sink sink, bool eager);
 
   void adopt(Process process, Clock::time_point launched);
   void fail_to_start(std::string why);
@@ -29,6 +30,9 @@ private:
   size_t read_console();
   void follow_messages();
   void follow_qmp();
+  void take_qmp(const QmpMessage& message);
+  void send_qmp(std::string command);
+  void obey(Order order);
   void write_keys();
   void send_break();
   void tick();
@@ -43,6 +47,7 @@ private:
 
   const Heartbeat* heartbeat_;
   Launcher::Sink sink_;
+  bool eager_;
   Stream pending_;
   int64_t credit_ = Child::credit_window;
   std::optional<Clock::time_point> paused_at_;
@@ -68,6 +73,7 @@ private:
   std::string sysrq_keys_;
   std::string message_tail_;
   std::string qmp_line_;
+  std::string last_notice_;
   std::string host_fault_;
   bool is_qemu_ = false;
   bool had_output_ = false;

@@ -174,6 +174,7 @@ Captured capture(const std::vector<std::string>& argv, std::optional<Duration> p
       {{process.output.get(), POLLIN, 0}, {process.messages.get(), POLLIN, 0}}};
   while (pipes[0].fd >= 0 || pipes[1].fd >= 0) {
     if (patience && std::chrono::steady_clock::now() - start > *patience) {
+      captured.timed_out = true;
       kill(-process.pid, SIGKILL);
       break;
     }

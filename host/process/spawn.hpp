@@ -41,6 +41,7 @@ fs::path require_tool(const std::string& name, const std::string& package);
 
 struct Captured {
   bool succeeded = false;
+  bool timed_out = false;
   std::string output;
   std::string messages;
 };

@@ -29,6 +29,9 @@ void LiveFigures::add(const RunRecord& record) {
     return;
   const Outcome& outcome = record.outcome;
   child_cpu += record.host.child_cpu;
+  for (const FaultResult& result : record.faults)
+    if (outcome.verdict != Verdict::error)
+      faults.at(result.fault).add(result, outcome);
   if (outcome.verdict == Verdict::pass) {
     time.add(outcome.time);
     Duration before{};

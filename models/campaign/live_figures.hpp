@@ -1,6 +1,7 @@
 #pragma once
 
 #include "models/campaign/tally.hpp"
+#include "models/faults/fault_counts.hpp"
 
 namespace bootfarm {
 
@@ -29,7 +30,9 @@ struct LiveFigures {
   static constexpr size_t most_signatures = 20;
 
   explicit LiveFigures(const Manifest& manifest)
-      : tally(manifest.gate, manifest.plan), stage_durations(manifest.stages.size()) {}
+      : tally(manifest.gate, manifest.plan),
+        stage_durations(manifest.stages.size()),
+        faults(manifest.faults.size()) {}
 
   void add(const RunRecord& record);
   void add(const StopRecord& stop) { tally.add(stop); }
@@ -42,6 +45,7 @@ struct LiveFigures {
   /// Of passed runs.
   Histogram time;
   std::vector<Histogram> stage_durations;
+  std::vector<FaultCounts> faults;
   Duration child_cpu{};
 };
 

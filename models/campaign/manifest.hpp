@@ -37,6 +37,19 @@ struct ProfileSource {
   std::string text;
   /// Each as given to --set.
   std::vector<std::string> overrides;
+  /// Each as given to --fault.
+  std::vector<std::string> faults;
+  /// Leave out the profile's own [[fault]] tables.
+  bool only_given_faults = false;
+};
+
+/// A campaign's part in a sensitivity study.
+struct Scenario {
+  size_t place = 0;
+  /// In a sweep: the option and its value, such as "delay=2s".
+  std::string dose;
+  /// Why the fault cannot be injected here, if so. The campaign then has no runs.
+  std::string obstacle;
 };
 
 /// What a campaign set out to do. With the journal, it is all that a report needs.
@@ -50,6 +63,9 @@ struct Manifest {
   Gate gate;
   Plan plan;
   uint64_t seed = 0;
+  /// Each as `describe` gives it.
+  std::vector<std::string> faults;
+  std::optional<Scenario> scenario;
 
   ProfileSource source;
   std::vector<Input> inputs;

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 
+#include "models/faults/fault.hpp"
 #include "models/run/outcome.hpp"
 
 namespace bootfarm {
@@ -33,6 +34,7 @@ struct RunRecord {
   Outcome outcome;
   HostConditions host;
   ConsoleExtent console;
+  std::vector<FaultResult> faults;
 };
 
 enum class StopReason : uint8_t { finished, interrupted, time_limit, host_error };

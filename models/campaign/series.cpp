@@ -41,14 +41,14 @@ Series::Series(Manifest manifest)
     : tally_(manifest.gate, manifest.plan),
       evidence_{Counts(manifest.gate), Counts(manifest.gate), Method::anytime, true},
       everything_(manifest.gate),
-      known_runs_(manifest.gate.known.size()) {
+      known_runs_(manifest.gate.known.size()),
+      fault_counts_(manifest.faults.size()) {
   manifests_.push_back(std::move(manifest));
 }
 
 void Series::add(const RunRecord& record) {
   if (!tally_.add(record))
     return;
-  last_stop_.reset();
   const Outcome& outcome = record.outcome;
   const uint64_t run = offsets_.back() + record.run;
   costs_.child_cpu += record.host.child_cpu;
@@ -78,6 +78,12 @@ void Series::add(const RunRecord& record) {
   } else if (!outcome.time_exact) {
     ++inexact_times_;
   }
+  for (const FaultResult& result : record.faults) {
+    fault_counts_.at(result.fault).add(result, outcome);
+    row.fired |= result.fired ? static_cast<uint8_t>(1U << result.fault) : uint8_t{0};
+    if (result.fired && outcome.verdict == Verdict::fail)
+      detection_times_s_.push_back(to_seconds(outcome.time - result.at));
+  }
   for (const Finding& finding : outcome.findings)
     if (finding.signature != outcome.signature)
       findings_.add(run, name_of(finding.kind), std::nullopt, finding.signature, finding.excerpt);
@@ -87,7 +93,6 @@ void Series::add(const RunRecord& record) {
 void Series::add(const StopRecord& stop) {
   tally_.add(stop);
   costs_.farm_cpu += stop.farm_cpu;
-  last_stop_ = stop;
 }
 
 void Series::close_campaign() {

@@ -3,6 +3,7 @@
 #include <deque>
 
 #include "models/campaign/tally.hpp"
+#include "models/faults/fault_counts.hpp"
 
 namespace bootfarm {
 
@@ -48,6 +49,8 @@ struct Row {
   uint32_t group = 0;
   uint16_t stages = 0;
   Verdict verdict{};
+  /// Bit i is set if fault i fired.
+  uint8_t fired = 0;
   bool counted = false;
   bool set_apart = false;
   /// A timeout at a time when the host was starved or suspended.
@@ -85,8 +88,10 @@ public:
   const Groups& errors() const { return errors_; }
   /// For each known bug, the runs that showed it.
   const std::vector<std::vector<uint64_t>>& known_runs() const { return known_runs_; }
+  const std::vector<FaultCounts>& fault_counts() const { return fault_counts_; }
+  /// From a fault's firing to the run's failure.
+  const std::vector<double>& detection_times_s() const { return detection_times_s_; }
   const std::vector<std::string>& damage() const { return damage_; }
-  const std::optional<StopRecord>& last_stop() const { return last_stop_; }
 
   struct Costs {
     Duration elapsed{};
@@ -111,8 +116,9 @@ private:
   Groups findings_;
   Groups errors_;
   std::vector<std::vector<uint64_t>> known_runs_;
+  std::vector<FaultCounts> fault_counts_;
+  std::vector<double> detection_times_s_;
   std::vector<std::string> damage_;
-  std::optional<StopRecord> last_stop_;
   Costs costs_;
   uint64_t inexact_times_ = 0;
 };

@@ -85,6 +85,14 @@ std::vector<std::string> Profile::stage_names() const {
   return result;
 }
 
+std::vector<std::string> Profile::fault_descriptions() const {
+  std::vector<std::string> result;
+  result.reserve(faults.size());
+  for (const Fault& fault : faults)
+    result.push_back(describe(fault, stage_names()));
+  return result;
+}
+
 Ingredients judging_ingredients(const Profile& profile) {
   Ingredients parts{{"stages", describe_stages(profile.stages)},
                     {"console", describe_console(profile)}};

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "models/faults/fault.hpp"
 #include "models/finding.hpp"
 #include "models/limits.hpp"
 #include "models/profile/gate.hpp"
@@ -71,12 +72,15 @@ struct Profile {
   ConsolePolicy console;
   std::optional<Checks> checks;
   Gate gate;
+  /// With their defaults filled in.
+  std::vector<Fault> faults;
 
   /// Where each key of [target] was written, such as "gateway.toml:4"; "" gives the table itself.
   std::map<std::string, std::string> origins;
 
   std::string origin(const std::string& target_key) const;
   std::vector<std::string> stage_names() const;
+  std::vector<std::string> fault_descriptions() const;
   size_t shell_checks() const { return checks ? checks->commands.size() : 0; }
 };
 

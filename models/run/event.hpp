@@ -72,6 +72,12 @@ struct Keys {
   bool operator==(const Keys&) const = default;
 };
 
+/// A sign that an injected fault took effect. The monitor never gets one.
+struct Proof {
+  std::string what;
+  bool operator==(const Proof&) const = default;
+};
+
 /// The stream's last item, and what the console tells of the guest's state by then.
 struct End {
   StreamItem::Kind kind = StreamItem::Kind::exit;
@@ -92,7 +98,7 @@ struct Event {
   Stamp stamp;
   uint64_t line = 0;
   std::variant<event::Tick, event::FirstMarker, event::StageReached, event::Failure, event::Found,
-               event::Tap, event::ShellCheckEnded, event::Keys, event::End>
+               event::Tap, event::ShellCheckEnded, event::Keys, event::Proof, event::End>
       what;
 
   bool operator==(const Event&) const = default;

@@ -31,6 +31,7 @@ public:
 private:
   void on(const event::Tick& tick, const Event& /*event*/) { last_output_ = tick.last_output; }
   void on(const event::Keys& /*keys*/, const Event& /*event*/) {}
+  void on(const event::Proof& /*proof*/, const Event& /*event*/) {}
   void on(const event::FirstMarker& marker, const Event& event);
   void on(const event::StageReached& reached, const Event& event);
   void on(const event::Failure& failure, const Event& event);

@@ -27,6 +27,8 @@ struct StreamItem {
     cut,
     /// The host ended the run; `data` says why.
     host_error,
+    /// The host confirms a fault; `data` says which. Only the injector hears of it.
+    notice,
   };
 
   Kind kind = Kind::bytes;

@@ -1,22 +1,9 @@
 #pragma once
 
 #include "models/run/readiness.hpp"
+#include "models/run/steering.hpp"
 
 namespace bootfarm {
-
-/// What the monitor asks of a live run.
-struct Steering {
-  std::string keys;
-  /// SysRq keys, each to be sent after a serial break.
-  std::string sysrq;
-  /// When the stream should tick if nothing else happens.
-  std::optional<Duration> wake;
-  /// A deadline has just been missed, so find out whether the child was short of CPU.
-  bool measure_wait = false;
-  bool stop = false;
-
-  bool operator==(const Steering&) const = default;
-};
 
 /// Watches a live run: judges it, and keeps it going after a failure for as long as it can still
 /// explain itself.

@@ -1,5 +1,6 @@
 #include "parsers/console/console_parser.hpp"
 
+#include "models/faults/injection.hpp"
 #include "parsers/console/tap_line.hpp"
 
 namespace bootfarm {
@@ -17,9 +18,10 @@ std::optional<Duration> earlier(std::optional<Duration> a, std::optional<Duratio
 
 } // namespace
 
-ConsoleParser::ConsoleParser(const ConsoleRules& rules, bool live)
+ConsoleParser::ConsoleParser(const ConsoleRules& rules, bool live, std::vector<size_t> withheld)
     : rules_(&rules),
-      lines_([this](const Line& line) { take_line(line); }),
+      withheld_(std::move(withheld)),
+      lines_([this](const Line& line) { sift_line(line); }),
       typist_(out_, live),
       stages_(rules, typist_, out_),
       trouble_(rules, typist_, out_) {}
@@ -80,6 +82,8 @@ void ConsoleParser::take(const StreamItem& item) {
     boots_.trust_reset_reports();
   } else if (item.kind == Kind::reset) {
     fail(FailureClass::reboot, "the machine reset", now_);
+  } else if (item.kind == Kind::notice) {
+    out_.push(now_, 0, event::Proof{item.data});
   } else if (item.kind == Kind::sysrq) {
     diagnosis_.begin_probe();
   } else if (item.is_last()) {
@@ -106,6 +110,36 @@ void ConsoleParser::take_bytes(const StreamItem& item) {
     unseen_since_.reset();
   else if (!unseen_since_ || lines_.number() != first_line)
     unseen_since_ = now_;
+}
+
+/// Takes out what belongs to the injector.
+void ConsoleParser::sift_line(const Line& line) {
+  constexpr std::string_view receipt = "bootfarm-fault: ";
+  const auto prove = [&](std::string_view what) {
+    out_.push(line.last_arrival(), line.number, event::Proof{std::string(what)});
+  };
+  if (line.text.starts_with(receipt) && !lines_.overflowed() && !rules_->profile.faults.empty()) {
+    if (line.finished())
+      prove(line.text.substr(receipt.size(), limits::signature_bytes));
+    return;
+  }
+  if (line.finished() && line.message().ends_with("Trigger a crash"))
+    prove(proof::crash);
+  Line sifted = line;
+  std::string blanked;
+  for (const size_t stage : withheld_) {
+    const Pattern& marker = rules_->markers.at(stage).front();
+    for (auto span = sifted.find(marker); span && span->end > span->begin;
+         span = sifted.find(marker, span->end)) {
+      if (blanked.empty())
+        prove(proof::withheld);
+      // Of the same length, so that places in a growing line stay what they were.
+      blanked = std::string(sifted.text)
+                    .replace(span->begin, span->end - span->begin, span->end - span->begin, '\x1a');
+      sifted.text = blanked;
+    }
+  }
+  take_line(sifted);
 }
 
 void ConsoleParser::take_line(const Line& line) {

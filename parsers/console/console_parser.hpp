@@ -15,7 +15,8 @@ namespace bootfarm {
 class ConsoleParser {
 public:
   /// `rules` must outlive the parser. `live` is false when no guest hears what is typed.
-  ConsoleParser(const ConsoleRules& rules, bool live);
+  /// The markers of the stages in `withheld` are taken out of each line before it is read.
+  ConsoleParser(const ConsoleRules& rules, bool live, std::vector<size_t> withheld = {});
   ConsoleParser(const ConsoleParser&) = delete;
   ConsoleParser& operator=(const ConsoleParser&) = delete;
 
@@ -24,6 +25,7 @@ public:
 private:
   void take(const StreamItem& item);
   void take_bytes(const StreamItem& item);
+  void sift_line(const Line& line);
   void take_line(const Line& line);
   void overflow(std::string_view what);
   void catch_up(Duration to);
@@ -32,6 +34,7 @@ private:
   void fail(FailureClass failure_class, std::string signature, const Stamp& stamp);
 
   const ConsoleRules* rules_;
+  std::vector<size_t> withheld_;
   EventQueue out_;
   LineAssembler lines_;
   Typist typist_;

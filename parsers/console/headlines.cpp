@@ -51,7 +51,7 @@ constexpr std::array forms{
     Form{Kind::kfence, R"(\bBUG: (KFENCE: [\w -]+? in [\w.]+|KFENCE:))", R"(\1)", Sequel::nothing},
     Form{Kind::ubsan, R"(\b(UBSAN: [\w -]+? in )(?:\S*/)?([^\s:]+))", R"(\1\2)"},
     Form{Kind::soft_lockup, R"(\bBUG: soft lockup)", "soft lockup"},
-    Form{Kind::hard_lockup, R"([Ww]atchdog detected hard LOCKUP)", "hard lockup"},
+    Form{Kind::hard_lockup, R"([Ww]atchdog detected hard LOCKUP)", "hard lockup", Sequel::nothing},
     Form{Kind::hung_task, R"(INFO: task .+:\d+ (?:is )?blocked (?:in I/O wait )?for more than)",
          "hung task"},
     Form{Kind::rcu_stall, R"(INFO: rcu_\w+ (?:self-)?detected (?:expedited )?stall)", "RCU stall",

@@ -45,7 +45,7 @@ std::optional<std::string> telling_function(std::string_view message) {
       R"(|msleep|(?:pi_|arch_)?(?:mem|str)(?:cpy|set|move|cmp|len)|(?:const_u|u|timer_)?delay|list_(?:add|del)_valid)"
       R"(|watchdog_|hrtimer_|run_hrtimer|rcu_(?:dump|sched_clock|check|pending)|nmi_|update_process_times|tick_|arch_timer|riscv_(?:timer|intc))"
       R"(|(?:generic_)?handle_(?:\w*irq|exception|bug|overflow)|gic_|(?:do|call_on)_(?:irq|interrupt)|call_with_stack|irq_|(?:asm_)?(?:sysvec|exc)_)"
-      R"(|el1h?_|ret_from_exception|do_trap))");
+      R"(|el1h?_|exit_to_|irqentry_|(?:do_|handle_)softirq|call_on_irq|ret_from_exception|do_trap))");
   if (message.find("+0x") == std::string_view::npos)
     return std::nullopt;
   const auto found = frame.groups(message);

@@ -6,6 +6,7 @@
 
 #include "parsers/pattern.hpp"
 #include "parsers/profile/table.hpp"
+#include "parsers/qemu_options.hpp"
 #include "parsers/quantities.hpp"
 
 namespace bootfarm {
@@ -27,6 +28,12 @@ toml::table parse_value(const std::string& text, const std::string& origin) {
   std::ostringstream quoted;
   quoted << toml::table{{"v", valid_utf8(text)}};
   return toml::parse(quoted.str(), std::string(origin));
+}
+
+/// Moves the value, since a copy would forget its origin.
+toml::node& place_value(toml::table& table, const std::string& key, toml::table parsed) {
+  parsed.get("v")->visit([&](auto& value) { table.insert_or_assign(key, std::move(value)); });
+  return *table.get(key);
 }
 
 /// A table of a list, by its name or by its number from 0.
@@ -63,15 +70,29 @@ void override_key(toml::table& document, const std::string& assignment) {
                        ": that is no key of a table; a stage's is set as in "
                        "--set stage.ready.deadline=30s");
     } else if (path.eof() || !table->contains(key)) {
-      toml::table value = parse_value(path.eof() ? std::string(parts[2]) : "{}", origin);
-      // Moved, since a copy would forget its origin.
-      value.get("v")->visit([&](auto& moved) {
-        node = &table->insert_or_assign(key, std::move(moved)).first->second;
-      });
+      node =
+          &place_value(*table, key, parse_value(path.eof() ? std::string(parts[2]) : "{}", origin));
     } else {
       node = table->get(key);
     }
   }
+}
+
+/// Adds a --fault as if it were a [[fault]] table.
+void add_fault(toml::array& faults, const std::string& spec) {
+  const std::string origin = "--fault " + spec;
+  const size_t colon = std::min(spec.find(':'), spec.size());
+  QemuOptions options(std::string_view(spec).substr(std::min(colon + 1, spec.size())));
+  options.set("name", spec.substr(0, colon));
+  toml::table holder = parse_value("{}", origin);
+  toml::table& table = *holder.get_as<toml::table>("v");
+  for (const auto& [key, value] : options.entries()) {
+    if (key.empty())
+      throw InputError(fmt::format(
+          "{}: '{}' is no KEY=VALUE; write it as in panic:probability=0.02", origin, value));
+    place_value(table, std::string(trim(key)), parse_value(value, origin));
+  }
+  faults.push_back(std::move(table));
 }
 
 } // namespace
@@ -98,6 +119,14 @@ toml::table read_document(const ProfileSource& source) {
   }
   for (const auto& assignment : source.overrides)
     override_key(document, assignment);
+  if (source.only_given_faults)
+    document.erase("fault");
+  for (const auto& spec : source.faults) {
+    toml::array* faults = document.emplace<toml::array>("fault").first->second.as_array();
+    if (faults == nullptr)
+      throw InputError(source.path + ": write each fault under [[fault]], with two brackets");
+    add_fault(*faults, spec);
+  }
   return document;
 }
 

@@ -6,6 +6,7 @@
 #include <fmt/core.h>
 
 #include "parsers/profile/document.hpp"
+#include "parsers/profile/fault_reader.hpp"
 #include "parsers/profile/target_reader.hpp"
 
 namespace bootfarm {
@@ -59,17 +60,13 @@ void read_stages(const Table& top, Profile& profile) {
     top.value().fail("there is no stage; add a [[stage]] with a name, a marker and a deadline");
 }
 
-size_t read_stage_name(const Value& value, const Profile& profile) {
-  const auto stages = profile.stage_names();
-  return value.choice({stages.begin(), stages.end()});
-}
-
 Rule read_rule(const Value& value, const Profile& profile) {
   const Table table(value, "[[rule]]", {"name", "pattern", "class", "stage"});
   Rule rule{read_name(table.require("name", R"("ubi-corrupt")")),
             table.require("pattern", "'UBIFS error'").pattern()};
   table.read("class", rule.failure_class, &Value::name<FailureClass>);
-  table.read("stage", rule.stage, [&](const Value& v) { return read_stage_name(v, profile); });
+  table.read("stage", rule.stage,
+             [&](const Value& v) { return v.place_in(profile.stage_names()); });
   return rule;
 }
 
@@ -163,8 +160,9 @@ KnownBug read_known(const Value& value) {
 
 Profile read_profile(const ProfileSource& source) {
   const toml::table document = read_document(source);
-  const Table top(Value(document, ""), "the profile",
-                  {"name", "target", "stage", "rule", "console", "checks", "gate", "known"});
+  const Table top(
+      Value(document, ""), "the profile",
+      {"name", "target", "stage", "rule", "console", "checks", "gate", "known", "fault"});
   Profile profile{.name = printable(std::filesystem::path(source.path).stem().string())};
   top.read("name", profile.name, read_name);
   profile.origins[""] = source.path;
@@ -178,6 +176,13 @@ Profile read_profile(const ProfileSource& source) {
   top.read("gate", profile.gate, read_gate);
   for (const Value& bug : top.list("known"))
     profile.gate.known.push_back(read_known(bug));
+  for (const Value& fault : top.list("fault")) {
+    if (profile.faults.size() == limits::faults)
+      fault.fail(fmt::format(
+          "a profile takes at most {} faults; give `bootfarm sensitivity` more with --fault",
+          limits::faults));
+    profile.faults.push_back(read_fault(fault, profile));
+  }
   return profile;
 }
 

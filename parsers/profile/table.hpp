@@ -41,6 +41,10 @@ public:
   /// The place in `valid`, in any letter case.
   size_t choice(const std::vector<std::string_view>& valid) const;
 
+  size_t place_in(const std::vector<std::string>& valid) const {
+    return choice({valid.begin(), valid.end()});
+  }
+
   template <class Enum>
   Enum name() const {
     return static_cast<Enum>(choice({names<Enum>.begin(), names<Enum>.end()}));

@@ -1,0 +1,169 @@
+#include "cli/conductor.hpp"
+
+#include <thread>
+
+#include "cli/flags.hpp"
+#include "cli/reporting.hpp"
+#include "cli/terminal.hpp"
+#include "host/process/event_loop.hpp"
+#include "host/system.hpp"
+#include "models/errors.hpp"
+#include "reports/progress.hpp"
+
+namespace bootfarm {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+/// A time limit covers the preparations too.
+const Clock::time_point program_start = Clock::now();
+
+constexpr Duration poll_interval = 100ms;
+constexpr Duration metrics_file_interval = 5s;
+
+/// Says why a farm stopped early, and gives the exit code if that overrides the decision's.
+std::optional<Exit> explain(const Ending& ending) {
+  switch (ending.reason) {
+    case StopReason::interrupted:
+      say("interrupted; the finished runs are kept");
+      return Exit::interrupted;
+    case StopReason::host_error:
+      say("bootfarm: " + ending.message);
+      return Exit::host_failed;
+    case StopReason::time_limit:
+      say("the time limit is reached; the finished runs are kept");
+      break;
+    case StopReason::finished:
+      break;
+  }
+  return std::nullopt;
+}
+
+} // namespace
+
+Conductor::Conductor(const FarmArguments& arguments)
+    : json_(arguments.json),
+      time_limit_(duration_flag("--time-limit", arguments.time_limit)),
+      linger_(duration_flag("--linger", arguments.linger)),
+      metrics_file_(arguments.metrics_file) {
+  integer_flag("-j", arguments.jobs, 1, limits::jobs);
+  if (linger_ && !arguments.metrics)
+    throw InputError("--linger keeps --metrics up for a last scrape; give both");
+  if (metrics_file_ && (!fs::is_directory(fs::absolute(*metrics_file_).parent_path()) ||
+                        (fs::exists(*metrics_file_) && !fs::is_regular_file(*metrics_file_))))
+    throw InputError(
+        "--metrics-file: give a plain file in a folder that exists, such as node_exporter's "
+        "bootfarm.prom");
+  if (arguments.metrics) {
+    server_.emplace(*arguments.metrics, [this] { return collect_metrics(snapshot()); });
+    say("metrics are at " + server_->url());
+  }
+}
+
+FarmSnapshot Conductor::snapshot() {
+  std::unique_lock lock(mutex_);
+  FarmSnapshot copy = snapshot_;
+  lock.unlock();
+  copy.cpu = own_cpu_time();
+  copy.resident_bytes = own_resident_bytes();
+  copy.descriptors = own_descriptors();
+  return copy;
+}
+
+void Conductor::publish(std::vector<LiveFigures> figures, bool running, bool to_file) {
+  {
+    const std::scoped_lock lock(mutex_);
+    snapshot_.running = running;
+    for (size_t lane = 0; lane < figures.size(); ++lane)
+      snapshot_.campaigns.at(lane).figures = std::move(figures[lane]);
+  }
+  try {
+    if (to_file && metrics_file_)
+      replace_file(*metrics_file_, metrics_text(snapshot()));
+  } catch (const HostError& error) {
+    // The campaign matters more than its dashboard.
+    if (!std::exchange(warned_of_file_, true))
+      say(std::string("warning: ") + error.what());
+  }
+}
+
+Ending Conductor::follow(Farm& farm, const std::vector<OpenCampaign>& campaigns) {
+  std::vector<Plan> plans;
+  std::vector<LiveFigures> at_start;
+  for (const OpenCampaign& campaign : campaigns) {
+    plans.push_back(campaign.writer.manifest().plan);
+    at_start.push_back(campaign.figures);
+  }
+  ProgressDisplay display;
+  const auto start = Clock::now();
+  for (uint64_t polls = 0;; ++polls) {
+    if (auto ending = farm.wait(poll_interval))
+      return std::move(*ending);
+    if (is_stop_requested())
+      farm.stop(StopReason::interrupted);
+    else if (time_limit_ && Clock::now() - program_start >= *time_limit_)
+      farm.stop(StopReason::time_limit);
+    const Duration running = Clock::now() - start;
+    const bool to_file = metrics_file_ && polls % (metrics_file_interval / poll_interval) == 0;
+    if (!display.is_due(running) && !to_file && !(server_ && polls % 3 == 0))
+      continue;
+    auto now = farm.figures();
+    if (display.is_due(running) && !now.empty())
+      display.show(progress_line(plans, at_start, now, running, display.columns()), running);
+    publish(std::move(now), true, to_file);
+  }
+}
+
+Ending Conductor::conduct(std::vector<OpenCampaign>& campaigns, size_t jobs) {
+  catch_stop_signals();
+  EventLoop loop;
+  DiskStore store;
+  FarmSetup setup{{}, jobs, &loop, &store};
+  for (OpenCampaign& campaign : campaigns) {
+    const Manifest& manifest = campaign.writer.manifest();
+    setup.lanes.push_back({campaign.experiment, manifest.plan, manifest.seed, campaign.figures});
+    store.add_lane(campaign.writer, campaign.experiment->watch);
+    const std::scoped_lock lock(mutex_);
+    snapshot_.campaigns.push_back(
+        {fs::absolute(campaign.writer.folder().path), manifest, campaign.figures});
+  }
+  const auto start = Clock::now();
+  Farm farm(std::move(setup));
+  Ending ending = follow(farm, campaigns);
+  store.shut_down();
+  loop.shut_down();
+
+  auto figures = farm.figures();
+  for (size_t lane = 0; lane < campaigns.size(); ++lane) {
+    const StopRecord stop{ending.reason,
+                          campaigns[lane].figures.tally.elapsed() + (Clock::now() - start),
+                          own_cpu_time() / campaigns.size(), ending.message};
+    try {
+      campaigns[lane].writer.append(stop);
+      if (!figures.empty())
+        figures[lane].add(stop);
+    } catch (const HostError& error) {
+      if (ending.reason != StopReason::host_error)
+        ending = {StopReason::host_error, error.what()};
+    }
+  }
+  publish(std::move(figures), false, true);
+  return ending;
+}
+
+Exit Conductor::report(const Ending& ending, const std::vector<CampaignFolder>& folders) const {
+  std::vector<std::vector<CampaignFolder>> apart;
+  apart.reserve(folders.size());
+  for (const CampaignFolder& folder : folders)
+    apart.push_back({folder});
+  const Decision decision = print_reports(apart, json_ ? Format::json : Format::text);
+  const Exit exit = explain(ending).value_or(exit_for(decision));
+  if (linger_ && !is_stop_requested()) {
+    say("the final metrics stay up for " + format_duration(*linger_));
+    for (const auto end = Clock::now() + *linger_; Clock::now() < end && !is_stop_requested();)
+      std::this_thread::sleep_for(poll_interval);
+  }
+  return exit;
+}
+
+} // namespace bootfarm

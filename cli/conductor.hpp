@@ -1,0 +1,46 @@
+#pragma once
+
+#include <mutex>
+
+#include "actors/farm.hpp"
+#include "cli/commands.hpp"
+#include "host/metrics_server.hpp"
+#include "reports/metrics.hpp"
+
+namespace bootfarm {
+
+/// A campaign that this process holds the lock of.
+struct OpenCampaign {
+  std::shared_ptr<const Experiment> experiment;
+  CampaignWriter writer;
+  LiveFigures figures;
+};
+
+/// Runs campaigns side by side for a command: shows progress, publishes metrics, heeds signals and
+/// the time limit, and reports.
+class Conductor {
+public:
+  /// Refuses bad flags and a busy port, so make it before anything is written.
+  explicit Conductor(const FarmArguments& arguments);
+
+  Ending conduct(std::vector<OpenCampaign>& campaigns, size_t jobs);
+
+  /// Prints the reports, lingers for a last scrape, and gives the command's exit code.
+  Exit report(const Ending& ending, const std::vector<CampaignFolder>& folders) const;
+
+private:
+  Ending follow(Farm& farm, const std::vector<OpenCampaign>& campaigns);
+  void publish(std::vector<LiveFigures> figures, bool running, bool to_file);
+  FarmSnapshot snapshot();
+
+  bool json_;
+  std::optional<Duration> time_limit_;
+  std::optional<Duration> linger_;
+  Typed metrics_file_;
+  bool warned_of_file_ = false;
+  std::mutex mutex_;
+  FarmSnapshot snapshot_;
+  std::optional<MetricsServer> server_;
+};
+
+} // namespace bootfarm

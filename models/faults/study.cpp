@@ -1,0 +1,65 @@
+#include "models/faults/study.hpp"
+
+namespace bootfarm {
+
+uint64_t ScenarioResult::failed() const {
+  uint64_t total = 0;
+  for (const Group& group : failures)
+    total += group.runs.size();
+  return total;
+}
+
+bool ScenarioResult::is_blind_spot() const {
+  // A sweep is meant to start below what the profile notices.
+  return kind && counts.missed() > 0 && scenario.dose.empty() && !traits_of(*kind).expected.empty();
+}
+
+void Study::add(const Series& series) {
+  const Manifest& own = series.manifest();
+  const Evidence& evidence = series.evidence();
+  ScenarioResult result;
+  result.fault = "none";
+  result.scenario = own.scenario.value();
+  result.runs = series.everything().finished();
+  result.failures = series.failures().ranked();
+  result.decision = decide(own.gate, evidence);
+  if (own.faults.empty() || scenarios.empty())
+    manifest = own;
+  if (!own.faults.empty()) {
+    result.fault = own.faults.front();
+    result.kind = kind_of(result.fault).value();
+    result.counts = series.fault_counts().front();
+    for (const FailureClass expected : traits_of(*result.kind).expected)
+      if (const auto found = result.counts.classes.find(expected);
+          found != result.counts.classes.end())
+        result.as_expected += found->second;
+    result.detection_bound = lower_bound({result.counts.detected, result.counts.missed()},
+                                         own.gate.confidence, evidence.method);
+    result.time_to_detection = describe(series.detection_times_s(), own.gate.confidence);
+    const auto missed = std::ranges::find_if(series.rows(), [](const Row& row) {
+      return row.fired != 0 && row.verdict == Verdict::pass;
+    });
+    if (missed != series.rows().end())
+      result.missed_run = missed->run;
+  }
+  complete = complete && evidence.complete;
+  const auto later = std::ranges::find_if(
+      scenarios, [&](const auto& other) { return other.scenario.place > result.scenario.place; });
+  scenarios.insert(later, std::move(result));
+}
+
+uint64_t Study::false_alarms() const {
+  const auto control =
+      std::ranges::find_if(scenarios, [](const auto& result) { return !result.kind; });
+  return control == scenarios.end() ? 0 : control->failed();
+}
+
+Decision Study::decision() const {
+  if (std::ranges::any_of(scenarios, &ScenarioResult::is_blind_spot))
+    return Decision::reject;
+  const bool any_fired =
+      std::ranges::any_of(scenarios, [](const auto& result) { return result.counts.fired > 0; });
+  return complete && any_fired && false_alarms() == 0 ? Decision::accept : Decision::inconclusive;
+}
+
+} // namespace bootfarm

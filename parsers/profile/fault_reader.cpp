@@ -1,0 +1,100 @@
+#include "parsers/profile/fault_reader.hpp"
+
+#include <fmt/format.h>
+
+#include "parsers/pattern.hpp"
+
+namespace bootfarm {
+namespace {
+
+/// The stage nearest the middle after which the guest goes on by itself, to a later marker.
+size_t middle_stage(const std::vector<Stage>& stages) {
+  const size_t middle = (stages.size() - 1) / 2;
+  for (size_t distance = 0; distance < stages.size(); ++distance)
+    for (const size_t candidate : {middle - distance, middle + distance})
+      if (candidate < stages.size() - 1 && stages[candidate].send.empty())
+        return candidate;
+  return middle;
+}
+
+/// The first path that a shell check names, other than the kernel's own. Most other checks need
+/// /tmp.
+std::string checked_path(const Profile& profile) {
+  static const Pattern path(R"((?:^|[\s'"<=])(/[\w.+-][\w./+-]*))");
+  static const Pattern kernels_own(R"(^/(?:proc|sys|dev)\b)");
+  for (size_t check = 0; check < profile.shell_checks(); ++check) {
+    std::string_view rest = profile.checks->commands[check].command;
+    for (auto found = path.groups(rest); !found.empty(); found = path.groups(rest)) {
+      // What a check writes under /tmp is not there yet when init starts.
+      if (!kernels_own.matches(found[1]))
+        return std::string(found[1].starts_with("/tmp/")
+                               ? "/tmp"
+                               : found[1].substr(0, found[1].find_last_not_of('/') + 1));
+      rest.remove_prefix(static_cast<size_t>(found[1].end() - rest.begin()));
+    }
+  }
+  return "/tmp";
+}
+
+void fill_defaults(Fault& fault, const Profile& profile) {
+  using enum FaultKind;
+  if (fault.kind == marker_removal && !fault.stage)
+    fault.stage = middle_stage(profile.stages);
+  if ((fault.kind == reset || fault.kind == freeze) && !fault.stage && !fault.delay &&
+      profile.stages.size() > 1)
+    fault.stage = 0;
+  if (fault.kind == check_failure && fault.path.empty())
+    fault.path = checked_path(profile);
+  if (fault.kind == noise && fault.rate == 0)
+    fault.rate = 0.01;
+  if (fault.kind == low_memory && fault.memory_bytes == 0)
+    fault.memory_bytes = profile.target.memory_bytes / 16;
+  if (fault.kind == low_memory)
+    fault.memory_bytes = std::max<uint64_t>(fault.memory_bytes / limits::mib, 1) * limits::mib;
+  if (fault.kind == disk_error && fault.disk == 0)
+    fault.disk = 1;
+}
+
+} // namespace
+
+Fault read_fault(const Value& value, const Profile& profile) {
+  const toml::table* raw = value.node().as_table();
+  if (raw == nullptr || !raw->contains("name"))
+    value.fail(
+        fmt::format("a fault needs a name; use one of: {}", fmt::join(names<FaultKind>, ", ")));
+  Fault fault{Value(*raw->get("name"), "fault").name<FaultKind>()};
+  auto options = traits_of(fault.kind).options;
+  options.emplace_back("probability");
+  for (const auto& [key, node] : *raw)
+    if (key != "name" && key != "p" &&
+        std::find(options.begin(), options.end(), key.str()) == options.end())
+      Value(node, "").fail(fmt::format("{} has no option '{}'; use one of: {}", name_of(fault.kind),
+                                       key.str(), fmt::join(options, ", ")));
+  options.insert(options.end(), {"name", "p"});
+  const Table table(value, "[[fault]]", options);
+  table.read("p", fault.probability, &Value::share);
+  table.read("probability", fault.probability, &Value::share);
+  table.read("stage", fault.stage,
+             [&](const Value& v) { return v.place_in(profile.stage_names()); });
+  table.read("delay", fault.delay, &Value::duration);
+  table.read("path", fault.path, [](const Value& v) {
+    std::string path = v.text();
+    if (!path.starts_with("/") || path.size() < 2 || path.size() > 1000 ||
+        path.find('\n') != std::string::npos)
+      v.fail("give a file or a folder in the guest, from /");
+    return path;
+  });
+  table.read("rate", fault.rate, [](const Value& v) {
+    if (v.share() == 0)
+      v.fail("give a share above 0, such as 0.001");
+    return v.share();
+  });
+  table.read("memory", fault.memory_bytes, [](const Value& v) { return v.size(limits::mib); });
+  table.read("disk", fault.disk, [](const Value& v) { return v.integer(1, 1000); });
+  table.read("sector", fault.sector,
+             [](const Value& v) { return v.integer(0, uint64_t{1} << 50U); });
+  fill_defaults(fault, profile);
+  return fault;
+}
+
+} // namespace bootfarm
