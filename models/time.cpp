@@ -7,6 +7,8 @@ namespace bootfarm {
 std::string format_duration(Duration duration) {
   const double seconds = to_seconds(duration);
   const auto whole = std::chrono::round<std::chrono::seconds>(duration).count();
+  if (seconds < 0.001)
+    return fmt::format("{:.1f}ms", seconds * 1000);
   if (seconds < 0.9995)
     return fmt::format("{:.3g}ms", seconds * 1000);
   if (seconds < 120)

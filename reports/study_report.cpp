@@ -91,6 +91,8 @@ std::string remarks(const ScenarioResult& result, const ScenarioConsole& console
     text += fmt::format("  {} was caught in {} by another class than {}\n", result.fault,
                         count_of(result.counts.detected - result.as_expected, "run"),
                         name_of(traits_of(*result.kind).expected.front()));
+  if (result.counts.missed() > 0 && result.scenario.dose.empty() && !result.is_blind_spot())
+    text += fmt::format("  the guest became ready despite {} in {}, which is no blind spot; try a larger fault\n", result.fault, count_of(result.counts.missed(), "run"));
   if (result.is_blind_spot())
     text += fmt::format("  {} was missed in {}: {}     {}\n", result.fault,
                         count_of(result.counts.missed(), "run"), remedy(result),

@@ -118,7 +118,7 @@ Process spawn(const LaunchSpec& spec, Attachment attachment) {
   sigset_t before;
   sigfillset(&all);
   pthread_sigmask(SIG_SETMASK, &all, &before);
-  alignas(16) static thread_local std::array<char, 64 * limits::kib> stack;
+  alignas(16) std::array<char, 32 * limits::kib> stack{};
   int ended = -1;
   const pid_t pid = clone(become_program, stack.data() + stack.size(),
                           CLONE_VM | CLONE_VFORK | CLONE_PIDFD | SIGCHLD, &handover, &ended);

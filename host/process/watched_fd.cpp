@@ -28,7 +28,8 @@ void WatchedFd::wait(Wait what, std::function<void()> ready) {
 
 std::string_view WatchedFd::read() {
   // As large as a pipe, so that one read takes all that was in it.
-  static thread_local std::array<char, 65536> buffer;
+  // On the heap, since thread-local storage comes out of the small stacks of the metrics server.
+  static thread_local std::vector<char> buffer(65536);
   const ssize_t count = file_ ? ::read(file_.get(), buffer.data(), buffer.size()) : 0;
   if (count > 0)
     return {buffer.data(), static_cast<size_t>(count)};
