@@ -66,3 +66,12 @@ file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share/bootfarm)
 foreach(data config guests)
   file(CREATE_LINK ${PROJECT_SOURCE_DIR}/${data} ${PROJECT_BINARY_DIR}/share/bootfarm/${data} SYMBOLIC)
 endforeach()
+
+if(BOOTFARM_TESTS)
+  find_package(rapidcheck REQUIRED)
+  file(GLOB suites CONFIGURE_DEPENDS tests/unit/*.cpp)
+  add_executable(unit-tests ${suites})
+  target_link_libraries(unit-tests PRIVATE actors reports rapidcheck ${CAF_CORE})
+  # Optimising the tests themselves takes longer than running them.
+  target_compile_options(unit-tests PRIVATE -O0)
+endif()

@@ -1,0 +1,33 @@
+# shellcheck shell=bash
+# What the other scripts share: Debian's packages, and the build.
+
+root=$(realpath "$(dirname "${BASH_SOURCE[0]}")/..")
+cache=${BOOTFARM_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/bootfarm}
+export CCACHE_DIR=${CCACHE_DIR:-$cache/ccache} CCACHE_BASEDIR=$root
+export CCACHE_SLOPPINESS=pch_defines,time_macros,include_file_mtime,include_file_ctime
+
+# install_packages LIST...
+# Installs what is missing of the packages in scripts/packages/LIST.
+install_packages() {
+    local list package missing=() as_root=()
+    for list in "$@"; do
+        while read -r package _; do
+            [[ -z $package || $package == \#* ]] ||
+                [ "$(dpkg-query -Wf '${db:Status-Status}' "$package" 2>/dev/null)" = installed ] ||
+                missing+=("$package")
+        done <"$root/scripts/packages/$list"
+    done
+    ((${#missing[@]})) || return 0
+    echo "installing ${missing[*]}"
+    [ "$EUID" = 0 ] || as_root=(sudo)
+    "${as_root[@]}" apt-get update -qq
+    "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+        apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
+}
+
+# build [TARGET...]
+build() {
+    cmake -S "$root" -B "$root/build" -G Ninja -DCMAKE_CXX_COMPILER_LAUNCHER=ccache \
+        --log-level=WARNING
+    ninja -C "$root/build" -j"$(nproc)" "$@"
+}

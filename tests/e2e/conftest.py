@@ -1,0 +1,62 @@
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from harness import ROOT, Farm, stage, table
+
+
+@pytest.fixture
+def farm(tmp_path):
+    farm = Farm(tmp_path)
+    yield farm
+    for process in farm.started:
+        process.kill()
+        process.communicate()
+
+
+def image(name):
+    built = subprocess.check_output([ROOT / "tests/images/build", name], text=True)
+    return Path(built.strip())
+
+
+@pytest.fixture(scope="session")
+def lab():
+    return image("lab") / "Image"
+
+
+@pytest.fixture(scope="session")
+def busybox():
+    return image("busybox")
+
+
+@pytest.fixture(scope="session")
+def uboot_disk():
+    return image("uboot") / "disk.img"
+
+
+@pytest.fixture(scope="session")
+def systemd():
+    return image("systemd")
+
+
+@pytest.fixture(scope="session")
+def installer():
+    def folder(arch):
+        return Path(f"/usr/lib/debian-installer/images/12/{arch}/text/debian-installer/{arch}")
+    return folder
+
+
+@pytest.fixture
+def gateway(farm, lab, busybox):
+    """Writes a profile that logs in to the BusyBox root, and then runs `commands` as checks."""
+    def write(commands=None, more="", **target):
+        target = {"arch": "aarch64", "kernel": lab, "initrd": busybox / "rootfs.cpio.gz", **target}
+        return farm.write("gateway.toml",
+                          table("[target]", **target)
+                          + stage("kernel", r"Linux version \d")
+                          + stage("init", "rcS: done")
+                          + stage("login", "gateway login: ", send="root\n")
+                          + stage("shell", "# $")
+                          + (table("[checks.commands]", **commands) if commands else "") + more)
+    return write

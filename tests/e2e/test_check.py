@@ -1,0 +1,89 @@
+"""Saved consoles."""
+
+import csv
+import gzip
+import json
+import os
+import random
+
+import pytest
+
+from harness import DATA, failure_of
+
+PROFILE = DATA / "consoles/profile.toml"
+CASES = list(csv.DictReader((DATA / "consoles/expected.tsv").open(), delimiter="\t"))
+GOOD = "Linux version 6\nRun /init as init process\nSYSTEM READY\n"
+
+
+@pytest.mark.parametrize("case", CASES, ids=lambda case: case["file"])
+def test_a_console_gets_one_verdict_saved_and_live(farm, case):
+    log = DATA / "consoles" / case["file"]
+    code = int(case["verdict"] == "fail")
+    saved = farm.one("check", "--profile", PROFILE, log, code=code)
+    assert (saved["verdict"], saved["class"] or "", saved["stage"]) == (
+        case["verdict"], case["class"], case["stage"])
+    for command in ["cat", str(log)], ["dd", f"if={log}", "bs=1", "status=none"]:
+        farm("run", PROFILE, "-n", 1, "-o", command[0], "--set",
+             f"target.command={json.dumps(command)}", code=code)
+        (row,) = farm.rows(command[0])
+        assert all(row[key] == case[key] for key in ("verdict", "class", "stage"))
+
+
+@pytest.mark.parametrize("log", sorted(DATA.glob("reports/*.log")), ids=lambda log: log.stem)
+def test_a_kernel_report_is_one_finding_with_its_signature(farm, log):
+    expected, text = log.read_text().split("\n", 1)
+    (finding,) = farm.one("check", input=text, code=(0, 1))["findings"]
+    assert f"{finding['kind']}: {finding['signature']}" == expected
+
+
+def test_findings_cover_the_log_past_the_verdict(farm):
+    text = GOOD + "[ 9.0] BUG: late\n[ 9.5] Kernel panic - not syncing: later\n"
+    result = farm.one("check", "--profile", PROFILE, "-", input=text)
+    assert [(f["kind"], f["line"]) for f in result["findings"]] == [("bug", 4), ("panic", 5)]
+
+
+def test_a_folder_of_logs_is_gated_like_a_campaign(farm):
+    for run in range(1, 40):
+        farm.write(f"logs/boot{run}.log", GOOD if run != 12 else GOOD[:-6])
+    (farm.folder / "logs/boot40.log.gz").write_bytes(gzip.compress(GOOD.encode()))
+    report = farm.one("check", "-p", PROFILE, "--gate", "--set", "gate.p_min=0.8", "logs")
+    assert (report["passed"], report["failures"][0]["runs"]) == (39, [12])
+
+
+def test_a_lava_job_log_is_read_for_its_target(farm):
+    def entry(second, level, text):
+        fields = {"dt": f"2025-03-01T10:00:{second:02}.000000", "lvl": level, "msg": text}
+        return f"- {json.dumps(fields)}\n"
+
+    lines = [entry(0, "debug", "Waiting for Kernel panic - not syncing: x")]
+    lines += [entry(2 * i, "target", line) for i, line in enumerate(GOOD.splitlines())]
+    assert farm.one("check", "-p", PROFILE, input="".join(lines))["time_s"] == 4
+
+
+def test_a_campaign_is_judged_again_after_the_fact(farm):
+    profile = farm.scripted("[ $BOOTFARM_RUN = 2 ] && echo 'ECC error'; echo READY")
+    farm("run", profile, "-n", 3, "-o", "c")
+    assert farm.one("check", "-p", profile, "c")["passed"] == 3
+    again = farm.one("check", "-p", profile, "--set", "console.forbid=ECC", "c", code=1)
+    assert again["after_the_fact"]
+    assert failure_of(again) == ("forbidden_message", "ECC error")
+
+
+def test_empty_and_binary_files_never_pass(farm):
+    (farm.folder / "empty").touch()
+    (farm.folder / "binary").write_bytes(random.Random(1).randbytes(3 << 20))
+    assert "is empty" in farm.refusal("check", "empty")
+    assert "binary data" in farm.refusal("check", "binary")
+    assert farm.one("check", "-p", PROFILE, "empty", code=1)["class"] == "missing_marker"
+
+
+def test_a_gigabyte_is_judged_in_bounded_memory(farm):
+    reading, writing = os.pipe()
+    process = farm.start("check", "--json", stdin=reading)
+    os.close(reading)
+    with open(writing, "wb") as pipe:
+        for _ in range(1024):
+            pipe.write((b"[    1.000000] " + b"x" * 1008 + b"\n") * 1024)
+        pipe.write(b"[    2.000000] Kernel panic - not syncing: at last\n")
+    assert json.loads(process.stdout.read())["line"] == 1024 * 1024 + 1
+    assert os.wait4(process.pid, 0)[2].ru_maxrss < 200_000

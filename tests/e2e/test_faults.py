@@ -1,0 +1,89 @@
+"""Faults injected into real guests."""
+
+import pytest
+
+from harness import ARCHITECTURES, failure_of
+
+STANDARD = {
+    "none": set(),
+    "marker-removal": {"missing_marker"},
+    "pid1-delay": {"timeout"},
+    "panic": {"panic"},
+    "proc-mount-failure": {"check_failed"},
+    "check-failure": {"check_failed"},
+}
+SMOKE = {"proc": "test -r /proc/version", "release": "cat /etc/gateway-release"}
+
+
+def by_fault(study):
+    return {scenario["fault"]: scenario for scenario in study["scenarios"]}
+
+
+def assert_all_caught(study, runs):
+    scenarios = by_fault(study)
+    assert {fault: set(found["classes"]) for fault, found in scenarios.items()} == STANDARD
+    for fault, found in scenarios.items():
+        hits = 0 if fault == "none" else runs
+        assert (found["runs"], found["activated"], found["detected"]) == (runs, hits, hits)
+
+
+@pytest.mark.parametrize("arch", ARCHITECTURES)
+def test_each_standard_fault_lands_in_its_class(farm, arch):
+    study = farm.one("sensitivity", arch, "-n", 2, "-j", 3, "-o", "s")
+    assert_all_caught(study, 2)
+    assert farm.one("report", "s") == study
+    assert "bootfarm-init: mounts done" in farm("log", "s/marker-removal", 1).stdout
+
+
+@pytest.mark.parametrize("root", ["initrd", "disk"])
+def test_an_unmodified_busybox_root(farm, gateway, installer, busybox, root):
+    targets = {"initrd": {"kernel": installer("arm64") / "linux"},
+               "disk": {"initrd": "", "disk": busybox / "rootfs.ext2", "append": "root=/dev/vda"}}
+    profile = gateway(SMOKE, **targets[root])
+    assert_all_caught(farm.one("sensitivity", profile, "-n", 1, "--set", "stage.init.deadline=8s"), 1)
+
+
+def test_a_profile_without_its_proc_check_is_blind(farm):
+    result = farm("sensitivity", "rv64", "-n", 2, "--only", "--fault", "proc-mount-failure",
+                  "--set", "checks.ignore=proc", code=1)
+    assert result.stdout.startswith("BLIND  rv64: the profile misses proc-mount-failure")
+    assert "add a check that reads /proc" in result.stdout
+
+
+def test_the_further_faults(farm, gateway, busybox):
+    profile = gateway(initrd="", disk=busybox / "rootfs.ext2", append="root=/dev/vda")
+    faults = ["reset:stage=init", "freeze:stage=init", "panic:stage=init", "disk-error",
+              "low-memory:memory=16M", "noise:rate=0.5"]
+    short = [f"stage.{name}.deadline=4s" for name in ("kernel", "init", "login", "shell")]
+    study = farm.one("sensitivity", profile, "-n", 1, "-j", 3, "--only",
+                     *(f"--fault={fault}" for fault in faults), *(f"--set={key}" for key in short))
+    scenarios = by_fault(study)
+    assert all(found["activated"] == found["detected"] == 1 for found in study["scenarios"][1:])
+    for fault, expected in {"reset": "reboot", "freeze": "timeout", "panic": "panic",
+                            "disk-error": "panic"}.items():
+        assert scenarios[fault]["classes"] == {expected: 1}
+
+
+def test_a_sweep_finds_the_dose_that_the_gate_notices(farm):
+    study = farm.one("sensitivity", "rv64", "-n", 2, "-j", 4, "--only", "--sweep",
+                     "pid1-delay:delay=100ms,4s", "--set", "stage.init.deadline=3s")
+    assert [found["detected"] for found in study["scenarios"]] == [0, 0, 2]
+    assert study["noticed_from"] == "delay=4s"
+
+
+def test_a_faulted_campaign_is_marked_and_fails_exactly_where_the_fault_fired(farm):
+    words = "run", "rv64", "-n", 12, "--seed", 7
+    text = farm(*words, "--fault", "panic:probability=0.4", "-o", "c", code=1).stdout
+    assert "FAULTS INJECTED: panic:probability=0.4" in text.splitlines()[0]
+    assert {(row["verdict"], bool(row["faults_fired"])) for row in farm.rows("c")} == {
+        ("pass", False), ("fail", True)}
+    faulted = farm.one("report", "c", code=1)
+    assert failure_of(faulted)[0] == "panic"
+    assert faulted["fingerprint"] != farm.one("run", "rv64", "-n", 1, code=3)["fingerprint"]
+
+
+def test_a_fault_that_cannot_fire_is_neither_caught_nor_missed(farm):
+    scenarios = by_fault(farm.one("sensitivity", farm.scripted("echo READY"), "-n", 2))
+    assert scenarios["marker-removal"]["detected"] == 2
+    assert (scenarios["panic"]["activated"], scenarios["panic"]["blind_spot"]) == (0, False)
+    assert "needs QEMU" in scenarios["panic"]["reason"]

@@ -1,0 +1,128 @@
+"""Metrics, alerts and dashboards, against a real Prometheus."""
+
+import json
+import os
+import re
+import socket
+import subprocess
+import time
+import urllib.parse
+import urllib.request
+
+import pytest
+
+from harness import ROOT, table, wait_until
+
+DASHBOARDS = sorted(ROOT.glob("grafana/dashboards/*.json"))
+FLAKY = "sleep 0.05; [ $((BOOTFARM_RUN % 10)) = 0 ] && echo 'BUG: tenth' && exit; echo READY"
+
+
+def fetch(url):
+    try:
+        return urllib.request.build_opener(urllib.request.ProxyHandler({})).open(url).read().decode()
+    except OSError:
+        return ""
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        return server.getsockname()[1]
+
+
+def test_the_final_metrics_equal_the_report(farm):
+    process = farm.start("run", farm.scripted(FLAKY), "-n", 20, "--json", "--metrics",
+                         "127.0.0.1:0", "--linger", "10m", "--metrics-file", "farm.prom",
+                         "--label", 'commit=a"b')
+    url = process.stderr.readline().split()[-1]
+    report = json.loads(process.stdout.readline())
+    for text in fetch(url), (farm.folder / "farm.prom").read_text():
+        subprocess.run(["promtool", "check", "metrics"], input=text, text=True, check=True)
+        values = {name.replace('profile="board"', "P"): float(value) for name, value in
+                  re.findall(r"^bootfarm_(.*) (\S+)$", text, re.MULTILINE)}
+        assert values['runs_total{P,verdict="pass"}'] == report["passed"] == 18
+        assert values['failures_total{class="forbidden_message",P,stage="boot"}'] == 2
+        assert values['runs_active{P}'] == 0
+        assert values['time_to_result_seconds_count{P}'] == 18
+        assert values['stage_duration_seconds_count{P,stage="ready"}'] == 18
+        assert values['signature_latest_run{class="forbidden_message",P,signature="BUG: tenth"}'] == 20
+        for bound in "lower_bound", "upper_bound":
+            assert values[f"pass_probability_{bound}{{P}}"] == pytest.approx(report[bound])
+        assert r'commit="a\"b"' in text
+
+
+def test_a_busy_port_is_refused_before_any_run(farm):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        message = farm.refusal("run", farm.scripted("echo READY"), "--metrics",
+                               f"127.0.0.1:{taken.getsockname()[1]}", code=4)
+    assert "Address already in use" in message
+    assert not (farm.folder / "runs").exists()
+
+
+def test_the_alerts_fire_when_they_should():
+    subprocess.run(["promtool", "check", "config", ROOT / "config/prometheus/prometheus.yml"],
+                   check=True)
+    subprocess.run(["promtool", "test", "rules", ROOT / "tests/prometheus/alerts.yml"], check=True)
+
+
+def test_every_panels_query_returns_data(farm):
+    address = f"127.0.0.1:{free_port()}"
+    soak = farm.start("run", farm.scripted(FLAKY, table("[gate]", p_min=0.5)), "--for", "10m",
+                      "--metrics", "127.0.0.1:0")
+    study = farm.start("sensitivity", "rv64", "-n", 1, "--only", "--fault", "panic",
+                       "--metrics", "127.0.0.1:0", "--linger", "10m")
+    targets = [process.stderr.readline().split("/")[2] for process in (soak, study)]
+    study.stdout.readline()
+    config = farm.write("prometheus.yml", json.dumps({
+        "global": {"scrape_interval": "500ms"},
+        "scrape_configs": [{"job_name": "bootfarm", "static_configs": [{"targets": targets}]}]}))
+    farm.started.append(subprocess.Popen(
+        ["prometheus", f"--config.file={config}", f"--web.listen-address={address}"],
+        cwd=farm.folder, stderr=subprocess.DEVNULL))
+
+    def has_data(expression):
+        for name, value in {"$profile": ".*", "$__range": "1h", "$__rate_interval": "1m"}.items():
+            expression = expression.replace(name, value)
+        # Asked tomorrow, last night's campaign is this one.
+        now = time.time() + (86400 if "offset 1d" in expression else 0)
+        query = urllib.parse.urlencode({"query": expression, "time": now})
+        answer = fetch(f"http://{address}/api/v1/query?{query}")
+        return answer and any(series["value"][1] != "NaN"
+                              for series in json.loads(answer)["data"]["result"])
+
+    waiting = {target["expr"] for dashboard in DASHBOARDS
+               for panel in json.loads(dashboard.read_text())["panels"]
+               for target in panel["targets"]}
+    assert len(waiting) > 20
+
+    def all_answered():
+        waiting.difference_update([expression for expression in waiting if has_data(expression)])
+        return not waiting
+
+    wait_until(all_answered)
+    assert not has_data("bootfarm_runs_totl")
+
+
+def test_the_dashboards_have_grafanas_types(farm):
+    sdk = subprocess.check_output([ROOT / "tests/grafana/fetch-types"], text=True).strip()
+
+    def type_errors(dashboard):
+        panels = dashboard.pop("panels")
+        lines = [f"const dashboard: Plain<sdk.dashboard.Dashboard> = {json.dumps(dashboard)};"]
+        for i, panel in enumerate(panels):
+            kind, targets = panel["type"], panel.pop("targets")
+            lines.append(f"const p{i}: Plain<sdk.dashboard.Panel> = {json.dumps(panel)};")
+            lines.append(f"const t{i}: Plain<sdk.prometheus.Dataquery>[] = {json.dumps(targets)};")
+            if "options" in panel:
+                lines.append(f"const o{i}: Plain<sdk.{kind}.Options> = "
+                             f"{json.dumps(panel['options'])};")
+            if custom := panel.get("fieldConfig", {}).get("defaults", {}).get("custom"):
+                lines.append(f"const c{i}: Plain<sdk.{kind}.FieldConfig> = {json.dumps(custom)};")
+        source = (ROOT / "tests/grafana/prelude.ts").read_text() + "\n".join(lines)
+        return subprocess.run(["tsc", "--noEmit", "--strict", "--skipLibCheck", "--baseUrl", sdk,
+                               "--moduleResolution", "node", farm.write("check.ts", source)],
+                              capture_output=True, text=True, env={**os.environ}).stdout
+
+    for path in DASHBOARDS:
+        assert type_errors(json.loads(path.read_text())) == ""
+    misspelt = DASHBOARDS[0].read_text().replace('"gridPos"', '"gridPosition"')
+    assert "gridPosition" in type_errors(json.loads(misspelt))

@@ -1,0 +1,253 @@
+#include <caf/all.hpp>
+#include <caf/scheduler/test_coordinator.hpp>
+
+#include "actors/protocol.hpp"
+#include "scripted.hpp"
+
+namespace bootfarm {
+namespace {
+
+using namespace scripted;
+
+/// Children that say what a test tells them to.
+struct FakeLauncher : Launcher {
+  struct Seen {
+    LaunchSpec spec;
+    Sink sink;
+    std::vector<Steering> steerings;
+    size_t credit = 0;
+    bool destroyed = false;
+    bool ended = false;
+
+    bool told_to_stop() const { return std::ranges::any_of(steerings, &Steering::stop); }
+  };
+
+  struct FakeChild : Child {
+    explicit FakeChild(Seen& to) : seen(&to) {}
+    ~FakeChild() override {
+      seen->destroyed = true;
+      seen->sink = nullptr;
+    }
+    void steer(Steering steering, size_t credit) override {
+      seen->steerings.push_back(std::move(steering));
+      seen->credit += credit;
+    }
+    Seen* seen;
+  };
+
+  std::unique_ptr<Child> launch(LaunchSpec spec, Sink sink) override {
+    return std::make_unique<FakeChild>(children.emplace_back(Seen{std::move(spec), std::move(sink)}));
+  }
+
+  std::deque<Seen> children;
+};
+
+/// A disk that a test can stall or fill.
+struct FakeStore : Store {
+  void commit(std::vector<Submission> batch, std::function<void(Receipt)> done) override {
+    Receipt receipt{.submitted = batch.size(), .error = error};
+    for (size_t i = 0; i < batch.size() && error.empty(); ++i) {
+      records.push_back(batch[i].run.record);
+      receipt.durable.emplace_back(batch[i].ticket.lane, records.back());
+    }
+    pending = [receipt, done] { done(receipt); };
+    if (!stalled)
+      std::exchange(pending, nullptr)();
+  }
+
+  std::vector<RunRecord> records;
+  std::function<void()> pending;
+  bool stalled = false;
+  std::string error;
+};
+
+struct TestingConfig : caf::actor_system_config {
+  TestingConfig() {
+    set("scheduler.policy", caf::atom("testing"));
+    set("logger.verbosity", caf::atom("quiet"));
+  }
+};
+
+/// The whole farm on CAF's deterministic scheduler.
+struct TestFarm {
+  FakeLauncher launcher;
+  FakeStore store;
+  std::optional<Ending> ending;
+  TestingConfig config;
+  caf::actor_system system{config};
+  caf::scheduler::test_coordinator& scheduler =
+      static_cast<caf::scheduler::test_coordinator&>(system.scheduler());
+  AggregatorActor aggregator;
+  SupervisorActor supervisor;
+
+  ~TestFarm() {
+    caf::anon_send_exit(supervisor, caf::exit_reason::user_shutdown);
+    caf::anon_send_exit(aggregator, caf::exit_reason::user_shutdown);
+    store.pending = nullptr;
+    scheduler.run();
+    scheduler.clock().cancel_all();
+    scheduler.run();
+    CHECK(system.registry().running() == 0);
+    CHECK(std::ranges::all_of(launcher.children, &FakeLauncher::Seen::destroyed));
+  }
+
+  void start(Plan plan, size_t jobs, const std::string& more = {}) {
+    const auto experiment = std::make_shared<Experiment>();
+    experiment->rules = std::make_shared<const ConsoleRules>(profile(more));
+    const Profile& by = experiment->profile();
+    const LiveFigures figures(
+        {.stages = by.stage_names(), .gate = by.gate, .plan = plan, .faults = by.fault_descriptions()});
+    aggregator = spawn_aggregator(system, {figures});
+    supervisor = spawn_supervisor(system, {{{experiment, plan, 1, figures}}, jobs, &launcher, &store},
+                                  aggregator, [this](Ending how) { ending = std::move(how); });
+    scheduler.run();
+  }
+
+  FakeLauncher::Seen& child(size_t index) { return launcher.children.at(index); }
+
+  void deliver(size_t index, const StreamItem& item) {
+    child(index).ended = item.is_last();
+    child(index).sink({{item}, item.is_last() ? std::optional(HostConditions{}) : std::nullopt});
+    scheduler.run();
+  }
+
+  void pass(size_t index) {
+    deliver(index, bytes(1s, to_init + "SYSTEM READY\n"));
+    CHECK(child(index).told_to_stop());
+    deliver(index, at(1s, StreamItem::Kind::cut));
+  }
+
+  void wait(Duration time) {
+    scheduler.advance_time(time);
+    scheduler.run();
+  }
+
+  /// Kills the actor that gets a child's next delivery after so many hops: the run, then its parser,
+  /// then its monitor.
+  void kill_after(size_t index, size_t hops) {
+    child(index).sink({{bytes(1s, to_init)}});
+    scheduler.run(hops);
+    auto& actor = scheduler.next_job<caf::scheduled_actor>();
+    caf::anon_send_exit(caf::actor_cast<caf::actor>(&actor), caf::exit_reason::kill);
+    scheduler.run();
+  }
+};
+
+TEST_CASE_FIXTURE(TestFarm, "the supervisor keeps to -j, and ends once every run is on disk") {
+  start({.runs = 3}, 2);
+  CHECK(launcher.children.size() == 2);
+  pass(1);
+  CHECK(launcher.children.size() == 3);
+  pass(2);
+  store.stalled = true;
+  pass(0);
+  CHECK_FALSE(ending);
+  store.pending();
+  scheduler.run();
+  CHECK(ending.value().reason == StopReason::finished);
+  CHECK(store.records.size() == 3);
+}
+
+TEST_CASE_FIXTURE(TestFarm, "a run asks for a tick at its deadline, and only the stream times it out") {
+  start({.runs = 1}, 1, "[console]\ngrace = '0s'\nsysrq = false");
+  deliver(0, at(0s));
+  CHECK(child(0).steerings.back().wake == 5s + 1ns);
+  wait(1h);
+  CHECK_FALSE(child(0).told_to_stop());
+  deliver(0, at(6s));
+  CHECK(child(0).told_to_stop());
+  deliver(0, at(6s, StreamItem::Kind::cut));
+  CHECK(verdict(store.records.at(0).outcome) == "timeout");
+}
+
+TEST_CASE_FIXTURE(TestFarm, "an error is tried again with its number and seed, but not for ever") {
+  start({.runs = 9}, 1);
+  for (size_t attempt = 0; attempt < limits::attempts; ++attempt) {
+    CHECK(child(attempt).spec.environment == child(0).spec.environment);
+    deliver(attempt, {StreamItem::Kind::host_error, {}, "no such machine"});
+    wait(1s);
+  }
+  CHECK(launcher.children.size() == limits::attempts);
+  CHECK(ending.value().reason == StopReason::host_error);
+  CHECK_HAS(ending->message, "no such machine");
+}
+
+TEST_CASE_FIXTURE(TestFarm, "the farm survives the death of any actor of a run") {
+  start({.runs = 1}, 1);
+  size_t hops = 0;
+  SUBCASE("the run") { hops = 0; }
+  SUBCASE("the monitor") { hops = 2; }
+  kill_after(0, hops);
+  if (!child(0).destroyed)
+    deliver(0, at(1s, StreamItem::Kind::cut));
+  wait(1s);
+  pass(1);
+  CHECK(ending.value().reason == StopReason::finished);
+  CHECK(verdict(store.records.at(0).outcome) == "error");
+  CHECK(verdict(store.records.at(1).outcome) == "pass");
+}
+
+TEST_CASE_FIXTURE(TestFarm, "a parser's death is a parser error") {
+  start({.runs = 1}, 1);
+  kill_after(0, 1);
+  CHECK(child(0).told_to_stop());
+  deliver(0, at(1s, StreamItem::Kind::cut));
+  CHECK(verdict(store.records.at(0).outcome) == "parser_error");
+}
+
+TEST_CASE_FIXTURE(TestFarm, "credit returns only once the monitor has seen the bytes") {
+  start({.runs = 1}, 1);
+  const Delivery flood{{bytes(1s, std::string(Child::credit_window, 'x'))}};
+  child(0).sink(flood);
+  scheduler.run(2);
+  CHECK(child(0).credit == 0);
+  scheduler.run();
+  CHECK(child(0).credit == flood.cost());
+}
+
+TEST_CASE_FIXTURE(TestFarm, "a stalled disk holds back new runs, and a full one ends the campaign") {
+  store.stalled = true;
+  start({.runs = 1000}, 1);
+  for (size_t index = 0; index < launcher.children.size(); ++index)
+    pass(index);
+  CHECK(launcher.children.size() == 64);
+  store.stalled = false;
+  store.error = "No space left on device";
+  store.pending();
+  scheduler.run();
+  if (!launcher.children.back().ended)
+    deliver(launcher.children.size() - 1, at(1s, StreamItem::Kind::cut));
+  CHECK(ending.value().message == "No space left on device");
+}
+
+TEST_CASE_FIXTURE(TestFarm, "an interruption keeps the finished runs, and counts no other") {
+  start({.runs = 9}, 2);
+  pass(0);
+  caf::anon_send(supervisor, Ending{StopReason::interrupted});
+  scheduler.run();
+  for (const size_t index : {1, 2}) {
+    CHECK(child(index).told_to_stop());
+    deliver(index, at(1s, StreamItem::Kind::cut));
+  }
+  CHECK(ending.value().reason == StopReason::interrupted);
+  CHECK(store.records.size() == 1);
+}
+
+TEST_CASE_FIXTURE(TestFarm, "a fault needs proof, and the proof does not make the verdict") {
+  start({.runs = 2}, 2, "[[fault]]\nname = 'freeze'\nstage = 'init'");
+  for (const size_t index : {0, 1}) {
+    deliver(index, bytes(1s, to_init));
+    CHECK(std::ranges::any_of(child(index).steerings, [](const Steering& steering) {
+      return steering.orders == std::vector{Order::freeze};
+    }));
+    if (index == 0)
+      deliver(index, {StreamItem::Kind::notice, {2s}, "frozen"});
+    deliver(index, bytes(3s, "SYSTEM READY\n"));
+    deliver(index, at(3s, StreamItem::Kind::cut));
+    CHECK(verdict(store.records.at(index).outcome) == "pass");
+    CHECK(store.records.at(index).faults.at(0).fired == (index == 0));
+  }
+}
+
+} // namespace
+} // namespace bootfarm

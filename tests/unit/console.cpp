@@ -1,0 +1,136 @@
+#include <fmt/format.h>
+#include <rapidcheck.h>
+
+#include "models/statistics/random.hpp"
+#include "parsers/console/signature.hpp"
+#include "parsers/saved_log.hpp"
+#include "scripted.hpp"
+
+namespace bootfarm {
+namespace {
+
+using namespace scripted;
+using namespace std::string_literals;
+
+Events events_of(const ConsoleRules& rules, const Stream& stream) {
+  ConsoleParser parser(rules, true);
+  Events all;
+  for (const StreamItem& item : stream)
+    for (Event& event : parser.parse({&item, 1}).events)
+      if (!std::holds_alternative<event::Tick>(event.what))
+        all.push_back(std::move(event));
+  return all;
+}
+
+TEST_CASE("events do not depend on how the bytes are cut into reads") {
+  const std::vector<std::string> pieces{
+      to_init, "SYSTEM ", "READY", "\r\n", "\n", "\r", "\x1b[1;32m", "\x1b]0;title\a", "\x1b", "\xff",
+      "\xc3\xa9", "\0"s, "[    1.000000] ", "<4>", "[12:00:01.5] ", "1..2\n", "ok 1 a\n", "not ok 2 b",
+      "Kernel panic - not syncing: x", "BUG: y\n", " probe+0x10/0x20\n", "login: ", "\b"};
+  const ConsoleRules rules(profile("[checks]", {"stage.ready.marker=READY$"}));
+  CHECK(rc::check([&](const std::vector<uint8_t>& chosen, uint64_t seed) {
+    Random random(seed);
+    Stream whole;
+    Stream cut;
+    Duration now{};
+    for (size_t next = 0; next < chosen.size(); now += random.below(3) * 40ms + 1ms) {
+      std::string text;
+      for (size_t count = random.below(6) + 1; count > 0 && next < chosen.size(); --count)
+        text += pieces[chosen[next++] % pieces.size()];
+      whole.push_back(bytes(now, text));
+      for (size_t from = 0, size = 0; from < text.size(); from += size)
+        cut.push_back(bytes(now, text.substr(from, size = random.below(9) + 1)));
+    }
+    for (Stream* stream : {&whole, &cut})
+      stream->push_back(at(now, StreamItem::Kind::exit));
+    RC_ASSERT((events_of(rules, whole) == events_of(rules, cut)) == true);
+  }));
+}
+
+TEST_CASE("a marker is found through whatever lands inside it") {
+  const std::string marker = "SYSTEM READY";
+  for (const std::string& intruder :
+       {"[    1.500000] usb 1-1: new device\r\n"s, "<6>[    1.500000][   T12] eth0: up\n"s,
+        "\x1b[0;32m"s, "\x1b]0;title\x1b\\"s, "\x1bP+q6e\x1b\\"s, "\x1b(B"s, "\0"s})
+    for (size_t place = 0; place < marker.size(); ++place) {
+      const std::string console = to_init + std::string(marker).insert(place, intruder);
+      CHECK_MESSAGE(verdict(profile(), console) == "pass", console);
+    }
+}
+
+TEST_CASE("look-alikes raise no alarm") {
+  for (const char* line :
+       {"DEBUG: starting\n", "[    1.0] Kernel command line: panic=1 oops=panic\n",
+        "Linux version 6.12.0\n", "[    1.0] printk: debug: ignoring loglevel setting.\n",
+        "no Kernel panic today\n", "WARNING: disk nearly full\n", "\xff\xfe\x80\n"})
+    CHECK_MESSAGE(verdict(profile(), to_init + line + "SYSTEM READY\n") == "pass", line);
+  CHECK(verdict(profile(), "[    0.0] Linux version 6\n[    0.0] Kernel command line: a=\"SYSTEM READY\"\n"
+                           "[    0.1] Run /init as init process\n") == "missing_marker");
+}
+
+TEST_CASE("an early console that is printed twice is no reboot, and a second boot is") {
+  const std::string banner = "[    0.000000] Linux version 6.12.0\n";
+  const std::string rest = "[    0.200000] Run /init as init process\nSYSTEM READY\n";
+  CHECK(verdict(profile(), banner + "[    0.1] printk: console [ttyS0] enabled\n" + banner + rest) ==
+        "pass");
+  CHECK(verdict(profile(), to_init + banner + rest) == "reboot");
+}
+
+TEST_CASE("$ matches at a line's end or after silence, never at the end of a read") {
+  const Profile anchored = profile("", {"stage.ready.marker=READY$"});
+  const auto after = [&](Duration pause) {
+    return verdict(judge(anchored, {bytes(1s, to_init + "READY"), bytes(1s + pause, " NOT\n")}));
+  };
+  CHECK(after(49ms) == "missing_marker");
+  CHECK(after(51ms) == "pass");
+  CHECK(verdict(anchored, to_init + "READY") == "pass");
+}
+
+TEST_CASE("a console past a limit is a parser error") {
+  CHECK(verdict(profile("[console]\nmax_size = '1K'"), to_init + std::string(2000, 'x')) ==
+        "parser_error");
+  CHECK(verdict(profile(), to_init + std::string(limits::line_bytes + 1, 'x')) == "parser_error");
+}
+
+TEST_CASE("a signature is free of addresses, PIDs and times") {
+  CHECK(normalise("task 412 at ffff800080001234 in probe+0x1c/0x40 took 12.5s on CPU#3") ==
+        normalise("task 7 at ffff0000deadbeef in probe+0x20/0x44 took 3s on CPU#0"));
+  CHECK(normalise("exitcode=0x00000100") != normalise("exitcode=0x0000000b"));
+}
+
+TEST_CASE("systemd's trouble fails a boot by the unit's name, even when it becomes ready") {
+  const std::map<std::string, std::string> cases{
+      {"[\x1b[0;1;31mFAILED\x1b[0m] Failed to start Gateway.\n"
+       "See 'systemctl status gw.service' for details.\n",
+       "unit failed: gw.service"},
+      {"[DEPEND] Dependency failed for data.mount - /data.\n", "dependency failed: data.mount"},
+      {"[    2.0] systemd[1]: a.target: Job b.service/start deleted to break ordering cycle\n",
+       "ordering cycle: b.service"},
+      {"You are in emergency mode. After logging in\n", "emergency mode: emergency.target"}};
+  for (const auto& [text, signature] : cases)
+    CHECK(judge(profile(), {bytes(1s, to_init + text + "SYSTEM READY\n")}).signature == signature);
+}
+
+TEST_CASE("a saved log is timed by its own stamps") {
+  const auto saved = [](const std::string& text) {
+    SavedLog log;
+    Stream stream = log.feed(text);
+    for (const StreamItem& item : log.finish())
+      stream.push_back(item);
+    return judge(profile(), stream);
+  };
+  CHECK(verdict(saved(to_init + "[    9.000000] SYSTEM READY\n")) == "timeout");
+  CHECK(verdict(saved(to_init + "SYSTEM READY\n")) == "pass");
+  for (const char* form : {"[{}] ", "[2025-03-01 {}.000] ", "2025-03-01T{}Z ", "Mar 01 {} "}) {
+    const auto line = [&](const char* clock, const char* text) {
+      return fmt::format(fmt::runtime(form), clock) + text + "\r\n";
+    };
+    const std::string start =
+        line("23:59:58", "Linux version 6") + line("23:59:59", "Run /init as init process");
+    CHECK_MESSAGE(saved(start + line("00:00:02", "SYSTEM READY")).time == 4s, form);
+    CHECK_MESSAGE(verdict(saved(start + line("00:00:09", "SYSTEM READY"))) == "timeout", form);
+  }
+}
+
+} // namespace
+} // namespace bootfarm
