@@ -1,7 +1,6 @@
 """Metrics, alerts and dashboards, against a real Prometheus."""
 
 import json
-import os
 import re
 import socket
 import subprocess
@@ -107,20 +106,20 @@ def test_the_dashboards_have_grafanas_types(farm):
 
     def type_errors(dashboard):
         panels = dashboard.pop("panels")
-        lines = [f"const dashboard: Plain<sdk.dashboard.Dashboard> = {json.dumps(dashboard)};"]
+        lines = [f"const dashboard: Plain<dashboard.Dashboard> = {json.dumps(dashboard)};"]
         for i, panel in enumerate(panels):
             kind, targets = panel["type"], panel.pop("targets")
-            lines.append(f"const p{i}: Plain<sdk.dashboard.Panel> = {json.dumps(panel)};")
-            lines.append(f"const t{i}: Plain<sdk.prometheus.Dataquery>[] = {json.dumps(targets)};")
+            lines.append(f"const p{i}: Plain<dashboard.Panel> = {json.dumps(panel)};")
+            lines.append(f"const t{i}: Plain<prometheus.Dataquery>[] = {json.dumps(targets)};")
             if "options" in panel:
-                lines.append(f"const o{i}: Plain<sdk.{kind}.Options> = "
+                lines.append(f"const o{i}: Plain<{kind}.Options> = "
                              f"{json.dumps(panel['options'])};")
             if custom := panel.get("fieldConfig", {}).get("defaults", {}).get("custom"):
-                lines.append(f"const c{i}: Plain<sdk.{kind}.FieldConfig> = {json.dumps(custom)};")
+                lines.append(f"const c{i}: Plain<{kind}.FieldConfig> = {json.dumps(custom)};")
         source = (ROOT / "tests/grafana/prelude.ts").read_text() + "\n".join(lines)
         return subprocess.run(["tsc", "--noEmit", "--strict", "--skipLibCheck", "--baseUrl", sdk,
                                "--moduleResolution", "node", farm.write("check.ts", source)],
-                              capture_output=True, text=True, env={**os.environ}).stdout
+                              capture_output=True, text=True).stdout
 
     for path in DASHBOARDS:
         assert type_errors(json.loads(path.read_text())) == ""
