@@ -24,6 +24,7 @@ find_package(PkgConfig REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(OpenSSL REQUIRED)
 find_package(prometheus-cpp CONFIG REQUIRED)
+find_package(pugixml REQUIRED)
 find_package(Threads REQUIRED)
 find_package(yaml-cpp REQUIRED)
 find_package(ZLIB REQUIRED)
@@ -54,7 +55,8 @@ add_layer(host PUBLIC parsers prometheus-cpp::pull PRIVATE Threads::Threads Open
 target_compile_definitions(host PRIVATE MSGPACK_NO_BOOST)
 add_layer(actors PUBLIC host PRIVATE ${CAF_CORE})
 target_precompile_headers(actors PRIVATE <caf/all.hpp>)
-add_layer(reports PUBLIC models prometheus-cpp::core nlohmann_json::nlohmann_json)
+add_layer(reports PUBLIC models prometheus-cpp::core nlohmann_json::nlohmann_json
+          PRIVATE pugixml::pugixml)
 add_layer(cli PUBLIC actors reports PRIVATE CLI11::CLI11)
 target_compile_definitions(cli PRIVATE BOOTFARM_VERSION="${PROJECT_VERSION}")
 

@@ -5,7 +5,7 @@
 #include "host/experiment/image_facts.hpp"
 #include "models/text.hpp"
 #include "parsers/advice/markers.hpp"
-#include "reports/campaign_report.hpp"
+#include "reports/phrases.hpp"
 
 namespace bootfarm {
 

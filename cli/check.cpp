@@ -12,7 +12,7 @@
 #include "models/errors.hpp"
 #include "parsers/judge.hpp"
 #include "parsers/profile/profile_reader.hpp"
-#include "reports/campaign_report.hpp"
+#include "reports/campaign/report.hpp"
 #include "reports/log_report.hpp"
 
 namespace bootfarm {
@@ -30,7 +30,7 @@ public:
         rules_(arguments.profile ? read_profile(source_) : without_profile()) {}
 
   Exit check_files(const std::vector<fs::path>& files) {
-    if (arguments_->gate || arguments_->folder)
+    if (arguments_->gate || arguments_->folder || format_ > Format::json)
       begin({.runs = files.size()}, {{"consoles", "saved logs"}}, seed_flag({}));
     bool unreadable = false;
     for (uint64_t run = 1; run <= files.size(); ++run) {
@@ -73,7 +73,8 @@ private:
 
   void begin(Plan plan, Ingredients ingredients, uint64_t seed, Words faults = {}) {
     if (!arguments_->profile)
-      throw InputError("--gate and -o need --profile, whose stages say when a boot is ready");
+      throw InputError(
+          "--gate, -o and --format need --profile, whose stages say when a boot is ready");
     ingredients.merge(parser_ingredients(rules_.profile));
     Manifest manifest = draft_manifest(source_, rules_.profile, std::move(ingredients));
     manifest.plan = plan;
@@ -112,7 +113,7 @@ private:
     const JudgedLog log{std::move(name), judge.outcome(), judge.findings(),
                         judge.findings_left_out()};
     const auto stages = rules_.profile.stage_names();
-    print(arguments_->json ? json_report(log, stages) : text_report(log, stages));
+    print(format_ == Format::json ? json_report(log, stages) : text_report(log, stages));
     any_failed_ = any_failed_ || log.outcome.verdict != Verdict::pass;
   }
 
@@ -138,11 +139,15 @@ private:
     const Summary summary = summarise(*series_);
     const CampaignView view{*series_, summary, arguments_->folder.value_or(""),
                             std::move(console_of)};
-    print(arguments_->json ? json_report(view) : text_report(view));
+    if (format_ != Format::csv)
+      return exit_for(print_document({{conclude(view)}}, format_));
+    print(csv_header(series_->manifest().stages));
+    csv_rows(*series_, series_->manifest().stages, print);
     return exit_for(summary.decision);
   }
 
   const CheckArguments* arguments_;
+  Format format_ = format_flag(arguments_->format, arguments_->json);
   ProfileSource source_;
   ConsoleRules rules_;
   std::optional<Series> series_;

@@ -43,6 +43,11 @@ public:
     return flag("--json", into, "Print the result as JSON, one object a line");
   }
 
+  Flags& format(Typed& into) {
+    return value("--format", "FORMAT", into,
+                 "text (the default), json, csv, html, markdown, junit or kcidb");
+  }
+
   Flags& overrides(Words& into) {
     return repeated("--set", "KEY=VALUE", into,
                     "Override a profile key, as in gate.p_min=0.995 or stage.ready.deadline=30s");
@@ -55,7 +60,7 @@ public:
     value("--linger", "TIME", into.linger, "Keep serving the final values this long");
     value("--metrics-file", "FILE", into.metrics_file,
           "Keep the metrics in a file too, for node_exporter");
-    return json(into.json);
+    return format(into.format).json(into.json);
   }
 
 private:
@@ -103,7 +108,25 @@ void declare(Flags flags, ResumeArguments& to) {
 
 void declare(Flags flags, ReportArguments& to) {
   flags.operand("DIR", to.folders, "Campaign folders; several of one fingerprint are merged")
-      .value("--format", "FORMAT", to.format, "text (the default), json or csv")
+      .format(to.format)
+      .json(to.json);
+}
+
+void declare(Flags flags, CompareArguments& to) {
+  flags.operand("BASE_DIR", to.base, "The campaign of the build before")
+      .operand("CANDIDATE_DIR", to.candidate, "The campaign of the new build")
+      .value("--pass-tolerance", "SHARE", to.pass_tolerance,
+             "The drop in pass rate that is no regression (default: the profile's, else 0.02)")
+      .value("--time-tolerance", "SHARE", to.time_tolerance,
+             "The growth in time that is no regression (default: the profile's, else 10%)")
+      .format(to.format)
+      .json(to.json);
+}
+
+void declare(Flags flags, ExportArguments& to) {
+  flags.operand("DIR", to.folder, "The folder that `run` or `sensitivity` wrote")
+      .value("-o,--output", "FILE", to.output,
+             "A .tar.gz, .tar.xz, .tar or .zip (default: the folder's name with .tar.gz)")
       .json(to.json);
 }
 
@@ -123,6 +146,7 @@ void declare(Flags flags, CheckArguments& to) {
       .overrides(to.overrides)
       .flag("--gate", to.gate, "Take the logs as one series, and report as for a campaign")
       .value("-o,--output", "DIR", to.folder, "Also save that series as a campaign")
+      .format(to.format)
       .json(to.json);
 }
 
@@ -240,7 +264,12 @@ Exit dispatch(int argc, const char* const* argv) {
             "run old.toml new.toml -n 200 -o runs/update"});
   line.add("resume", "Continue an interrupted campaign", resume_command, {"resume runs/gateway"});
   line.add("report", "Print a campaign's report", report_command,
-           {"report runs/gateway --format csv"});
+           {"report runs/gateway --format html >report.html", "report runs/gateway --format csv"});
+  line.add("compare", "Say whether a new build is a regression, and where", compare_command,
+           {"compare runs/update/old runs/update/new",
+            "compare runs/monday runs/tuesday --time-tolerance 5% --format markdown"});
+  line.add("export", "Pack a campaign with its logs and checksums", export_command,
+           {"export runs/gateway -o gateway.tar.gz"});
   line.add("log", "Print one run's console", log_command, {"log runs/gateway 17"});
   line.add("check", "Judge saved consoles", check_command,
            {"check serial.log", "check --profile gateway.toml --gate logs/",

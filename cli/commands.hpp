@@ -35,6 +35,7 @@ struct FarmArguments {
   Typed metrics;
   Typed metrics_file;
   Typed linger;
+  Typed format;
   bool json = false;
 };
 
@@ -77,6 +78,21 @@ struct ReportArguments {
   bool json = false;
 };
 
+struct CompareArguments {
+  std::string base;
+  std::string candidate;
+  Typed pass_tolerance;
+  Typed time_tolerance;
+  Typed format;
+  bool json = false;
+};
+
+struct ExportArguments {
+  std::string folder;
+  Typed output;
+  bool json = false;
+};
+
 struct LogArguments {
   std::string folder;
   std::string run;
@@ -89,6 +105,7 @@ struct CheckArguments {
   Typed profile;
   Words overrides;
   bool gate = false;
+  Typed format;
   Typed folder;
   bool json = false;
 };
@@ -143,6 +160,8 @@ Exit run_command(const RunArguments& arguments);
 Exit sensitivity_command(const SensitivityArguments& arguments);
 Exit resume_command(const ResumeArguments& arguments);
 Exit report_command(const ReportArguments& arguments);
+Exit compare_command(const CompareArguments& arguments);
+Exit export_command(const ExportArguments& arguments);
 Exit log_command(const LogArguments& arguments);
 Exit check_command(const CheckArguments& arguments);
 Exit plan_command(const PlanArguments& arguments);

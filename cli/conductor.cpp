@@ -3,7 +3,6 @@
 #include <thread>
 
 #include "cli/flags.hpp"
-#include "cli/reporting.hpp"
 #include "cli/terminal.hpp"
 #include "host/process/event_loop.hpp"
 #include "host/system.hpp"
@@ -42,7 +41,7 @@ std::optional<Exit> explain(const Ending& ending) {
 } // namespace
 
 Conductor::Conductor(const FarmArguments& arguments)
-    : json_(arguments.json),
+    : format_(format_flag(arguments.format, arguments.json)),
       time_limit_(duration_flag("--time-limit", arguments.time_limit)),
       linger_(duration_flag("--linger", arguments.linger)),
       metrics_file_(arguments.metrics_file) {
@@ -152,11 +151,11 @@ Ending Conductor::conduct(std::vector<OpenCampaign>& campaigns, size_t jobs) {
 }
 
 Exit Conductor::report(const Ending& ending, const std::vector<CampaignFolder>& folders) const {
-  std::vector<std::vector<CampaignFolder>> apart;
+  Merges apart;
   apart.reserve(folders.size());
   for (const CampaignFolder& folder : folders)
     apart.push_back({folder});
-  const Decision decision = print_reports(apart, json_ ? Format::json : Format::text);
+  const Decision decision = print_reports(apart, format_);
   const Exit exit = explain(ending).value_or(exit_for(decision));
   if (linger_ && !is_stop_requested()) {
     say("the final metrics stay up for " + format_duration(*linger_));

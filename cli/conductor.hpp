@@ -4,6 +4,7 @@
 
 #include "actors/farm.hpp"
 #include "cli/commands.hpp"
+#include "cli/reporting.hpp"
 #include "host/metrics_server.hpp"
 #include "reports/metrics.hpp"
 
@@ -33,7 +34,7 @@ private:
   void publish(std::vector<LiveFigures> figures, bool running, bool to_file);
   FarmSnapshot snapshot();
 
-  bool json_;
+  Format format_;
   std::optional<Duration> time_limit_;
   std::optional<Duration> linger_;
   Typed metrics_file_;

@@ -55,11 +55,7 @@ private:
 
 Exit log_command(const LogArguments& arguments) {
   const uint64_t run = integer_flag("RUN", arguments.run, 1, limits::runs).value();
-  const auto folders = require_campaigns(arguments.folder);
-  const CampaignFolder& folder = folders.front();
-  if (folders.size() > 1)
-    throw InputError(fmt::format("{} holds several campaigns; name one, as in: {}",
-                                 arguments.folder, log_command_for(folder.path, run)));
+  const CampaignFolder folder = require_campaign(arguments.folder);
   const auto record = folder.find_run(run);
   if (!record)
     throw InputError(fmt::format("{} has no run {}; `bootfarm report --format csv` lists its runs",

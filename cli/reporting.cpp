@@ -1,17 +1,18 @@
 #include "cli/reporting.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "cli/terminal.hpp"
+#include "models/errors.hpp"
 #include "models/text.hpp"
-#include "reports/campaign_report.hpp"
-#include "reports/study_report.hpp"
+#include "reports/campaign/report.hpp"
+#include "reports/study/report.hpp"
 
 namespace bootfarm {
 namespace {
 
 /// Those of all campaigns, so that one table holds them.
-std::vector<std::string> all_stages(const std::vector<std::vector<CampaignFolder>>& merges) {
+std::vector<std::string> all_stages(const Merges& merges) {
   std::vector<std::string> stages;
   for (const auto& folders : merges)
     for (const auto& stage : folders.front().manifest().stages)
@@ -20,42 +21,29 @@ std::vector<std::string> all_stages(const std::vector<std::vector<CampaignFolder
   return stages;
 }
 
-Decision print_study(const std::vector<std::vector<CampaignFolder>>& scenarios, Format format) {
-  Study study;
-  std::map<size_t, fs::path> folders;
-  for (const auto& parts : scenarios) {
-    const Series series = load_series(parts);
-    study.add(series);
-    folders[series.manifest().scenario.value().place] = parts.front().path;
-    for (const auto& damage : series.damage())
-      say("warning: " + damage);
-  }
-  const auto console_of = [&](const Scenario& scenario, uint64_t run) {
-    return log_command_for(folders.at(scenario.place), run);
-  };
-  print(format == Format::json ? json_report(study) : text_report(study, console_of));
-  return study.decision();
+Decision worst_of(const Document& document) {
+  return std::ranges::max_element(document.conclusions, {}, &Conclusion::decision)->decision;
 }
 
-} // namespace
-
-std::string log_command_for(const fs::path& folder, uint64_t run) {
-  const std::string path = folder.string();
-  return fmt::format("bootfarm log {} {}", shell_quote(path.starts_with("-") ? "./" + path : path),
-                     run);
-}
-
-Decision print_reports(const std::vector<std::vector<CampaignFolder>>& merges, Format format) {
+/// One series is in memory at a time, and `see` gets each.
+Document gather(const Merges& merges, const std::function<void(const Series&)>& see) {
   const bool is_study = merges.size() > 1 && std::ranges::all_of(merges, [](const auto& folders) {
                           return folders.front().manifest().scenario.has_value();
                         });
-  if (is_study && format != Format::csv)
-    return print_study(merges, format);
-  const auto stages = all_stages(merges);
+  Document document;
+  Grid overview;
   Study study;
-  Decision worst = Decision::accept;
+  std::map<size_t, fs::path> scenario_folders;
   for (const auto& folders : merges) {
     const Series series = load_series(folders);
+    see(series);
+    for (const auto& damage : series.damage())
+      say("warning: " + damage);
+    if (is_study) {
+      study.add(series);
+      scenario_folders[series.manifest().scenario.value().place] = folders.front().path;
+      continue;
+    }
     const Summary summary = summarise(series);
     const auto console_of = [&](uint64_t run) {
       const auto& offsets = series.offsets();
@@ -64,21 +52,75 @@ Decision print_reports(const std::vector<std::vector<CampaignFolder>>& merges, F
     };
     const CampaignView view{series, summary,
                             folders.size() == 1 ? folders.front().path.string() : "", console_of};
-    const bool is_first = &folders == merges.data();
-    if (format == Format::csv) {
-      print(is_first ? csv_header(stages) : "");
-      csv_rows(series, stages, print);
-    } else {
-      print(format == Format::json ? json_report(view)
-                                   : (is_first ? "" : "\n") + text_report(view));
-    }
-    for (const auto& damage : series.damage())
-      say("warning: " + damage);
-    worst = std::max(worst, summary.decision);
-    if (is_study)
-      study.add(series);
+    document.conclusions.push_back(conclude(view));
+    add_to_overview(overview, view);
   }
-  return is_study ? study.decision() : worst;
+  if (is_study)
+    document.conclusions.push_back(conclude(study, [&](const Scenario& scenario, uint64_t run) {
+      return log_command_for(scenario_folders.at(scenario.place), run);
+    }));
+  if (overview.rows.size() > 1)
+    document.overview = std::move(overview);
+  return document;
+}
+
+} // namespace
+
+Format format_flag(const Typed& typed, bool json) {
+  const std::string name = lower_case(typed.value_or(json ? "json" : "text"));
+  const auto format = from_name<Format>(name == "md" ? "markdown" : name);
+  if (!format)
+    throw InputError(fmt::format("--format: '{}' is unknown; use one of: {}", *typed,
+                                 fmt::join(names<Format>, ", ")));
+  return *format;
+}
+
+Merges find_merges(const Words& paths) {
+  std::map<std::string, std::vector<CampaignFolder>> by_profile;
+  for (const auto& path : paths)
+    for (const CampaignFolder& folder : require_campaigns(path))
+      by_profile[folder.path == path ? "" : folder.path.filename().string()].push_back(folder);
+  Merges merges;
+  merges.reserve(by_profile.size());
+  for (auto& [name, folders] : by_profile)
+    merges.push_back(std::move(folders));
+  return merges;
+}
+
+Document make_document(const Merges& merges) {
+  return gather(merges, [](const Series& /*series*/) {});
+}
+
+Decision print_document(const Document& document, Format format) {
+  const std::map<Format, std::string (*)(const Document&)> writers{{Format::html, as_html},
+                                                                   {Format::markdown, as_markdown},
+                                                                   {Format::junit, as_junit},
+                                                                   {Format::kcidb, as_kcidb}};
+  if (format == Format::text)
+    print(as_text(document, output_style()));
+  else if (format == Format::json)
+    for (const Conclusion& conclusion : document.conclusions)
+      print(conclusion.json);
+  else
+    print(writers.at(format)(document));
+  return worst_of(document);
+}
+
+Decision print_reports(const Merges& merges, Format format) {
+  if (format != Format::csv)
+    return print_document(make_document(merges), format);
+  const auto stages = all_stages(merges);
+  std::string header = csv_header(stages);
+  return worst_of(gather(merges, [&](const Series& series) {
+    print(std::exchange(header, {}));
+    csv_rows(series, stages, print);
+  }));
+}
+
+std::string log_command_for(const fs::path& folder, uint64_t run) {
+  const std::string path = folder.string();
+  return fmt::format("bootfarm log {} {}", shell_quote(path.starts_with("-") ? "./" + path : path),
+                     run);
 }
 
 } // namespace bootfarm

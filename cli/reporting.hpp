@@ -1,17 +1,34 @@
 #pragma once
 
+#include "cli/commands.hpp"
 #include "host/campaign/folder.hpp"
+#include "reports/document.hpp"
 
 namespace bootfarm {
 
-enum class Format : uint8_t { text, json, csv };
+enum class Format : uint8_t { text, json, csv, html, markdown, junit, kcidb };
 
 template <>
-inline constexpr auto names<Format> = spellings("text", "json", "csv");
+inline constexpr auto names<Format> = spellings("text", "json", "csv", "html", "markdown", "junit",
+                                                "kcidb");
 
-/// Prints a report for each list of folders, merged, and gives the worst decision. The scenarios of
-/// a sensitivity study make one report.
-Decision print_reports(const std::vector<std::vector<CampaignFolder>>& merges, Format format);
+/// By --format and --json.
+Format format_flag(const Typed& typed, bool json);
+
+/// Each list of folders is merged into one series.
+using Merges = std::vector<std::vector<CampaignFolder>>;
+
+/// Folders that are named one by one are merged. Those inside a folder go by their profiles.
+Merges find_merges(const Words& paths);
+
+/// A report for each series. The scenarios of a sensitivity study make one.
+Document make_document(const Merges& merges);
+
+/// Prints it in any format but CSV, and gives its worst decision.
+Decision print_document(const Document& document, Format format);
+
+/// The same, in any format.
+Decision print_reports(const Merges& merges, Format format);
 
 /// The command that prints a run's console.
 std::string log_command_for(const fs::path& folder, uint64_t run);

@@ -9,6 +9,7 @@
 #include <cstdio>
 
 #include "models/text.hpp"
+#include "parsers/quantities.hpp"
 
 namespace bootfarm {
 namespace {
@@ -22,12 +23,30 @@ void write_to(FILE* stream, std::string_view text) {
   std::fwrite(text.data(), 1, text.size(), stream);
 }
 
-bool is_smart_terminal() {
-  const char* name = secure_getenv("TERM");
-  return isatty(STDERR_FILENO) != 0 && (name == nullptr || std::string_view(name) != "dumb");
+std::string_view variable(const char* name) {
+  const char* value = secure_getenv(name);
+  return value != nullptr ? value : "";
+}
+
+bool is_smart_terminal(int stream) {
+  return isatty(stream) != 0 && variable("TERM") != "dumb";
+}
+
+size_t window_columns(int stream) {
+  winsize size{};
+  ioctl(stream, TIOCGWINSZ, &size);
+  return size.ws_col > 1 ? size.ws_col : 80;
 }
 
 } // namespace
+
+TerminalStyle output_style() {
+  TerminalStyle style{parse_integer(variable("COLUMNS")),
+                      is_smart_terminal(STDOUT_FILENO) && variable("NO_COLOR").empty()};
+  if (!style.columns && isatty(STDOUT_FILENO) != 0)
+    style.columns = window_columns(STDOUT_FILENO);
+  return style;
+}
 
 void print(std::string_view result) {
   write_to(stdout, result);
@@ -39,7 +58,7 @@ void say(std::string_view message) {
 }
 
 ProgressDisplay::ProgressDisplay()
-    : is_terminal_(is_smart_terminal()), due_(is_terminal_ ? 0s : 5s) {}
+    : is_terminal_(is_smart_terminal(STDERR_FILENO)), due_(is_terminal_ ? 0s : 5s) {}
 
 ProgressDisplay::~ProgressDisplay() {
   if (is_terminal_)
@@ -47,11 +66,7 @@ ProgressDisplay::~ProgressDisplay() {
 }
 
 std::optional<size_t> ProgressDisplay::columns() const {
-  if (!is_terminal_)
-    return std::nullopt;
-  winsize size{};
-  ioctl(STDERR_FILENO, TIOCGWINSZ, &size);
-  return size.ws_col > 1 ? size.ws_col : 80;
+  return is_terminal_ ? std::optional(window_columns(STDERR_FILENO)) : std::nullopt;
 }
 
 void ProgressDisplay::show(std::string_view line, Duration running) {

@@ -4,11 +4,15 @@
 #include <string_view>
 
 #include "models/time.hpp"
+#include "reports/formats/formats.hpp"
 
 namespace bootfarm {
 
 /// To standard output, as it is.
 void print(std::string_view result);
+
+/// By the window, COLUMNS and NO_COLOR.
+TerminalStyle output_style();
 
 /// A line to standard error, made safe for a terminal.
 void say(std::string_view message);

@@ -2,9 +2,12 @@
 
 #include <filesystem>
 #include <functional>
+#include <memory>
 #include <string>
 #include <string_view>
 #include <utility>
+
+struct evp_md_ctx_st;
 
 namespace bootfarm {
 
@@ -49,6 +52,16 @@ void write_at(const Fd& file, uint64_t offset, std::string_view bytes, const fs:
 void make_durable(const Fd& file, const fs::path& name);
 /// Readers see the old content or the new, also after a power cut.
 void replace_file(const fs::path& path, std::string_view content);
+
+class Sha256 {
+public:
+  Sha256();
+  void add(std::string_view bytes);
+  std::string hex();
+
+private:
+  std::shared_ptr<evp_md_ctx_st> context_;
+};
 
 std::string sha256_of_text(std::string_view text);
 std::string sha256_of_file(const fs::path& path);

@@ -16,10 +16,15 @@ std::string printable(std::string_view bytes) {
   std::string result;
   for (const char32_t code : utf8::utf8to32(valid_utf8(bytes))) {
     const bool control = (code < 0x20 && code != '\n') || (code >= 0x7f && code < 0xa0);
+    // These reorder the text around them, or are no characters to XML.
+    const bool unfit = (code >= 0x202a && code <= 0x202e) || (code >= 0x2066 && code <= 0x2069) ||
+                       code == 0xfffe || code == 0xffff;
     if (code == '\t')
       result += ' ';
     else if (control)
       result += fmt::format("\\x{:02x}", static_cast<unsigned>(code));
+    else if (unfit)
+      result += fmt::format("\\u{:04x}", static_cast<unsigned>(code));
     else
       utf8::append(code, result);
   }
@@ -31,6 +36,10 @@ std::string_view clip(std::string_view text, size_t bytes) {
     return text;
   text = text.substr(0, bytes);
   return text.substr(0, utf8::find_invalid(text));
+}
+
+size_t width_of(std::string_view text) {
+  return static_cast<size_t>(utf8::unchecked::distance(text.begin(), text.end()));
 }
 
 std::string_view trim(std::string_view text) {

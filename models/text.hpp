@@ -15,6 +15,9 @@ std::string printable(std::string_view bytes);
 /// At most `bytes` long, and cut between characters.
 std::string_view clip(std::string_view text, size_t bytes);
 
+/// The characters in valid UTF-8.
+size_t width_of(std::string_view text);
+
 std::string_view trim(std::string_view text);
 std::string lower_case(std::string_view text);
 

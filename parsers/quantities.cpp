@@ -71,6 +71,13 @@ uint64_t parse_size(std::string_view text, uint64_t default_unit) {
   return static_cast<uint64_t>(bytes);
 }
 
+double parse_growth(std::string_view text) {
+  text = trim(text);
+  const auto percent =
+      text.ends_with('%') ? parse_number(trim(text.substr(0, text.size() - 1))) : std::nullopt;
+  return percent > 100 ? *percent / 100 : parse_share(text);
+}
+
 double parse_share(std::string_view text) {
   static const Pattern share(R"(^([^ /%]+)(?: *(%)|(?: */ *| in )(\S+))?$)");
   const auto found = share.groups(trim(text));

@@ -19,6 +19,9 @@ uint64_t parse_size(std::string_view text, uint64_t default_unit = 1);
 /// "0.02", "2%", "1/50", "1 in 50": from 0 to 1.
 double parse_share(std::string_view text);
 
+/// A share, which as a percentage may pass 100%.
+double parse_growth(std::string_view text);
+
 /// Decimal digits and nothing else.
 std::optional<uint64_t> parse_integer(std::string_view text);
 std::optional<double> parse_number(std::string_view text);

@@ -3,8 +3,8 @@
 #include <fmt/core.h>
 
 #include "models/text.hpp"
-#include "reports/campaign_report.hpp"
 #include "reports/json.hpp"
+#include "reports/phrases.hpp"
 
 namespace bootfarm {
 

@@ -6,8 +6,8 @@
 
 #include "models/campaign/decision.hpp"
 #include "models/text.hpp"
-#include "reports/campaign_report.hpp"
 #include "reports/json.hpp"
+#include "reports/phrases.hpp"
 
 namespace bootfarm {
 namespace {

@@ -123,4 +123,14 @@ void read_console(const fs::path& file, ConsoleExtent extent,
   }
 }
 
+std::string console_text(const fs::path& file, ConsoleExtent extent) {
+  std::string text;
+  read_console(file, extent, [&](const Stream& block) {
+    for (const StreamItem& item : block)
+      if (item.kind == StreamItem::Kind::bytes)
+        text += item.data;
+  });
+  return text;
+}
+
 } // namespace bootfarm

@@ -25,4 +25,7 @@ private:
 void read_console(const fs::path& file, ConsoleExtent extent,
                   const std::function<void(const Stream&)>& take);
 
+/// Its bytes alone.
+std::string console_text(const fs::path& file, ConsoleExtent extent);
+
 } // namespace bootfarm

@@ -68,6 +68,10 @@ std::vector<CampaignFolder> campaigns_in(const fs::path& path) {
 }
 
 std::vector<CampaignFolder> require_campaigns(const fs::path& path) {
+  if (std::error_code unreadable; fs::is_regular_file(path, unreadable))
+    throw InputError(
+        path.string() +
+        " is a file; give a campaign's folder, after unpacking it if this is an export");
   auto found = campaigns_in(path);
   if (found.empty())
     throw InputError(
@@ -75,6 +79,14 @@ std::vector<CampaignFolder> require_campaigns(const fs::path& path) {
                     "give the folder that `bootfarm run` wrote",
                     path.string()));
   return found;
+}
+
+CampaignFolder require_campaign(const fs::path& path) {
+  const auto found = require_campaigns(path);
+  if (found.size() > 1)
+    throw InputError(fmt::format("{} holds several campaigns; name one, such as {}", path.string(),
+                                 found.front().path.string()));
+  return found.front();
 }
 
 Series load_series(const std::vector<CampaignFolder>& folders) {

@@ -26,6 +26,9 @@ std::vector<CampaignFolder> campaigns_in(const fs::path& path);
 /// The same, but throws InputError if there is none.
 std::vector<CampaignFolder> require_campaigns(const fs::path& path);
 
+/// Throws InputError unless there is exactly one.
+CampaignFolder require_campaign(const fs::path& path);
+
 /// Reads campaigns of one experiment as one closed series, under the gate of the first. Throws
 /// InputError if they differ in fingerprint, share a seed, or are several and not all complete.
 Series load_series(const std::vector<CampaignFolder>& folders);

@@ -223,9 +223,12 @@ JournalScan read_journal(const fs::path& file, const Manifest& manifest,
                            : std::nullopt;
     if (!entry) {
       // A kill leaves the start of a frame, and a power cut may leave zeros.
+      // A frame whose checksum holds for what is there has lost only its length.
       if (offset == scan.sound_bytes)
-        torn = bytes.size() < header_bytes || (length && !whole) ||
-               bytes.find_first_not_of('\0') == std::string_view::npos;
+        torn =
+            bytes.size() < header_bytes ||
+            (length && !whole && checksum(bytes.substr(header_bytes)) != big_endian_at(bytes, 2)) ||
+            bytes.find_first_not_of('\0') == std::string_view::npos;
       offset += std::min(bytes.find(frame_start.front(), 1), bytes.size());
       continue;
     }

@@ -41,7 +41,9 @@ namespace bootfarm {
 // The members' names are the file's keys. A key that a later release adds needs a default.
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TimeLimit, percent, within)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(KnownBug, signature, ticket, rate)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Gate, p_min, confidence, time_limits, max_failures, never, known)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Tolerance, pass_rate, time)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Gate, p_min, confidence, time_limits, max_failures, never, known,
+                                   tolerance)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Plan, runs, duration, until_decided)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(HostInfo, name, system, cpu, cores, memory_bytes, load)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Input, role, path, sha256)

@@ -125,6 +125,17 @@ void Series::close() {
     std::sort(runs.begin(), runs.end());
 }
 
+std::vector<double> Series::times_s(std::optional<size_t> stage) const {
+  std::vector<double> sample;
+  for (const Row& row : rows_) {
+    if (!row.is_timed_pass())
+      continue;
+    const double start = stage > 0U ? stage_time_s(row, *stage - 1) : 0;
+    sample.push_back(stage ? stage_time_s(row, *stage) - start : to_seconds(row.time));
+  }
+  return sample;
+}
+
 double Series::stage_time_s(const Row& row, size_t stage) const {
   return stage_times_s_.at(row.first_stage_time + stage);
 }

@@ -55,6 +55,9 @@ struct Row {
   bool set_apart = false;
   /// A timeout at a time when the host was starved or suspended.
   bool host_suspect = false;
+
+  /// Logs without timestamps give no time at all, which is not a time of zero.
+  bool is_timed_pass() const { return counted && verdict == Verdict::pass && time > Duration{}; }
 };
 
 /// The runs of one experiment, gathered for a report from one campaign or several.
@@ -80,6 +83,9 @@ public:
   const Evidence& evidence() const { return evidence_; }
   const Counts& everything() const { return everything_; }
   const std::deque<Row>& rows() const { return rows_; }
+  /// The times of the counted runs that passed, in launch order: to ready, or from the stage before
+  /// to `stage`.
+  std::vector<double> times_s(std::optional<size_t> stage = {}) const;
   /// From launch.
   double stage_time_s(const Row& row, size_t stage) const;
 

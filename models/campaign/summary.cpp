@@ -8,33 +8,16 @@
 namespace bootfarm {
 namespace {
 
-template <class Measure>
-std::vector<double> sample_of_passes(const Series& series, Measure measure) {
-  std::vector<double> sample;
-  // Logs without timestamps give no time at all, which is not a time of zero.
-  for (const Row& row : series.rows())
-    if (row.counted && row.verdict == Verdict::pass && row.time > Duration{})
-      sample.push_back(measure(row));
-  return sample;
-}
-
-std::vector<double> times_of(const Series& series) {
-  return sample_of_passes(series, [](const Row& row) { return to_seconds(row.time); });
-}
-
 void describe_times(const Series& series, Summary& summary) {
   const double confidence = series.manifest().gate.confidence;
-  summary.time = describe(times_of(series), confidence);
-  summary.observed =
-      describe(sample_of_passes(series, [](const Row& row) { return to_seconds(row.observed); }),
-               confidence);
-  for (size_t stage = 0; stage < series.manifest().stages.size(); ++stage) {
-    const auto length = [&](const Row& row) {
-      return series.stage_time_s(row, stage) -
-             (stage > 0 ? series.stage_time_s(row, stage - 1) : 0);
-    };
-    summary.stages.push_back(describe(sample_of_passes(series, length), confidence));
-  }
+  std::vector<double> observed;
+  for (const Row& row : series.rows())
+    if (row.is_timed_pass())
+      observed.push_back(to_seconds(row.observed));
+  summary.observed = describe(std::move(observed), confidence);
+  summary.time = describe(series.times_s(), confidence);
+  for (size_t stage = 0; stage < series.manifest().stages.size(); ++stage)
+    summary.stages.push_back(describe(series.times_s(stage), confidence));
   if (!summary.time)
     return;
   for (const Percentile& percentile : summary.time->percentiles)
@@ -59,7 +42,7 @@ void warn_of_dependence(const Series& series, std::vector<std::string>& warnings
   }
   if (failures_bunch(failed))
     warnings.emplace_back("failures bunch in time, and the bounds assume independent runs");
-  if (const auto drift = find_drift(times_of(series)))
+  if (const auto drift = find_drift(series.times_s()))
     warnings.push_back(fmt::format(
         "boot times drift, from a median of {} in the first third to {} in the last, and the "
         "bounds assume independent runs",
@@ -96,6 +79,12 @@ std::optional<uint64_t> runs_to_accept(const Series& series) {
 
 } // namespace
 
+std::vector<std::string> doubts(const Series& series) {
+  std::vector<std::string> warnings = series.damage();
+  warn_of_dependence(series, warnings);
+  return warnings;
+}
+
 Summary summarise(const Series& series) {
   const Gate& gate = series.manifest().gate;
   const Evidence& evidence = series.evidence();
@@ -105,7 +94,7 @@ Summary summarise(const Series& series) {
       .lower_bound = lower_bound(evidence.counted.trials, gate.confidence, evidence.method),
       .upper_bound = upper_bound(evidence.counted.trials, gate.confidence, evidence.method),
       .failures = new_failures(series),
-      .warnings = series.damage()};
+      .warnings = doubts(series)};
   if (summary.decision == Decision::accept && !series.damage().empty() && !evidence.complete) {
     summary.decision = Decision::inconclusive;
     summary.reasons = {"the journal is damaged, and the lost runs may hold failures"};
@@ -113,7 +102,7 @@ Summary summarise(const Series& series) {
   if (summary.decision == Decision::inconclusive)
     summary.runs_to_accept = runs_to_accept(series);
   describe_times(series, summary);
-  warn_of_dependence(series, summary.warnings);
+
   return summary;
 }
 

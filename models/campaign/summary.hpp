@@ -28,6 +28,9 @@ struct Summary {
   std::optional<uint64_t> runs_to_accept;
 };
 
+/// Reasons to doubt a series's figures.
+std::vector<std::string> doubts(const Series& series);
+
 /// `series` must be closed.
 Summary summarise(const Series& series);
 

@@ -14,6 +14,14 @@ bool ScenarioResult::is_blind_spot() const {
   return kind && counts.missed() > 0 && scenario.dose.empty() && !traits_of(*kind).expected.empty();
 }
 
+std::map<std::pair<std::string_view, std::optional<size_t>>, size_t> ScenarioResult::matrix()
+    const {
+  std::map<std::pair<std::string_view, std::optional<size_t>>, size_t> cells;
+  for (const Group& group : failures)
+    cells[{group.kind, group.stage}] += group.runs.size();
+  return cells;
+}
+
 void Study::add(const Series& series) {
   const Manifest& own = series.manifest();
   const Evidence& evidence = series.evidence();
@@ -43,6 +51,7 @@ void Study::add(const Series& series) {
       result.missed_run = missed->run;
   }
   complete = complete && evidence.complete;
+  elapsed = std::max(elapsed, series.costs().elapsed);
   const auto later = std::ranges::find_if(
       scenarios, [&](const auto& other) { return other.scenario.place > result.scenario.place; });
   scenarios.insert(later, std::move(result));
@@ -52,6 +61,16 @@ uint64_t Study::false_alarms() const {
   const auto control =
       std::ranges::find_if(scenarios, [](const auto& result) { return !result.kind; });
   return control == scenarios.end() ? 0 : control->failed();
+}
+
+std::optional<std::string> Study::noticed_from() const {
+  std::optional<std::string> dose;
+  for (const ScenarioResult& result : scenarios)
+    if (!result.scenario.dose.empty() && result.counts.fired > 0)
+      dose = result.decision == Decision::reject
+                 ? std::optional(dose.value_or(result.scenario.dose))
+                 : std::nullopt;
+  return dose;
 }
 
 Decision Study::decision() const {

@@ -27,6 +27,10 @@ struct ScenarioResult {
 
   uint64_t failed() const;
   bool is_blind_spot() const;
+  /// Failed runs by class and last stage.
+  std::map<std::pair<std::string_view, std::optional<size_t>>, size_t> matrix() const;
+  /// What a profile that misses this fault needs.
+  std::string_view remedy() const { return traits_of(kind.value()).remedy; }
 };
 
 /// Whether a profile catches faults.
@@ -35,11 +39,14 @@ struct Study {
   Manifest manifest;
   std::vector<ScenarioResult> scenarios;
   bool complete = true;
+  Duration elapsed{};
 
   /// In any order.
   void add(const Series& series);
 
   uint64_t false_alarms() const;
+  /// The first dose of the sweep, in the order given, from which the gate rejects every one.
+  std::optional<std::string> noticed_from() const;
   /// Rejects on a blind spot. Inconclusive if nothing fired, or the control failed.
   Decision decision() const;
 };

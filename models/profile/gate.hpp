@@ -27,6 +27,14 @@ struct KnownBug {
   double rate = 0;
 };
 
+/// How much worse than another a series may be, and still be no regression.
+struct Tolerance {
+  /// A drop in the pass probability.
+  std::optional<double> pass_rate;
+  /// A growth of time, as a share.
+  std::optional<double> time;
+};
+
 /// What a series has to show in order to be accepted.
 struct Gate {
   std::optional<double> p_min;
@@ -35,6 +43,8 @@ struct Gate {
   std::optional<uint64_t> max_failures;
   std::vector<FailureClass> never;
   std::vector<KnownBug> known;
+  /// For `compare` alone.
+  Tolerance tolerance;
 };
 
 } // namespace bootfarm

@@ -21,6 +21,11 @@ Steering Watch::apply(const Parsed& parsed) {
       now_ = std::max(now_, event.stamp.earliest());
       last_output_ = tick->last_output;
     }
+    // In a flood of reports the parser is always holding one back, and so sends no tick.
+    if (std::holds_alternative<event::Failure>(event.what)) {
+      now_ = std::max(now_, event.stamp.earliest());
+      last_output_ = std::max(last_output_, event.stamp.at);
+    }
     const auto* keys = std::get_if<event::Keys>(&event.what);
     if (keys != nullptr && (!readiness_.decided() || phase_ == Phase::grace))
       steering.keys += keys->bytes;

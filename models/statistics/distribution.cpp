@@ -8,6 +8,7 @@
 #include <boost/math/special_functions/beta.hpp>
 
 #include "models/statistics/random.hpp"
+#include "models/statistics/search.hpp"
 
 namespace bootfarm {
 namespace {
@@ -15,19 +16,6 @@ namespace {
 constexpr size_t resamples = 2000;
 // Beyond this the bootstrap of a mean has converged to its normal limit, which costs nothing.
 constexpr size_t largest_resampled = 5000;
-
-/// The first integer in [first, last] for which `holds`, or last + 1.
-template <class Predicate>
-uint64_t first_where(uint64_t first, uint64_t last, Predicate holds) {
-  for (++last; first < last;) {
-    const uint64_t middle = first + (last - first) / 2;
-    if (holds(middle))
-      last = middle;
-    else
-      first = middle + 1;
-  }
-  return first;
-}
 
 /// P(Binomial(count, p) >= least)
 double binomial_tail(uint64_t least, uint64_t count, double p) {

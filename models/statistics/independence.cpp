@@ -6,12 +6,12 @@
 #include <boost/math/special_functions/gamma.hpp>
 
 #include "models/statistics/distribution.hpp"
+#include "models/statistics/two_samples.hpp"
 
 namespace bootfarm {
 namespace {
 
 constexpr double level = 0.001;
-constexpr double score_at_level = 3.29;
 
 /// Kuiper's test against an even spread: finds one bad stretch, wherever it lies.
 bool has_bad_stretch(const std::vector<size_t>& places, size_t runs) {
@@ -51,29 +51,6 @@ bool failures_bunch(const std::vector<bool>& failed) {
          (has_bad_stretch(places, failed.size()) || has_bursts(places, failed.size()));
 }
 
-double mann_whitney_score(const std::vector<double>& left, const std::vector<double>& right) {
-  double wins = 0;
-  double ties = 0;
-  auto l = left.begin();
-  auto r = right.begin();
-  while (l != left.end() || r != right.end()) {
-    const double value = r == right.end() || (l != left.end() && *l < *r) ? *l : *r;
-    const auto differs = [&](double other) { return other != value; };
-    const auto l_end = std::find_if(l, left.end(), differs);
-    const auto r_end = std::find_if(r, right.end(), differs);
-    const auto in_left = static_cast<double>(l_end - l);
-    const auto in_right = static_cast<double>(r_end - r);
-    wins += in_right * (static_cast<double>(l - left.begin()) + in_left / 2);
-    ties += std::pow(in_left + in_right, 3) - (in_left + in_right);
-    l = l_end;
-    r = r_end;
-  }
-  const auto pairs = static_cast<double>(left.size() * right.size());
-  const auto total = static_cast<double>(left.size() + right.size());
-  const double variance = pairs / 12 * (total + 1 - ties / (total * (total - 1)));
-  return variance > 0 ? (wins - pairs / 2) / std::sqrt(variance) : 0;
-}
-
 std::optional<Drift> find_drift(const std::vector<double>& in_launch_order) {
   const auto third = static_cast<ptrdiff_t>(in_launch_order.size() / 3);
   if (third < 10)
@@ -86,7 +63,7 @@ std::optional<Drift> find_drift(const std::vector<double>& in_launch_order) {
   // A few milliseconds are the scheduler's, and no news about a boot.
   const double change = std::abs(drift.late_median - drift.early_median);
   const bool large = change > std::max(0.1 * drift.early_median, 0.005);
-  if (large && std::abs(mann_whitney_score(early, late)) > score_at_level)
+  if (large && std::min(mann_whitney(early, late).p, mann_whitney(late, early).p) < level / 2)
     return drift;
   return std::nullopt;
 }

@@ -18,8 +18,4 @@ struct Drift {
 /// The medians of the first and the last third, if they surely differ, and by over a tenth.
 std::optional<Drift> find_drift(const std::vector<double>& in_launch_order);
 
-/// The Mann-Whitney statistic as a standard score, corrected for ties. It is positive when `right`
-/// tends to be larger. Both samples are sorted.
-double mann_whitney_score(const std::vector<double>& left, const std::vector<double>& right);
-
 } // namespace bootfarm

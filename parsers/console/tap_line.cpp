@@ -54,7 +54,7 @@ std::optional<event::Tap> read_text(std::string_view text) {
 
 std::optional<event::Tap> read_tap(const Line& line) {
   // Noise or a prompt can stand before a result, and a failure must not hide behind them.
-  static const Pattern buried_failure(R"((?:\x{fffd}|\S[#$] )(not ok \d+.*))");
+  static const Pattern buried_failure(R"((?:\x{fffd}|\S ?[#$] )(not ok \d+.*))");
   auto tap = read_text(line.message());
   if (!tap && !line.from_kernel && line.restart > 0)
     tap = read_text(line.text.substr(line.restart));

@@ -147,6 +147,14 @@ Gate read_gate(const Value& value) {
   return gate;
 }
 
+Tolerance read_tolerance(const Value& value) {
+  const Table table(value, "[compare]", {"pass_tolerance", "time_tolerance"});
+  Tolerance tolerance;
+  table.read("pass_tolerance", tolerance.pass_rate, &Value::share);
+  table.read("time_tolerance", tolerance.time, &Value::growth);
+  return tolerance;
+}
+
 KnownBug read_known(const Value& value) {
   const Table table(value, "[[known]]", {"signature", "ticket", "rate"});
   const Value signature = table.require("signature", R"("NULL pointer dereference in probe")");
@@ -160,9 +168,9 @@ KnownBug read_known(const Value& value) {
 
 Profile read_profile(const ProfileSource& source) {
   const toml::table document = read_document(source);
-  const Table top(
-      Value(document, ""), "the profile",
-      {"name", "target", "stage", "rule", "console", "checks", "gate", "known", "fault"});
+  const Table top(Value(document, ""), "the profile",
+                  {"name", "target", "stage", "rule", "console", "checks", "gate", "compare",
+                   "known", "fault"});
   Profile profile{.name = printable(std::filesystem::path(source.path).stem().string())};
   top.read("name", profile.name, read_name);
   profile.origins[""] = source.path;
@@ -174,6 +182,7 @@ Profile read_profile(const ProfileSource& source) {
   top.read("console", profile.console, read_console);
   top.read("checks", profile.checks, [&](const Value& v) { return read_checks(v, profile); });
   top.read("gate", profile.gate, read_gate);
+  top.read("compare", profile.gate.tolerance, read_tolerance);
   for (const Value& bug : top.list("known"))
     profile.gate.known.push_back(read_known(bug));
   for (const Value& fault : top.list("fault")) {

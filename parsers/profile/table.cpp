@@ -150,6 +150,10 @@ double Value::share() const {
   return located(parse_share);
 }
 
+double Value::growth() const {
+  return located(parse_growth);
+}
+
 size_t Value::choice(const std::vector<std::string_view>& valid) const {
   const std::string typed = text();
   auto found = std::find(valid.begin(), valid.end(), typed);

@@ -38,6 +38,7 @@ public:
   Duration positive_duration() const;
   uint64_t size(uint64_t default_unit) const;
   double share() const;
+  double growth() const;
   /// The place in `valid`, in any letter case.
   size_t choice(const std::vector<std::string_view>& valid) const;
 

@@ -3,6 +3,7 @@
 #include <functional>
 
 #include "models/campaign/summary.hpp"
+#include "reports/document.hpp"
 
 namespace bootfarm {
 
@@ -16,8 +17,10 @@ struct CampaignView {
   std::function<std::string(uint64_t run)> console_of;
 };
 
-/// Leads with the decision and ends with the next step. Safe for a terminal.
-std::string text_report(const CampaignView& view);
+Conclusion conclude(const CampaignView& view);
+
+/// Adds a campaign's row to a table of several.
+void add_to_overview(Grid& overview, const CampaignView& view);
 
 /// One line.
 std::string json_report(const CampaignView& view);
@@ -26,14 +29,5 @@ std::string json_report(const CampaignView& view);
 std::string csv_header(const std::vector<std::string>& stages);
 void csv_rows(const Series& series, const std::vector<std::string>& stages,
               const std::function<void(std::string_view)>& write);
-
-/// "fails at most 1 boot in 167".
-std::string in_words(double lower_bound);
-
-/// "after stage 'kernel'".
-std::string after_stage(const std::vector<std::string>& stages, std::optional<size_t> stage);
-
-/// The first lines of an excerpt, or its last, indented.
-std::string quote_lines(std::string_view excerpt, size_t lines, bool from_start);
 
 } // namespace bootfarm

@@ -3,13 +3,14 @@
 #include <functional>
 
 #include "models/faults/study.hpp"
+#include "reports/document.hpp"
 
 namespace bootfarm {
 
 /// The command that prints a run of a scenario.
 using ScenarioConsole = std::function<std::string(const Scenario&, uint64_t run)>;
 
-std::string text_report(const Study& study, const ScenarioConsole& console_of);
+Conclusion conclude(const Study& study, const ScenarioConsole& console_of);
 std::string json_report(const Study& study);
 
 } // namespace bootfarm

@@ -1,6 +1,6 @@
 #include <fmt/core.h>
 
-#include "reports/campaign_report.hpp"
+#include "reports/campaign/report.hpp"
 #include "reports/json.hpp"
 
 namespace bootfarm {

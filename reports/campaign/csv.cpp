@@ -1,7 +1,7 @@
 #include <fmt/format.h>
 
 #include "models/text.hpp"
-#include "reports/campaign_report.hpp"
+#include "reports/campaign/report.hpp"
 
 namespace bootfarm {
 namespace {

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "host/campaign/folder.hpp"
+
+namespace bootfarm {
+
+/// Packs the campaigns at `source` into a new archive, whose kind follows its name. Beside their
+/// own files it holds each run's console as text, `extras` by name, and the checksums of all.
+void export_campaigns(const fs::path& source, const fs::path& file,
+                      const std::map<std::string, std::string>& extras);
+
+} // namespace bootfarm

@@ -1,0 +1,42 @@
+#pragma once
+
+#include "models/campaign/summary.hpp"
+#include "models/comparison/regression.hpp"
+
+namespace bootfarm {
+
+/// Whether a candidate is worse than its base, and where.
+struct Comparison {
+  struct StageChange {
+    std::string name;
+    std::vector<Change> times;
+  };
+
+  /// Something that the two manifests say differently. An empty side does not have it.
+  struct Difference {
+    std::string what;
+    std::string base;
+    std::string candidate;
+  };
+
+  Criteria criteria;
+  Sample base;
+  Sample candidate;
+  Assessment assessment;
+  /// Those that both have, by name.
+  std::vector<StageChange> stages;
+  /// Of a regression in time: the stage that grew most at that percentile.
+  std::optional<size_t> grown_stage;
+  std::vector<Group> new_failures;
+  std::vector<Group> gone_failures;
+  std::vector<Difference> differences;
+  std::vector<std::string> warnings;
+
+  /// The lowest percentile that is a regression, by its place among the times.
+  std::optional<size_t> regressed_time() const;
+};
+
+/// A tolerance that is not `given` is the candidate's profile's, else the base's, else the default.
+Comparison compare(const Series& base, const Series& candidate, Tolerance given);
+
+} // namespace bootfarm

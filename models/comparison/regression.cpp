@@ -1,0 +1,150 @@
+#include "models/comparison/regression.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "models/limits.hpp"
+#include "models/statistics/search.hpp"
+
+namespace bootfarm {
+namespace {
+
+// A smaller change is the host's scheduler, and no news about a boot.
+constexpr double smallest_change_s = 0.002;
+constexpr double tests_in_all = 4;
+constexpr uint64_t longest_advised = 10'000'000;
+
+double ratio_of(Trials trials) {
+  return static_cast<double>(trials.passed) / static_cast<double>(trials.total());
+}
+
+/// Newcombe's interval for a difference, built from each series's own exact or anytime bounds.
+Change pass_rate_change(const Sample& base, const Sample& candidate, const Criteria& criteria) {
+  const auto room = [&](const Sample& sample, auto bound) {
+    return bound(sample.trials, criteria.confidence, sample.method) - ratio_of(sample.trials);
+  };
+  Change change{.base = ratio_of(base.trials),
+                .candidate = ratio_of(candidate.trials),
+                .tolerated = criteria.pass_tolerance};
+  const double drop = change.base - change.candidate;
+  change.worse_by = {drop, drop - std::hypot(room(base, lower_bound), room(candidate, upper_bound)),
+                     drop + std::hypot(room(base, upper_bound), room(candidate, lower_bound))};
+  return change;
+}
+
+double p_of_time(const Change& change, std::vector<double> base,
+                 const std::vector<double>& candidate) {
+  // Such a percentile is one or two runs, so the test itself has to show the tolerance passed.
+  if (!change.bounded)
+    for (double& time : base)
+      time += change.tolerated;
+  return tail_p(base, candidate, change.percent / 100.0);
+}
+
+bool is_past_tolerance(const Change& change) {
+  // Ratios such as 0.99 - 0.97 miss 0.02 by a rounding error.
+  return change.worse_by.value > change.tolerated + 1e-12;
+}
+
+uint64_t runs_to_tell_rate(const Sample& base, const Sample& candidate, const Change& now,
+                           const Criteria& criteria) {
+  const auto scaled = [](const Sample& sample, uint64_t runs) {
+    const auto passed =
+        static_cast<uint64_t>(std::round(ratio_of(sample.trials) * static_cast<double>(runs)));
+    return Sample{{passed, runs - passed}};
+  };
+  return first_where(std::min(base.trials.total(), candidate.trials.total()) + 1, longest_advised,
+                     [&](uint64_t runs) {
+                       const Sample left = scaled(base, runs);
+                       const Sample right = scaled(candidate, runs);
+                       return is_past_tolerance(now)
+                                  ? fisher_p(left.trials, right.trials) * tests_in_all <=
+                                        1 - criteria.confidence
+                                  : pass_rate_change(left, right, criteria).is_surely_tolerated();
+                     });
+}
+
+/// A margin shrinks, and a score grows, with the root of the number of runs.
+uint64_t runs_to_tell_median(uint64_t runs, const Change& now, const Criteria& criteria) {
+  const double factor = is_past_tolerance(now)
+                            ? score_above((1 - criteria.confidence) / tests_in_all) /
+                                  std::max(score_above(now.p), 0.5)
+                            : (now.worse_by.high - now.worse_by.value) /
+                                  std::max(now.tolerated - now.worse_by.value, 1e-12);
+  const double needed = std::ceil(static_cast<double>(runs) * factor * factor);
+  return std::max({static_cast<uint64_t>(std::min(needed, longest_advised + 1.0)), runs + 1,
+                   count_to_bound(0.5, criteria.confidence)});
+}
+
+std::optional<uint64_t> runs_to_tell(const Sample& base, const Sample& candidate,
+                                     const Assessment& found, const Criteria& criteria) {
+  if (found.times.empty())
+    return std::nullopt;
+  const Change& median = found.times.front();
+  uint64_t runs = 0;
+  if (!found.pass_rate->is_surely_tolerated())
+    runs = runs_to_tell_rate(base, candidate, *found.pass_rate, criteria);
+  if (!median.is_surely_tolerated() || !median.bounded)
+    runs =
+        std::max(runs, runs_to_tell_median(std::min(base.trials.total(), candidate.trials.total()),
+                                           median, criteria));
+  return runs <= longest_advised ? std::optional(runs) : std::nullopt;
+}
+
+} // namespace
+
+double Criteria::allowance_s(double base_s) const {
+  return std::max(time_tolerance * base_s, smallest_change_s);
+}
+
+std::vector<Change> time_changes(const std::vector<double>& base,
+                                 const std::vector<double>& candidate, const Criteria& criteria) {
+  const size_t fewer = std::min(base.size(), candidate.size());
+  if (fewer == 0)
+    return {};
+  std::vector<Change> changes;
+  for (const unsigned percent : {50U, 95U, 99U}) {
+    const double q = percent / 100.0;
+    changes.push_back({percent, quantile(base, q), quantile(candidate, q),
+                       quantile_change(base, candidate, q, criteria.confidence),
+                       criteria.allowance_s(quantile(base, q)),
+                       fewer >= count_to_bound(q, criteria.confidence)});
+  }
+  return changes;
+}
+
+Assessment assess(const Sample& base, const Sample& candidate, const Criteria& criteria) {
+  Assessment found;
+  if (base.trials.total() == 0 || candidate.trials.total() == 0)
+    return found;
+  found.pass_rate = pass_rate_change(base, candidate, criteria);
+  found.pass_rate->p = fisher_p(base.trials, candidate.trials);
+  found.times = time_changes(base.times_s, candidate.times_s, criteria);
+  if (!found.times.empty())
+    found.ranks = mann_whitney(base.times_s, candidate.times_s);
+
+  std::vector<Change*> tests{&*found.pass_rate};
+  std::vector<double> p_values{found.pass_rate->p};
+  for (Change& change : found.times) {
+    change.p =
+        change.percent == 50 ? found.ranks.p : p_of_time(change, base.times_s, candidate.times_s);
+    tests.push_back(&change);
+    p_values.push_back(change.p);
+  }
+  for (size_t i = 0; const double adjusted : holm(p_values)) {
+    Change& change = *tests[i++];
+    change.adjusted_p = adjusted;
+    change.regression = adjusted <= 1 - criteria.confidence && is_past_tolerance(change);
+  }
+
+  if (std::ranges::any_of(tests, &Change::regression))
+    found.decision = Decision::reject;
+  else if (found.pass_rate->is_surely_tolerated() && !found.times.empty() &&
+           found.times.front().bounded && found.times.front().is_surely_tolerated())
+    found.decision = Decision::accept;
+  else
+    found.runs_to_tell = runs_to_tell(base, candidate, found, criteria);
+  return found;
+}
+
+} // namespace bootfarm

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <optional>
+
+#include "models/statistics/two_samples.hpp"
+#include "models/verdict.hpp"
+
+namespace bootfarm {
+
+struct Sample {
+  Trials trials;
+  Method method = Method::clopper_pearson;
+  /// Of the passed runs, sorted.
+  std::vector<double> times_s;
+};
+
+struct Criteria {
+  double pass_tolerance = 0.02;
+  double time_tolerance = 0.10;
+  double confidence = 0.95;
+
+  /// The growth of this time that is tolerated.
+  double allowance_s(double base_s) const;
+};
+
+/// One figure in both series.
+struct Change {
+  /// Of a time; 0 for the pass rate.
+  unsigned percent = 0;
+  double base = 0;
+  double candidate = 0;
+  /// The drop of a rate or the growth of a time, between two one-sided bounds.
+  Estimate worse_by;
+  double tolerated = 0;
+  /// False for a percentile that there are too few runs to bound.
+  bool bounded = true;
+  /// One-sided, by itself and among all the tests.
+  double p = 1;
+  double adjusted_p = 1;
+  bool regression = false;
+
+  bool is_surely_tolerated() const { return worse_by.high <= tolerated; }
+};
+
+/// The median, p95 and p99, without tests. Empty if a sample is.
+std::vector<Change> time_changes(const std::vector<double>& base,
+                                 const std::vector<double>& candidate, const Criteria& criteria);
+
+struct Assessment {
+  /// Rejects a regression, and accepts when the pass rate and the median are surely tolerated.
+  Decision decision = Decision::inconclusive;
+  /// None if a series has no run.
+  std::optional<Change> pass_rate;
+  std::vector<Change> times;
+  MannWhitney ranks;
+  /// If inconclusive: the runs of each series that would tell, if the figures stay as they are.
+  std::optional<uint64_t> runs_to_tell;
+};
+
+/// A regression is significant, with all tests together held at 1 - confidence, and past tolerance.
+Assessment assess(const Sample& base, const Sample& candidate, const Criteria& criteria);
+
+} // namespace bootfarm

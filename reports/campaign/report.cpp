@@ -1,0 +1,203 @@
+#include "reports/campaign/report.hpp"
+
+#include <fmt/format.h>
+
+#include "models/text.hpp"
+#include "reports/campaign/plots.hpp"
+#include "reports/phrases.hpp"
+
+namespace bootfarm {
+namespace {
+
+std::string label_of(Decision decision) {
+  return std::array{"ACCEPT", "INCONCLUSIVE", "REJECT"}.at(static_cast<size_t>(decision));
+}
+
+std::string headline(const CampaignView& view) {
+  const Manifest& manifest = view.series.manifest();
+  const Trials trials = view.series.evidence().counted.trials;
+  std::map<std::string_view, size_t> classes;
+  for (const Group& group : view.summary.failures)
+    classes[group.kind] += group.runs.size();
+  std::string despite;
+  if (view.summary.decision == Decision::accept)
+    for (const auto& [name, count] : classes)
+      despite += fmt::format("{} {} × {}", despite.empty() ? ", with" : " and", count, name);
+  for (size_t bug = 0; bug < manifest.gate.known.size(); ++bug)
+    if (const size_t count = view.series.known_runs()[bug].size(); count > 0)
+      despite += fmt::format(", {} × known {}", count, manifest.gate.known[bug].ticket);
+  return fmt::format("{}{}: {}/{} passed{}; {}", manifest.profile, marks(manifest), trials.passed,
+                     trials.total(), despite, fmt::join(view.summary.reasons, "; "));
+}
+
+Section pass_rate(const CampaignView& view) {
+  const Series& series = view.series;
+  const Gate& gate = series.manifest().gate;
+  Section section{"Pass rate"};
+  if (series.evidence().counted.trials.total() > 0)
+    section.blocks = {
+        Note{fmt::format("{}: pass probability from {} to {}, each bound at {} ({})",
+                         in_words(view.summary.lower_bound),
+                         format_probability(view.summary.lower_bound, gate.p_min),
+                         format_probability(view.summary.upper_bound, gate.p_min),
+                         format_percent(gate.confidence), name_of(series.evidence().method))},
+        bound_plot(view), timeline_plot(series)};
+  for (size_t i = 0; i < series.fault_counts().size(); ++i) {
+    const FaultCounts& counts = series.fault_counts()[i];
+    section.blocks.emplace_back(Note{
+        fmt::format("fault {}: drawn in {}, fired in {}, caught in {}", series.manifest().faults[i],
+                    count_of(counts.drawn, "run"), counts.fired, counts.detected)});
+    for (const auto& [reason, count] : counts.not_fired)
+      section.blocks.emplace_back(Note{fmt::format("{} × not fired: {}", count, reason)});
+  }
+  return section;
+}
+
+Section failures(const CampaignView& view) {
+  Section section{"Failures"};
+  for (const Group& group : view.summary.failures)
+    section.blocks.emplace_back(sighting_of(
+        group,
+        fmt::format("{} {}", group.kind, after_stage(view.series.manifest().stages, group.stage)),
+        view.console_of(group.example)));
+  return section;
+}
+
+Section other_trouble(const CampaignView& view) {
+  Section section{"Other trouble"};
+  for (size_t i = 0; const KnownBug& bug : view.series.manifest().gate.known) {
+    const auto& runs = view.series.known_runs()[i++];
+    const auto title = fmt::format("{} × known bug {}, tolerated in {} of runs: {}", runs.size(),
+                                   bug.ticket, format_percent(bug.rate), bug.signature);
+    section.blocks.push_back(runs.empty() ? Block(Note{title})
+                                          : Sighting{title, view.console_of(runs.front())});
+  }
+  for (const Group& group : view.series.errors().ranked())
+    section.blocks.emplace_back(
+        sighting_of(group, "error, no trial", view.console_of(group.example)));
+  for (const Group& group : view.series.findings().ranked())
+    section.blocks.emplace_back(sighting_of(group, fmt::format("also seen, {}", group.kind),
+                                            view.console_of(group.example)));
+  return section;
+}
+
+template <class Show>
+Cells time_row(std::string title, const Distribution& times, Show show) {
+  Cells row{std::move(title), show(Percentile{.estimate = times.mean})};
+  for (const Percentile& percentile : times.percentiles)
+    row.push_back(show(percentile));
+  return row;
+}
+
+std::string estimated(const Percentile& figure) {
+  return format_seconds(figure.estimate.value);
+}
+
+Section times(const CampaignView& view) {
+  const Summary& summary = view.summary;
+  if (!summary.time)
+    return {};
+  const Manifest& manifest = view.series.manifest();
+  const std::string confidence = format_percent(manifest.gate.confidence);
+  Grid grid{{"seconds", "mean", "median", "p95", "p99"},
+            {time_row("launch to ready", *summary.time, estimated),
+             time_row("  " + confidence + " interval", *summary.time,
+                      [](const Percentile& figure) {
+                        return format_seconds(figure.estimate.low) + "–" +
+                               format_seconds(figure.estimate.high);
+                      }),
+             time_row("  at most (" + confidence + ")", *summary.time,
+                      [](const Percentile& figure) {
+                        return figure.at_most ? format_seconds(*figure.at_most) : "";
+                      }),
+             time_row("from first marker", summary.observed.value(), estimated)}};
+  for (size_t stage = 0; stage < summary.stages.size(); ++stage)
+    grid.rows.push_back(
+        time_row("stage " + manifest.stages[stage], summary.stages[stage].value(), estimated));
+  return {"Times", {grid, histogram_plot(view), waterfall_plot(view)}};
+}
+
+std::string identity(const CampaignView& view) {
+  const Series& series = view.series;
+  const Manifest& manifest = series.manifest();
+  std::string text = fmt::format("fingerprint {}", clip(manifest.fingerprint, 12));
+  if (series.manifests().size() > 1)
+    text += fmt::format(", {} campaigns merged", series.manifests().size());
+  else if (!manifest.after_the_fact)
+    text += fmt::format(", seed {}, {} at -j {}", manifest.seed,
+                        format_duration(series.costs().elapsed), manifest.jobs);
+  return text + (view.folder.empty() ? "" : ", in " + view.folder);
+}
+
+std::optional<std::string> next_step(const CampaignView& view) {
+  const Series& series = view.series;
+  if (!series.evidence().complete && !view.folder.empty() && !series.manifest().after_the_fact)
+    return "the campaign is not complete; continue it with: bootfarm resume " +
+           shell_quote(view.folder);
+  if (!view.summary.runs_to_accept)
+    return std::nullopt;
+  const uint64_t failed = series.evidence().seen.trials.failed;
+  const std::string allowance =
+      failed > 1 ? fmt::format("no more than these {} failures", failed)
+                 : std::string(failed == 1 ? "no more than this failure" : "no failures");
+  return fmt::format("a series of {} runs with {} would be accepted", *view.summary.runs_to_accept,
+                     allowance);
+}
+
+Section circumstances(const CampaignView& view) {
+  const Series& series = view.series;
+  const Manifest& manifest = series.manifest();
+  Section section{"Campaign"};
+  const auto note = [&](std::string text, bool is_warning = false) {
+    section.blocks.emplace_back(Note{std::move(text), is_warning});
+  };
+  for (const auto& warning : view.summary.warnings)
+    note(warning, true);
+  for (const auto& text : view.summary.notes)
+    note(text);
+  if (const uint64_t later = series.everything().finished() - series.evidence().counted.finished();
+      later > 0)
+    note(fmt::format(
+        "{} kept and not counted: {}", count_of(later, "later run"),
+        series.evidence().complete ? "the gate had decided" : "an earlier one is unfinished"));
+  if (!manifest.kernel_version.empty())
+    note(std::string(
+        clip(manifest.kernel_version.substr(0, manifest.kernel_version.find(" (")), 80)));
+  for (const auto& [key, value] : manifest.labels)
+    note(fmt::format("{}={}", key, value));
+  note(identity(view));
+  if (auto step = next_step(view))
+    note(std::move(*step));
+  return section;
+}
+
+} // namespace
+
+Conclusion conclude(const CampaignView& view) {
+  return {"gate",
+          view.series.manifest(),
+          view.summary.decision,
+          label_of(view.summary.decision),
+          headline(view),
+          {pass_rate(view), failures(view), other_trouble(view), times(view), circumstances(view)},
+          json_report(view),
+          view.series.costs().elapsed};
+}
+
+void add_to_overview(Grid& overview, const CampaignView& view) {
+  const Manifest& manifest = view.series.manifest();
+  const Trials trials = view.series.evidence().counted.trials;
+  overview.header = {"profile", "decision", "passed", "at least", "mean s", "median", "p95", "p99"};
+  overview.alignment = "ll";
+  Cells row{manifest.profile + marks(manifest), label_of(view.summary.decision),
+            fmt::format("{}/{}", trials.passed, trials.total()),
+            format_probability(view.summary.lower_bound, manifest.gate.p_min)};
+  if (view.summary.time) {
+    const Cells figures = time_row("", *view.summary.time, estimated);
+    row.insert(row.end(), figures.begin() + 1, figures.end());
+  }
+  row.resize(overview.header.size());
+  overview.rows.push_back(std::move(row));
+}
+
+} // namespace bootfarm

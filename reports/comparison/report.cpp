@@ -1,0 +1,231 @@
+#include "reports/comparison/report.hpp"
+
+#include <cmath>
+
+#include <fmt/format.h>
+
+#include "models/text.hpp"
+#include "reports/phrases.hpp"
+
+namespace bootfarm {
+namespace {
+
+std::string figure_name(const Change& change) {
+  return change.percent == 50 ? "median" : fmt::format("p{}", change.percent);
+}
+
+std::string points(double share) {
+  return fmt::format("{:.3g} points", share * 100);
+}
+
+std::string growth(double seconds, const Change& change) {
+  return fmt::format("{:+.1f}%", 100 * seconds / change.base);
+}
+
+std::string format_p(double p) {
+  return p < 1e-4 ? "<0.0001" : fmt::format("{:.4f}", p);
+}
+
+std::string standing(const Change& change) {
+  if (change.regression)
+    return "REGRESSION";
+  if (!change.bounded)
+    return "too few runs";
+  return change.is_surely_tolerated() ? "tolerated" : "undecided";
+}
+
+Plot cumulative_plot(const Comparison& comparison) {
+  Plot plot{"Share of passed runs that are ready",
+            {.label = "seconds from launch"},
+            {.least = 0, .most = 1},
+            {{"candidate", Plot::Ink::bad}, {"base"}}};
+  for (size_t side = 0; const Sample* sample : {&comparison.candidate, &comparison.base}) {
+    for (int step = 0; step <= 200; ++step)
+      plot.layers[side].line.push_back({quantile(sample->times_s, step / 200.0), step / 200.0});
+    ++side;
+  }
+  return plot;
+}
+
+Plot stages_plot(const Comparison& comparison) {
+  const size_t place = comparison.regressed_time().value_or(0);
+  Plot plot{fmt::format("Each stage's {}", figure_name(comparison.assessment.times[place])),
+            {.label = "seconds", .least = 0},
+            {},
+            {{"candidate", Plot::Ink::bad}, {"base"}}};
+  for (double row = 0; const auto& [name, times] : comparison.stages) {
+    plot.y.categories.push_back(name);
+    plot.layers[1].boxes.push_back({{0, row + 0.1}, {times[place].base, row + 0.5}, 0.8});
+    plot.layers[0].boxes.push_back({{0, row + 0.5}, {times[place].candidate, row + 0.9}, 0.8});
+    ++row;
+  }
+  return plot;
+}
+
+Section tests(const Comparison& comparison) {
+  const Assessment& found = comparison.assessment;
+  if (!found.pass_rate)
+    return {};
+  const Change& rate = *found.pass_rate;
+  const auto passed = [](const Sample& sample) {
+    return fmt::format("{}/{}", sample.trials.passed, sample.trials.total());
+  };
+  Grid grid{
+      {"", "base", "candidate", "change", "bounds", "p", ""},
+      {{"passed", passed(comparison.base), passed(comparison.candidate),
+        fmt::format("{:+.2f} pt", 100 * (rate.candidate - rate.base)),
+        fmt::format("{:+.2f} to {:+.2f}", -100 * rate.worse_by.high, -100 * rate.worse_by.low),
+        format_p(rate.adjusted_p), standing(rate)}},
+      "lrrrrrl"};
+  for (const Change& time : found.times)
+    grid.rows.push_back(
+        {figure_name(time), format_seconds(time.base) + "s", format_seconds(time.candidate) + "s",
+         growth(time.worse_by.value, time),
+         time.bounded ? growth(time.worse_by.low, time) + " to " + growth(time.worse_by.high, time)
+                      : "",
+         format_p(time.adjusted_p), standing(time)});
+
+  const Criteria& criteria = comparison.criteria;
+  Section section{
+      "Tests",
+      {grid, Note{fmt::format("each bound is one-sided at {}, and each p is adjusted for all the "
+                              "tests; tolerated are {} and {} of time",
+                              format_percent(criteria.confidence), points(criteria.pass_tolerance),
+                              format_percent(criteria.time_tolerance))}}};
+  if (found.times.empty())
+    return section;
+  section.blocks.emplace_back(Note{
+      fmt::format("a candidate's boot is slower than a base's in {:.0f}% of pairs (Mann-Whitney)",
+                  100 * found.ranks.superiority)});
+  for (const Change& time : found.times)
+    if (!time.bounded)
+      section.blocks.emplace_back(Note{
+          fmt::format("{} cannot be bounded: that takes {} passed runs of each", figure_name(time),
+                      count_to_bound(time.percent / 100.0, criteria.confidence))});
+  section.blocks.emplace_back(cumulative_plot(comparison));
+  if (!comparison.stages.empty())
+    section.blocks.emplace_back(stages_plot(comparison));
+  return section;
+}
+
+Section stages(const Comparison& comparison) {
+  if (comparison.stages.empty())
+    return {};
+  Grid grid{{"growth in ms", "median", "p95", "p99"}};
+  for (const auto& [name, times] : comparison.stages) {
+    Cells row{"stage " + name};
+    for (const Change& time : times) {
+      const auto ms = [](double seconds) { return std::lround(1000 * seconds); };
+      const auto [value, low, high] = time.worse_by;
+      row.push_back(fmt::format("{:+}", ms(value)) +
+                    (time.bounded ? fmt::format(" ({:+} to {:+})", ms(low), ms(high)) : ""));
+    }
+    grid.rows.push_back(std::move(row));
+  }
+  return {"Stages", {grid}};
+}
+
+Section signatures(const std::string& title, std::string_view word,
+                   const std::vector<Group>& groups, const ComparedSide& side) {
+  Section section{title};
+  for (const Group& group : groups)
+    section.blocks.emplace_back(
+        sighting_of(group,
+                    fmt::format("{} {} {}", word, group.kind,
+                                after_stage(side.series.manifest().stages, group.stage)),
+                    side.console_of(group.example)));
+  return section;
+}
+
+/// From the word at which two texts part, since a list of arguments is long and mostly the same.
+std::string where_it_differs(const std::string& text, const std::string& other) {
+  const auto same = static_cast<size_t>(std::ranges::mismatch(text, other).in1 - text.begin());
+  const size_t start = same < 24 ? 0 : text.rfind(' ', same - 1) + 1;
+  const std::string_view rest = std::string_view(text).substr(start);
+  const std::string_view shown = clip(rest, rest.starts_with("sha256:") ? 19 : 40);
+  return fmt::format("{}{}{}", start > 0 ? "… " : "", shown, shown.size() < rest.size() ? "…" : "");
+}
+
+Section campaigns(const ComparisonView& view) {
+  const Comparison& comparison = view.comparison;
+  Grid grid{{"differs", "base", "candidate"},
+            {{"folder", view.base.folder, view.candidate.folder}},
+            "lll"};
+  for (const auto& [what, base, candidate] : comparison.differences)
+    grid.rows.push_back(
+        {what, where_it_differs(base, candidate), where_it_differs(candidate, base)});
+  Section section{"Campaigns", {grid}};
+  for (const auto& warning : comparison.warnings)
+    section.blocks.emplace_back(Note{warning, true});
+  const Assessment& found = comparison.assessment;
+  if (found.runs_to_tell)
+    section.blocks.emplace_back(Note{fmt::format(
+        "about {} runs of each would tell, if the figures stay as they are", *found.runs_to_tell)});
+  else if (found.decision == Decision::inconclusive && !found.times.empty())
+    section.blocks.emplace_back(
+        Note{"the change lies right at the tolerance, so no number of runs is likely to tell"});
+  return section;
+}
+
+} // namespace
+
+std::vector<std::string> reasons(const Comparison& comparison) {
+  const Assessment& found = comparison.assessment;
+  if (!found.pass_rate)
+    return {"a campaign has no finished run"};
+  const Change& rate = *found.pass_rate;
+  std::vector<std::string> result;
+  if (found.decision == Decision::reject) {
+    if (rate.regression)
+      result.push_back("the pass rate dropped by " + points(rate.worse_by.value));
+    if (const auto place = comparison.regressed_time()) {
+      const Change& time = found.times[*place];
+      result.push_back(fmt::format(
+          "the {} grew by {:.1f}%{}", figure_name(time), 100 * time.worse_by.value / time.base,
+          comparison.grown_stage
+              ? fmt::format(", most in stage '{}'", comparison.stages[*comparison.grown_stage].name)
+              : ""));
+    }
+    return result;
+  }
+  const bool accepted = found.decision == Decision::accept;
+  if (accepted || !rate.is_surely_tolerated())
+    result.push_back(fmt::format("the pass rate {} {}",
+                                 accepted ? "dropped by at most" : "may have dropped by",
+                                 points(std::max(rate.worse_by.high, 0.0))));
+  if (found.times.empty())
+    result.emplace_back("a campaign has no passed run with a time");
+  else if (const Change& median = found.times.front(); !median.bounded)
+    result.emplace_back("the median cannot be bounded");
+  else if (accepted || !median.is_surely_tolerated())
+    result.push_back(fmt::format("the median {} {:.1f}%",
+                                 accepted ? "grew by at most" : "may have grown by",
+                                 100 * std::max(median.worse_by.high, 0.0) / median.base));
+  return result;
+}
+
+Conclusion conclude(const ComparisonView& view) {
+  const Comparison& comparison = view.comparison;
+  const Manifest& base = view.base.series.manifest();
+  const Manifest& candidate = view.candidate.series.manifest();
+  const Decision decision = comparison.assessment.decision;
+  const size_t fresh = comparison.new_failures.size();
+  const std::string headline =
+      fmt::format("{}{} against {}{}: {}{}", candidate.profile, marks(candidate), base.profile,
+                  marks(base), fmt::join(reasons(comparison), "; "),
+                  fresh > 0 ? "; " + count_of(fresh, "new failure signature") : "");
+  return {
+      "compare",
+      candidate,
+      decision,
+      std::array{"NO REGRESSION", "INCONCLUSIVE", "REGRESSION"}.at(static_cast<size_t>(decision)),
+      headline,
+      {tests(comparison), stages(comparison),
+       signatures("New failures", "new", comparison.new_failures, view.candidate),
+       signatures("Failures that are gone", "gone", comparison.gone_failures, view.base),
+       campaigns(view)},
+      json_report(view),
+      view.candidate.series.costs().elapsed};
+}
+
+} // namespace bootfarm

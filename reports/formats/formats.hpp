@@ -1,0 +1,24 @@
+#pragma once
+
+#include "reports/document.hpp"
+
+namespace bootfarm {
+
+struct TerminalStyle {
+  /// None for a pipe, where no line is wrapped.
+  std::optional<size_t> columns;
+  bool colour = false;
+};
+
+/// Leads with the decision and ends with the next step.
+std::string as_text(const Document& document, TerminalStyle style);
+/// One file that asks for no other.
+std::string as_html(const Document& document);
+/// Short enough for a pull request's comment.
+std::string as_markdown(const Document& document);
+/// A case for each decision, and no other.
+std::string as_junit(const Document& document);
+/// Version 5.3 of KernelCI's schema.
+std::string as_kcidb(const Document& document);
+
+} // namespace bootfarm

@@ -1,0 +1,146 @@
+#include <numeric>
+#include <sstream>
+
+#include <fmt/format.h>
+
+#include "models/text.hpp"
+#include "reports/formats/formats.hpp"
+#include "reports/phrases.hpp"
+
+namespace bootfarm {
+namespace {
+
+class TextWriter {
+public:
+  explicit TextWriter(TerminalStyle style)
+      : columns_(std::max<size_t>(style.columns.value_or(SIZE_MAX), 24)), colour_(style.colour) {}
+
+  void write(const Conclusion& conclusion) {
+    end_paragraph();
+    const size_t start = text_.size();
+    wrap(conclusion.label + "  " + conclusion.headline, 0);
+    paint(start, conclusion.label.size(),
+          std::array{"1;32", "1;33", "1;31"}.at(static_cast<size_t>(conclusion.decision)));
+    for (const Section& section : conclusion.sections) {
+      sightings_ = 0;
+      for (const Block& block : section.blocks)
+        std::visit([this](const auto& what) { write(what); }, block);
+      if (sightings_ > most_sightings)
+        wrap(fmt::format("and {}, which --format json lists",
+                         count_of(sightings_ - most_sightings, "more signature")),
+             2);
+    }
+  }
+
+  void write(const Grid& grid) {
+    std::vector<Cells> rows{grid.header};
+    rows.insert(rows.end(), grid.rows.begin(), grid.rows.end());
+    std::vector<size_t> widths(grid.header.size());
+    for (Cells& row : rows)
+      for (size_t i = 0; i < row.size(); ++i)
+        widths[i] = std::max(widths[i], width_of(row[i] = printable(row[i])));
+    end_paragraph();
+    if (std::accumulate(widths.begin(), widths.end(), 2 * widths.size()) > columns_)
+      write_as_list(rows);
+    else
+      for (const Cells& row : rows) {
+        std::string line;
+        for (size_t i = 0; i < row.size(); ++i) {
+          const std::string padding(widths[i] - width_of(row[i]), ' ');
+          line += "  " + (grid.is_text(i) ? row[i] + padding : padding + row[i]);
+        }
+        text_ += line.substr(0, line.find_last_not_of(' ') + 1) + "\n";
+      }
+    end_paragraph();
+  }
+
+  std::string take() {
+    if (text_.ends_with("\n\n"))
+      text_.pop_back();
+    return std::move(text_);
+  }
+
+private:
+  static constexpr size_t most_sightings = 10;
+
+  void write(const Note& note) {
+    const size_t start = text_.size();
+    wrap((note.is_warning ? "warning: " : "") + note.text, 2);
+    if (note.is_warning)
+      paint(start + 2, 8, "33");
+  }
+
+  void write(const Sighting& sighting) {
+    if (++sightings_ > most_sightings)
+      return;
+    // A command is never broken, so that it can be copied.
+    const std::string both = printable("  " + sighting.title + "     " + sighting.command);
+    if (width_of(both) <= columns_) {
+      text_ += both + "\n";
+    } else {
+      wrap(sighting.title, 2);
+      text_ += "    " + printable(sighting.command) + "\n";
+    }
+    for (const auto line : some_lines(sighting.excerpt, 4, sighting.from_start))
+      text_ +=
+          fmt::format("      | {}\n", clip(printable(line), std::min<size_t>(140, columns_ - 8)));
+  }
+
+  void write(const Plot& plot) {
+    if (plot.sketch)
+      write(*plot.sketch);
+  }
+
+  void write_as_list(const std::vector<Cells>& rows) {
+    for (size_t row = 1; row < rows.size(); ++row) {
+      Cells parts;
+      for (size_t i = 1; i < rows[row].size(); ++i)
+        if (!rows[row][i].empty())
+          parts.emplace_back(trim(rows[0][i] + " " + rows[row][i]));
+      wrap(fmt::format("{}: {}", trim(rows[row][0]), fmt::join(parts, ", ")), 2);
+    }
+  }
+
+  void wrap(std::string_view raw, size_t indent) {
+    const std::string safe = printable(raw);
+    std::string_view rest = safe;
+    for (size_t margin = indent; !rest.empty(); margin = indent + 2) {
+      size_t length = rest.size();
+      if (width_of(rest) > columns_ - margin) {
+        const std::string_view fitting = clip(rest, columns_ - margin);
+        const size_t blank = rest.rfind(' ', fitting.size());
+        length = blank == std::string_view::npos || blank == 0 ? fitting.size() : blank;
+      }
+      text_.append(margin, ' ').append(rest.substr(0, length)).append("\n");
+      rest = trim(rest.substr(length));
+    }
+  }
+
+  void paint(size_t start, size_t length, const char* code) {
+    if (colour_)
+      text_.insert(start + length, "\x1b[0m").insert(start, fmt::format("\x1b[{}m", code));
+  }
+
+  void end_paragraph() {
+    if (!text_.empty() && !text_.ends_with("\n\n"))
+      text_ += '\n';
+  }
+
+  size_t columns_;
+  bool colour_;
+  size_t sightings_ = 0;
+  std::string text_;
+};
+
+} // namespace
+
+std::string as_text(const Document& document, TerminalStyle style) {
+  TextWriter writer(style);
+  for (const Conclusion& conclusion : document.conclusions)
+    writer.write(conclusion);
+  if (document.overview)
+    writer.write(*document.overview);
+  return writer.take();
+}
+
+} // namespace bootfarm
