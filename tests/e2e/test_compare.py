@@ -1,0 +1,80 @@
+"""Two builds, compared."""
+
+import random
+
+import numpy
+import pytest
+from scipy import stats
+
+from harness import stage, table
+
+
+def campaign(farm, name, times, failures=0):
+    """A campaign with exactly these times, by way of saved logs."""
+    endings = [f"[{time:12.6f}] READY" for time in times]
+    endings += [f"[    1.000000] Kernel panic - not syncing: {name} broke"] * failures
+    random.Random(1).shuffle(endings)
+    for run, ending in enumerate(endings):
+        farm.write(f"{name}-logs/{run}.log", f"[    0.500000] booting\n{ending}\n")
+    profile = farm.write("board.toml", stage("boot", "booting") + stage("ready", "READY"))
+    farm("check", "--profile", profile, f"{name}-logs", "-o", name, code=(0, 1))
+    return name
+
+
+def test_the_tests_agree_with_scipy(farm):
+    dice = numpy.random.default_rng(1)
+    # Rounded, so that there are many ties.
+    before, after = (numpy.round(dice.gamma(40, scale, 300), 1) for scale in (0.05, 0.052))
+    result = farm.one("compare", campaign(farm, "old", before, 3), campaign(farm, "new", after, 18),
+                      code=1)
+    assert result["pass_rate"]["p"] == pytest.approx(
+        stats.fisher_exact([[300, 3], [300, 18]], alternative="greater")[1])
+    ranks = stats.mannwhitneyu(after, before, alternative="greater", method="asymptotic")
+    assert result["mann_whitney"]["u"] == ranks.statistic
+    assert result["mann_whitney"]["p"] == pytest.approx(ranks.pvalue)
+    assert [found["signature"] for found in result["new_failures"]] == ["new broke"]
+    assert [found["signature"] for found in result["gone_failures"]] == ["old broke"]
+
+
+def test_the_intervals_agree_with_scipys_bootstrap(farm):
+    dice = numpy.random.default_rng(2)
+    before, after = (numpy.round(dice.gamma(40, scale, 400), 6) for scale in (0.05, 0.06))
+    result = farm.one("compare", campaign(farm, "old", before), campaign(farm, "new", after), code=1)
+    for percent in 50, 95:
+        def growth(old, new, axis=-1):
+            return numpy.percentile(new, percent, axis) - numpy.percentile(old, percent, axis)
+
+        ours = result["time_s"][f"p{percent}"]
+        theirs = stats.bootstrap((before, after), growth, confidence_level=0.9, method="percentile",
+                                 random_state=dice).confidence_interval
+        assert ours["growth"] == pytest.approx(growth(before, after))
+        assert ours["interval"] == pytest.approx(theirs, abs=0.1 * (theirs.high - theirs.low))
+
+
+def test_the_exit_codes_and_the_tolerance(farm):
+    times = [1 + run / 10000 for run in range(200)]
+    old = campaign(farm, "old", times)
+    new = campaign(farm, "new", [time * 1.05 for time in times])
+    text = farm("compare", old, new).stdout
+    assert text.startswith("NO REGRESSION") and "p99 cannot be bounded" in text
+    assert farm.one("compare", old, new, "--time-tolerance", "2%", code=1)["regression"]
+    few = farm.one("compare", old, campaign(farm, "few", times[::10]), code=3)
+    assert (few["regression"], few["runs_to_tell"]) == (False, 149)
+    assert "holds no campaign" in farm.refusal("compare", old, "old-logs")
+
+
+def test_a_profiles_tolerance_counts_and_another_j_brings_a_warning(farm):
+    farm("run", farm.scripted("echo READY"), "-n", 40, "-j", 1, "-o", "old")
+    slow = farm.scripted("sleep 0.1; echo READY", table("[compare]", pass_tolerance=0.2))
+    farm("run", slow, "-n", 40, "-j", 8, "-o", "new")
+    result = farm.one("compare", "old", "new", code=1)
+    assert result["pass_tolerance"] == 0.2
+    assert {"-j", "command 2"} <= {found["what"] for found in result["differences"]}
+    assert "one interleaved campaign" in result["warnings"][0]
+
+
+def test_a_slowed_init_is_named_by_its_stage(farm):
+    farm("run", "rv64", "-n", 8, "-o", "old", code=3)
+    farm("run", "rv64", "-n", 8, "-o", "new", "--fault", "pid1-delay:delay=1s", code=3)
+    result = farm.one("compare", "old", "new", code=1)
+    assert (result["regression"], result["grown_stage"]) == (True, "init")

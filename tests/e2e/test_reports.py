@@ -1,0 +1,160 @@
+"""Each format, read by a program that its users would read it with."""
+
+import json
+import os
+import re
+import shutil
+import subprocess
+
+import junitparser
+import pytest
+from selenium import webdriver
+from selenium.webdriver.chrome.service import Service
+
+from harness import stage, table
+
+HOSTILE = "<script>alert('x')</script><img src=x> ]]> `|` @all =cmd()"
+FLAKY = f"""[ $((BOOTFARM_RUN % 5)) = 0 ] || exec echo READY
+printf 'Kernel panic - not syncing: %s \\377\\302\\233\\n' "$(cat hostile)"
+"""
+
+
+@pytest.fixture
+def flaky(farm):
+    farm.write("hostile", HOSTILE)
+    farm("run", farm.scripted(FLAKY, table("[gate]", p_min=0.99)), "-n", 40, "-o", "flaky", code=1)
+    return "flaky"
+
+
+@pytest.fixture(scope="module")
+def browser():
+    options = webdriver.ChromeOptions()
+    for flag in "--headless=new", "--no-sandbox", "--host-resolver-rules=MAP * ~NOTFOUND":
+        options.add_argument(flag)
+    with webdriver.Chrome(service=Service("/usr/bin/chromedriver"), options=options) as driver:
+        yield driver
+
+
+def show(browser, farm, *words, code=(0, 1, 3)):
+    """Opens a report on a phone, and gives its text and the titles of its charts."""
+    page = farm.write("report.html", farm(*words, "--format", "html", code=code).stdout)
+    browser.execute_cdp_cmd("Emulation.setDeviceMetricsOverride",
+                            {"width": 360, "height": 700, "deviceScaleFactor": 1, "mobile": True})
+    browser.get(page.as_uri())
+    assert browser.get_log("browser") == []
+    assert not re.search(r"\b(nan|inf)\b", page.read_text())
+    ask = browser.execute_script
+    assert ask("return document.querySelectorAll('script, img, a, iframe').length") == 0
+    assert ask("return performance.getEntriesByType('resource')") == []
+    assert ask("return document.documentElement.scrollWidth") <= 360
+    return ask("return document.body.innerText"), ask(
+        "return [...document.querySelectorAll('svg')].filter(chart => chart.getBBox().height > 50)"
+        ".map(chart => chart.getAttribute('aria-label'))")
+
+
+def test_a_campaigns_page(farm, flaky, browser):
+    text, charts = show(browser, farm, "report", flaky)
+    assert text.startswith("REJECT")
+    assert HOSTILE in text and "bootfarm log flaky 5" in text
+    assert charts == ["Lower bound on the pass probability", "Times over the campaign",
+                      "Time from launch to ready", "Where the time goes"]
+
+
+def test_a_page_is_dark_on_a_dark_screen_and_light_on_paper(farm, flaky, browser):
+    show(browser, farm, "report", flaky)
+
+    def is_light(media, scheme):
+        browser.execute_cdp_cmd("Emulation.setEmulatedMedia", {
+            "media": media, "features": [{"name": "prefers-color-scheme", "value": scheme}]})
+        return "255" in browser.execute_script(
+            "return getComputedStyle(document.body).backgroundColor")
+
+    assert is_light("screen", "light") and is_light("print", "dark")
+    assert not is_light("screen", "dark")
+
+
+def test_the_pages_of_a_comparison_a_study_and_several_profiles(farm, flaky, browser):
+    sound = farm.scripted("echo READY", name="sound")
+    farm("run", sound, "board.toml", "-n", 40, "-o", "both", code=1)
+    text, _ = show(browser, farm, "report", "both")
+    assert re.search(r"board\s+REJECT\s+32/40.*\s+sound\s+ACCEPT\s+40/40", text)
+    text, charts = show(browser, farm, "compare", "both/sound", flaky)
+    assert text.startswith("REGRESSION") and HOSTILE in text and len(charts) == 2
+    text, charts = show(browser, farm, "sensitivity", sound, "-n", 3, "--sweep",
+                        "noise:rate=0.001,0.9")
+    assert charts == ["Runs by fault and outcome", "Detection by dose"]
+
+
+def test_a_page_of_100_000_runs_with_endless_signatures_is_under_5_mb(farm):
+    shout = farm.write("shout.c", r"""#include <stdio.h>
+#include <stdlib.h>
+int main(void) {
+  int run = atoi(getenv("BOOTFARM_RUN"));
+  if (run % 20)
+    return puts("READY") < 0;
+  printf("BUG: in ");
+  for (; run > 0; run /= 19)
+    putchar('g' + run % 19);
+  for (int i = 0; i < 6000; ++i)
+    putchar(i % 200 ? '&' : '\n');
+}""")
+    subprocess.run(["gcc", "-static", shout, "-o", farm.folder / "shout"], check=True)
+    profile = farm.write("big.toml", table("[target]", command=["./shout"]) + stage("up", "READY"))
+    page = farm("run", profile, "-n", 100_000, "-j", 8, "--format", "html", code=1).stdout
+    assert "95000/100000 passed" in page
+    assert len(page.encode()) < 5_000_000
+
+
+def test_the_gate_is_junits_failing_case(farm, flaky):
+    def cases(*words, code):
+        xml = farm(*words, "--format", "junit", code=code).stdout.encode()
+        return [case for suite in junitparser.JUnitXml.fromstring(xml) for case in suite]
+
+    (case,) = cases("report", flaky, code=1)
+    (failure,) = case.result
+    assert (case.name, failure.type) == ("gate", "reject") and HOSTILE in failure.text
+    (case,) = cases("run", "board.toml", "-n", 10, "--set", "gate.p_min=0.2", code=0)
+    assert case.result == []
+
+
+def test_markdown_keeps_a_guests_text_inside_code(farm, flaky):
+    text = farm("report", flaky, "--format", "markdown", code=1).stdout
+    assert "**REJECT**" in text.splitlines()[0] and "<script>" in text
+    prose = re.sub(r"(?s)(`+)(?!`).*?(?<!`)\1(?!`)", "", text)
+    assert not set(prose) & set("<@`\x9b")
+
+
+def test_kcidb_ties_a_test_to_its_build_and_checkout(farm):
+    commit = "ab" * 20
+    report = json.loads(farm("run", farm.scripted("echo READY"), "-n", 2, "--format", "kcidb",
+                             "--label", "origin=acme", "--label", f"commit={commit}").stdout)
+    (checkout,), (build,), (test,) = report["checkouts"], report["builds"], report["tests"]
+    assert checkout["git_commit_hash"] == commit
+    assert (build["checkout_id"], test["build_id"]) == (checkout["id"], build["id"])
+    assert test["id"].startswith("acme:") and test["status"] == "PASS"
+
+
+def test_text_fits_a_narrow_window_and_has_colour_only_where_wanted(farm, flaky):
+    def on_terminal(**variables):
+        ours, theirs = os.openpty()
+        variables = {**os.environ, "TERM": "xterm", "NO_COLOR": "", **variables}
+        farm.start("report", flaky, stdout=theirs, env=variables).wait()
+        return os.read(ours, 1 << 16).decode()
+
+    assert "\x1b[1;31mREJECT" in on_terminal()
+    plain = on_terminal(NO_COLOR="1", COLUMNS="40")
+    assert not set(plain) & set("\x1b\x9b")
+    assert max(map(len, plain.splitlines())) <= 40
+
+
+@pytest.mark.parametrize("name", ["night.tar.gz", "night.zip"])
+def test_an_export_rebuilds_its_report(farm, flaky, name):
+    expected = farm.one("report", flaky, code=1)
+    farm("export", flaky, "-o", name)
+    assert "never overwritten" in farm.refusal("export", flaky, "-o", name)
+    shutil.rmtree(farm.folder / flaky)
+    shutil.unpack_archive(farm.folder / name, farm.folder)
+    night = farm.folder / "night"
+    subprocess.run(["sha256sum", "--check", "--quiet", "SHA256SUMS"], cwd=night, check=True)
+    assert b"not syncing" in (night / "logs/run-40.log").read_bytes()
+    assert farm.one("report", night, code=1) == expected
