@@ -14,7 +14,7 @@ namespace bootfarm {
 namespace {
 
 // Enough to show a detection rate of 0.86, and over in a minute or two on a small guest.
-constexpr uint64_t default_runs = 20;
+constexpr uint64_t default_runs_per_fault = 20;
 
 struct Case {
   /// Empty for the control.
@@ -74,7 +74,8 @@ std::vector<Case> list_cases(const SensitivityArguments& arguments, const Profil
 } // namespace
 
 Exit sensitivity_command(const SensitivityArguments& arguments) {
-  const uint64_t runs = integer_flag("-n", arguments.runs, 1, limits::runs).value_or(default_runs);
+  const uint64_t runs =
+      integer_flag("-n", arguments.runs, 1, limits::runs).value_or(default_runs_per_fault);
   const uint64_t seed = seed_flag(arguments.seed);
   const ProfileSource source = load_profile_source(arguments.profile, arguments.overrides);
   const auto cases = list_cases(arguments, source);

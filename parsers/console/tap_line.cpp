@@ -7,7 +7,7 @@
 namespace bootfarm {
 namespace {
 
-using Kind = event::Tap::Kind;
+using TapKind = event::Tap::Kind;
 using Directive = event::Tap::Directive;
 
 void read_description(std::string_view description, event::Tap& tap) {
@@ -27,18 +27,18 @@ std::optional<event::Tap> read_text(std::string_view text) {
   const auto found = form.groups(text);
   if (found.empty())
     return std::nullopt;
-  event::Tap tap{.kind = Kind::bail_out,
+  event::Tap tap{.kind = TapKind::bail_out,
                  .indent = found[1].size(),
                  .commented = found[1].find('#') != std::string_view::npos};
   if (!found[2].empty()) {
-    tap.kind = Kind::start;
+    tap.kind = TapKind::start;
     if (found[2].starts_with("selftests") && !tap.commented)
       return std::nullopt;
   } else if (!found[3].empty()) {
-    tap.kind = Kind::plan;
+    tap.kind = TapKind::plan;
     tap.number = parse_integer(found[3]);
   } else if (!found[4].empty()) {
-    tap.kind = found[4] == "ok" ? Kind::ok : Kind::not_ok;
+    tap.kind = found[4] == "ok" ? TapKind::ok : TapKind::not_ok;
     tap.number = parse_integer(found[5]);
     read_description(trim(found[6]), tap);
   } else if (tap.commented) {

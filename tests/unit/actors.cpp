@@ -36,7 +36,8 @@ struct FakeLauncher : Launcher {
   };
 
   std::unique_ptr<Child> launch(LaunchSpec spec, Sink sink) override {
-    return std::make_unique<FakeChild>(children.emplace_back(Seen{std::move(spec), std::move(sink)}));
+    return std::make_unique<FakeChild>(
+        children.emplace_back(Seen{std::move(spec), std::move(sink)}));
   }
 
   std::deque<Seen> children;
@@ -95,11 +96,14 @@ struct TestFarm {
     const auto experiment = std::make_shared<Experiment>();
     experiment->rules = std::make_shared<const ConsoleRules>(profile(more));
     const Profile& by = experiment->profile();
-    const LiveFigures figures(
-        {.stages = by.stage_names(), .gate = by.gate, .plan = plan, .faults = by.fault_descriptions()});
+    const LiveFigures figures({.stages = by.stage_names(),
+                               .gate = by.gate,
+                               .plan = plan,
+                               .faults = by.fault_descriptions()});
     aggregator = spawn_aggregator(system, {figures});
-    supervisor = spawn_supervisor(system, {{{experiment, plan, 1, figures}}, jobs, &launcher, &store},
-                                  aggregator, [this](Ending how) { ending = std::move(how); });
+    supervisor =
+        spawn_supervisor(system, {{{experiment, plan, 1, figures}}, jobs, &launcher, &store},
+                         aggregator, [this](Ending how) { ending = std::move(how); });
     scheduler.run();
   }
 
@@ -122,8 +126,8 @@ struct TestFarm {
     scheduler.run();
   }
 
-  /// Kills the actor that gets a child's next delivery after so many hops: the run, then its parser,
-  /// then its monitor.
+  /// Kills the actor that gets a child's next delivery after so many hops: the run, then its
+  /// parser, then its monitor.
   void kill_after(size_t index, size_t hops) {
     child(index).sink({{bytes(1s, to_init)}});
     scheduler.run(hops);
@@ -148,7 +152,8 @@ TEST_CASE_FIXTURE(TestFarm, "the supervisor keeps to -j, and ends once every run
   CHECK(store.records.size() == 3);
 }
 
-TEST_CASE_FIXTURE(TestFarm, "a run asks for a tick at its deadline, and only the stream times it out") {
+TEST_CASE_FIXTURE(TestFarm,
+                  "a run asks for a tick at its deadline, and only the stream times it out") {
   start({.runs = 1}, 1, "[console]\ngrace = '0s'\nsysrq = false");
   deliver(0, at(0s));
   CHECK(child(0).steerings.back().wake == 5s + 1ns);
@@ -175,8 +180,12 @@ TEST_CASE_FIXTURE(TestFarm, "an error is tried again with its number and seed, b
 TEST_CASE_FIXTURE(TestFarm, "the farm survives the death of any actor of a run") {
   start({.runs = 1}, 1);
   size_t hops = 0;
-  SUBCASE("the run") { hops = 0; }
-  SUBCASE("the monitor") { hops = 2; }
+  SUBCASE("the run") {
+    hops = 0;
+  }
+  SUBCASE("the monitor") {
+    hops = 2;
+  }
   kill_after(0, hops);
   if (!child(0).destroyed)
     deliver(0, at(1s, StreamItem::Kind::cut));
@@ -205,7 +214,8 @@ TEST_CASE_FIXTURE(TestFarm, "credit returns only once the monitor has seen the b
   CHECK(child(0).credit == flood.cost());
 }
 
-TEST_CASE_FIXTURE(TestFarm, "a stalled disk holds back new runs, and a full one ends the campaign") {
+TEST_CASE_FIXTURE(TestFarm,
+                  "a stalled disk holds back new runs, and a full one ends the campaign") {
   store.stalled = true;
   start({.runs = 1000}, 1);
   for (size_t index = 0; index < launcher.children.size(); ++index)

@@ -23,10 +23,29 @@ Events events_of(const ConsoleRules& rules, const Stream& stream) {
 }
 
 TEST_CASE("events do not depend on how the bytes are cut into reads") {
-  const std::vector<std::string> pieces{
-      to_init, "SYSTEM ", "READY", "\r\n", "\n", "\r", "\x1b[1;32m", "\x1b]0;title\a", "\x1b", "\xff",
-      "\xc3\xa9", "\0"s, "[    1.000000] ", "<4>", "[12:00:01.5] ", "1..2\n", "ok 1 a\n", "not ok 2 b",
-      "Kernel panic - not syncing: x", "BUG: y\n", " probe+0x10/0x20\n", "login: ", "\b"};
+  const std::vector<std::string> pieces{to_init,
+                                        "SYSTEM ",
+                                        "READY",
+                                        "\r\n",
+                                        "\n",
+                                        "\r",
+                                        "\x1b[1;32m",
+                                        "\x1b]0;title\a",
+                                        "\x1b",
+                                        "\xff",
+                                        "\xc3\xa9",
+                                        "\0"s,
+                                        "[    1.000000] ",
+                                        "<4>",
+                                        "[12:00:01.5] ",
+                                        "1..2\n",
+                                        "ok 1 a\n",
+                                        "not ok 2 b",
+                                        "Kernel panic - not syncing: x",
+                                        "BUG: y\n",
+                                        " probe+0x10/0x20\n",
+                                        "login: ",
+                                        "\b"};
   const ConsoleRules rules(profile("[checks]", {"stage.ready.marker=READY$"}));
   CHECK(rc::check([&](const std::vector<uint8_t>& chosen, uint64_t seed) {
     Random random(seed);
@@ -64,15 +83,16 @@ TEST_CASE("look-alikes raise no alarm") {
         "Linux version 6.12.0\n", "[    1.0] printk: debug: ignoring loglevel setting.\n",
         "no Kernel panic today\n", "WARNING: disk nearly full\n", "\xff\xfe\x80\n"})
     CHECK_MESSAGE(verdict(profile(), to_init + line + "SYSTEM READY\n") == "pass", line);
-  CHECK(verdict(profile(), "[    0.0] Linux version 6\n[    0.0] Kernel command line: a=\"SYSTEM READY\"\n"
-                           "[    0.1] Run /init as init process\n") == "missing_marker");
+  CHECK(verdict(profile(),
+                "[    0.0] Linux version 6\n[    0.0] Kernel command line: a=\"SYSTEM READY\"\n"
+                "[    0.1] Run /init as init process\n") == "missing_marker");
 }
 
 TEST_CASE("an early console that is printed twice is no reboot, and a second boot is") {
   const std::string banner = "[    0.000000] Linux version 6.12.0\n";
   const std::string rest = "[    0.200000] Run /init as init process\nSYSTEM READY\n";
-  CHECK(verdict(profile(), banner + "[    0.1] printk: console [ttyS0] enabled\n" + banner + rest) ==
-        "pass");
+  CHECK(verdict(profile(),
+                banner + "[    0.1] printk: console [ttyS0] enabled\n" + banner + rest) == "pass");
   CHECK(verdict(profile(), to_init + banner + rest) == "reboot");
 }
 

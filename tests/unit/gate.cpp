@@ -105,8 +105,9 @@ double false_acceptance(const Gate& gate, Make make) {
 TEST_CASE("stopping when decided accepts a borderline image at most alpha of the time") {
   const double by_rate =
       false_acceptance({.p_min = 0.95}, [](uint64_t run) { return record(run, Verdict::fail); });
-  const double by_time = false_acceptance({.p_min = 0.5, .time_limits = {{95, 2s}}},
-                                          [](uint64_t run) { return record(run, Verdict::pass, 3s); });
+  const double by_time =
+      false_acceptance({.p_min = 0.5, .time_limits = {{95, 2s}}},
+                       [](uint64_t run) { return record(run, Verdict::pass, 3s); });
   // The lower limit shows that the simulation can accept at all.
   CHECK((by_rate > 0.01 && by_rate <= 0.05));
   CHECK((by_time > 0.01 && by_time <= 0.05));

@@ -10,7 +10,8 @@ using namespace scripted;
 
 TEST_CASE("a bad profile is refused with its line and a remedy") {
   const std::map<std::string, std::string> cases{
-      {"dedline = '1s'", "test.toml:14: unknown key 'dedline' in [[stage]]; did you mean 'deadline'?"},
+      {"dedline = '1s'",
+       "test.toml:14: unknown key 'dedline' in [[stage]]; did you mean 'deadline'?"},
       {"forbid = ['(']", "test.toml:14: forbid: bad pattern"},
       {"forbid = ['x*']", "matches every line"},
       {"send = \"\\d\"", "single quotes"},
@@ -50,7 +51,8 @@ TEST_CASE("a profile saved on Windows is the same profile") {
 
 TEST_CASE("what judges a run is in the fingerprint, and the gate is not") {
   const auto changed = [](const std::string& assignment) {
-    return differences(judging_ingredients(profile()), judging_ingredients(profile("", {assignment})));
+    return differences(judging_ingredients(profile()),
+                       judging_ingredients(profile("", {assignment})));
   };
   CHECK(changed("gate.p_min=0.9").empty());
   CHECK(changed("stage.init.deadline=5000ms").empty());

@@ -8,9 +8,9 @@ using namespace scripted;
 using namespace std::string_literals;
 
 TEST_CASE("a pass has the time of each stage, from launch and from the first marker") {
-  const Outcome outcome = judge(profile(), {bytes(1s, "Linux version 6\n"),
-                                            bytes(5s, "Run /init as init process\n"),
-                                            bytes(9s, "SYSTEM READY\n")});
+  const Outcome outcome =
+      judge(profile(), {bytes(1s, "Linux version 6\n"), bytes(5s, "Run /init as init process\n"),
+                        bytes(9s, "SYSTEM READY\n")});
   CHECK(verdict(outcome) == "pass");
   CHECK(outcome.stage_times == std::vector<Duration>{1s, 5s, 9s});
   CHECK(outcome.time == 9s);
@@ -52,22 +52,26 @@ TEST_CASE("the first cause wins") {
   const std::string panic = "[    1.000000] Kernel panic - not syncing: boom\n";
   CHECK(verdict(judge(profile(), {bytes(1s, to_init + panic), at(2s, StreamItem::Kind::reset)})) ==
         "panic");
-  CHECK(verdict(judge(profile(), {bytes(1s, to_init), at(2s, StreamItem::Kind::reset)})) == "reboot");
+  CHECK(verdict(judge(profile(), {bytes(1s, to_init), at(2s, StreamItem::Kind::reset)})) ==
+        "reboot");
   CHECK(verdict(judge(profile(), {bytes(1s, to_init), bytes(7s, panic)})) == "timeout");
   CHECK(verdict(profile(), to_init + "SYSTEM READY\n" + panic) == "pass");
-  CHECK(verdict(profile("[console]\nsettle = '1s'"), to_init + "SYSTEM READY\n" + panic) == "panic");
+  CHECK(verdict(profile("[console]\nsettle = '1s'"), to_init + "SYSTEM READY\n" + panic) ==
+        "panic");
   CHECK(verdict(judge(profile(), {bytes(1s, to_init), at(2s, StreamItem::Kind::host_error)})) ==
         "error");
 }
 
 TEST_CASE("forbidden messages apply to all stages or to one, and rules name them") {
-  const std::string console = "Linux version 6\nECC error\nRun /init as init process\nSYSTEM READY\n";
+  const std::string console =
+      "Linux version 6\nECC error\nRun /init as init process\nSYSTEM READY\n";
   CHECK(verdict(profile("[console]\nforbid = ['ECC']"), console) == "forbidden_message");
   CHECK(verdict(profile("[console]\nforbid = ['ECC']\nallow = ['error']"), console) == "pass");
   CHECK(verdict(profile("", {"stage.init.forbid=ECC"}), console) == "forbidden_message");
   CHECK(verdict(profile("", {"stage.ready.forbid=ECC"}), console) == "pass");
-  const Outcome named = judge(
-      profile("[[rule]]\nname = 'ram'\npattern = 'ECC'\nclass = 'check_failed'"), {bytes(1s, console)});
+  const Outcome named =
+      judge(profile("[[rule]]\nname = 'ram'\npattern = 'ECC'\nclass = 'check_failed'"),
+            {bytes(1s, console)});
   CHECK(verdict(named) == "check_failed");
   CHECK(named.signature == "ram");
 }
@@ -87,7 +91,8 @@ TEST_CASE("a run goes on past a known bug, so that it cannot hide a new one") {
   const Outcome survived = judge(known, {bytes(1s, bug + "SYSTEM READY\n")});
   CHECK(verdict(survived) == "pass");
   CHECK(survived.known == std::vector<size_t>{0});
-  const Outcome other = judge(known, {bytes(1s, bug + "[    2.0] Kernel panic - not syncing: new\n")});
+  const Outcome other =
+      judge(known, {bytes(1s, bug + "[    2.0] Kernel panic - not syncing: new\n")});
   CHECK(verdict(other) == "panic");
   CHECK_FALSE(other.ended_by_known);
 }
