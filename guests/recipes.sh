@@ -1,4 +1,5 @@
 # shellcheck shell=bash
+# shellcheck disable=SC2030,SC2031 # A recipe runs inside the subshell that sets scratch.
 # Toolchains, the cache and the kernel build, for the scripts that make guests.
 
 cache_root=${BOOTFARM_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/bootfarm}

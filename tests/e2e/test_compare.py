@@ -39,7 +39,8 @@ def test_the_tests_agree_with_scipy(farm):
 def test_the_intervals_agree_with_scipys_bootstrap(farm):
     dice = numpy.random.default_rng(2)
     before, after = (numpy.round(dice.gamma(40, scale, 400), 6) for scale in (0.05, 0.06))
-    result = farm.one("compare", campaign(farm, "old", before), campaign(farm, "new", after), code=1)
+    folders = campaign(farm, "old", before), campaign(farm, "new", after)
+    result = farm.one("compare", *folders, code=1)
     for percent in 50, 95:
         def growth(old, new, axis=-1):
             return numpy.percentile(new, percent, axis) - numpy.percentile(old, percent, axis)

@@ -40,7 +40,8 @@ def test_an_unmodified_busybox_root(farm, gateway, installer, busybox, root):
     targets = {"initrd": {"kernel": installer("arm64") / "linux"},
                "disk": {"initrd": "", "disk": busybox / "rootfs.ext2", "append": "root=/dev/vda"}}
     profile = gateway(SMOKE, **targets[root])
-    assert_all_caught(farm.one("sensitivity", profile, "-n", 1, "--set", "stage.init.deadline=8s"), 1)
+    study = farm.one("sensitivity", profile, "-n", 1, "--set", "stage.init.deadline=8s")
+    assert_all_caught(study, 1)
 
 
 def test_a_profile_without_its_proc_check_is_blind(farm):

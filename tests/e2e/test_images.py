@@ -116,7 +116,8 @@ while key := os.read(0, 1):
     os.write(1, key)
     line = b"" if key == b"\\x15" else line + key
     if line.endswith(b"\\n"):
-        os.write(1, dict([(b"root\\n", b"welcome\\n"), (b"\\n", b"login: ")]).get(line, b"denied\\n"))
+        answers = dict([(b"root\\n", b"welcome\\n"), (b"\\n", b"login: ")])
+        os.write(1, answers.get(line, b"denied\\n"))
         line = b""
 """)
     profile = farm.write("lossy.toml", table("[target]", command=["python3", "guest.py"])

@@ -18,7 +18,8 @@ FLAKY = "sleep 0.05; [ $((BOOTFARM_RUN % 10)) = 0 ] && echo 'BUG: tenth' && exit
 
 def fetch(url):
     try:
-        return urllib.request.build_opener(urllib.request.ProxyHandler({})).open(url).read().decode()
+        direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+        return direct.open(url).read().decode()
     except OSError:
         return ""
 
@@ -43,7 +44,8 @@ def test_the_final_metrics_equal_the_report(farm):
         assert values['runs_active{P}'] == 0
         assert values['time_to_result_seconds_count{P}'] == 18
         assert values['stage_duration_seconds_count{P,stage="ready"}'] == 18
-        assert values['signature_latest_run{class="forbidden_message",P,signature="BUG: tenth"}'] == 20
+        tenth = '{class="forbidden_message",P,signature="BUG: tenth"}'
+        assert values["signature_latest_run" + tenth] == 20
         for bound in "lower_bound", "upper_bound":
             assert values[f"pass_probability_{bound}{{P}}"] == pytest.approx(report[bound])
         assert r'commit="a\"b"' in text

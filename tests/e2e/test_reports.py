@@ -14,7 +14,7 @@ from selenium.webdriver.chrome.service import Service
 from harness import stage, table
 
 HOSTILE = "<script>alert('x')</script><img src=x> ]]> `|` @all =cmd()"
-FLAKY = f"""[ $((BOOTFARM_RUN % 5)) = 0 ] || exec echo READY
+FLAKY = """[ $((BOOTFARM_RUN % 5)) = 0 ] || exec echo READY
 printf 'Kernel panic - not syncing: %s \\377\\302\\233\\n' "$(cat hostile)"
 """
 
