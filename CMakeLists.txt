@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(bootfarm VERSION 0.1.0 LANGUAGES CXX)
+project(bootfarm VERSION 0.1.0 LANGUAGES C CXX)
 
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
@@ -31,6 +31,7 @@ find_package(ZLIB REQUIRED)
 find_path(MSGPACK msgpack.hpp REQUIRED)
 pkg_check_modules(toml REQUIRED IMPORTED_TARGET tomlplusplus)
 find_library(CAF_CORE caf_core REQUIRED)
+find_library(ELF elf REQUIRED)
 find_library(RE2 re2 REQUIRED)
 find_library(ZSTD zstd REQUIRED)
 
@@ -47,11 +48,11 @@ function(add_layer name)
   target_link_libraries(${name} ${ARGN})
 endfunction()
 
-add_layer(models PUBLIC fmt::fmt PRIVATE Boost::headers)
+add_layer(models PUBLIC fmt::fmt Boost::headers)
 add_layer(parsers PUBLIC models PRIVATE ${RE2} PkgConfig::toml yaml-cpp
           nlohmann_json::nlohmann_json)
 add_layer(host PUBLIC parsers prometheus-cpp::pull PRIVATE Threads::Threads OpenSSL::Crypto LibArchive::LibArchive
-          ZLIB::ZLIB ${ZSTD} nlohmann_json::nlohmann_json)
+          ZLIB::ZLIB ${ELF} ${ZSTD} nlohmann_json::nlohmann_json)
 target_compile_definitions(host PRIVATE MSGPACK_NO_BOOST)
 add_layer(actors PUBLIC host PRIVATE ${CAF_CORE})
 target_precompile_headers(actors PRIVATE <caf/all.hpp>)
@@ -62,6 +63,13 @@ target_compile_definitions(cli PRIVATE BOOTFARM_VERSION="${PROJECT_VERSION}")
 
 add_executable(bootfarm cli/main.cpp)
 target_link_libraries(bootfarm PRIVATE cli)
+
+# Loaded into QEMU, and under its licence, so it is never linked into the program.
+add_library(bootfarm-clock MODULE qemu/clock.c)
+target_compile_definitions(bootfarm-clock PRIVATE _GNU_SOURCE)
+set_target_properties(bootfarm-clock PROPERTIES
+                      LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/bootfarm)
+add_dependencies(bootfarm bootfarm-clock)
 
 # The program finds its data in share/bootfarm, beside or above itself.
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share/bootfarm)

@@ -23,7 +23,7 @@ public:
       if (injection_.ended()) {
         send(run_, injection_.results());
         quit();
-      } else if (steering != Steering{}) {
+      } else if (steering != Steering{} || rules_->profile.target.clock == RunClock::guest) {
         send(run_, Reaction{std::move(steering)});
       }
     }};

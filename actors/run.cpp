@@ -80,6 +80,10 @@ private:
 
   void take(Delivery delivery) {
     const size_t credit = delivery.cost();
+    if (assignment_.experiment->base.clock != RunClock::host)
+      note_execution(delivery.items);
+    if (delivery.awaits_steering)
+      reactions_due_ = injector_ ? 2 : 1;
     noise_.apply(delivery.items);
     for (const StreamItem& item : delivery.items) {
       recorder_.add(item);
@@ -93,12 +97,38 @@ private:
     submit_if_done();
   }
 
+  /// FNV-1a, over the console with its times.
+  void note_execution(const Stream& items) {
+    execution_ = execution_ == 0 ? 0xcbf29ce484222325 : execution_;
+    const auto mix = [&](uint64_t value) { execution_ = (execution_ ^ value) * 0x100000001b3; };
+    for (const StreamItem& item : items) {
+      if (item.kind != StreamItem::Kind::bytes)
+        continue;
+      if (assignment_.experiment->base.clock == RunClock::guest)
+        mix(item.stamp.at.count());
+      for (const char byte : item.data)
+        mix(static_cast<unsigned char>(byte));
+    }
+  }
+
+  /// The guest goes on once both have spoken, and the monitor's keys come first whoever was
+  /// quicker.
+  void steer_in_step(Steering steering) {
+    if (current_sender() != injector_)
+      std::swap(steering, gathered_);
+    gathered_.add(steering);
+    if (--reactions_due_ == 0)
+      child_->steer(std::exchange(gathered_, {}), 0);
+  }
+
   /// Most reactions ask for nothing new, and the event loop is not woken for those.
   void steer(Reaction reaction) {
     Steering& steering = reaction.steering;
     credit_ += reaction.credit;
     if (steering.noise > 0)
       noise_.set_rate(steering.noise);
+    if (assignment_.experiment->base.clock == RunClock::guest && !steering.stop)
+      return steer_in_step(std::move(steering));
     // A tick that comes too early does no harm.
     if (wake_ && steering.wake >= wake_)
       steering.wake.reset();
@@ -125,7 +155,8 @@ private:
                      .ended = assignment_.launched + (clock().now() - launched_),
                      .outcome = std::move(*outcome_),
                      .host = *conditions_,
-                     .faults = std::move(*faults_)};
+                     .faults = std::move(*faults_),
+                     .execution = execution_};
     send(supervisor_,
          Submission{assignment_.ticket, launched_, {std::move(record), recorder_.finish()}});
     quit();
@@ -145,6 +176,9 @@ private:
   Stamp last_stamp_;
   bool had_output_ = false;
   size_t credit_ = 0;
+  int reactions_due_ = 0;
+  Steering gathered_;
+  uint64_t execution_ = 0;
   /// The tick that the child has been asked for.
   std::optional<Duration> wake_;
   std::optional<Outcome> outcome_;

@@ -163,7 +163,7 @@ private:
     schedule_.close(lane);
     for (const auto& [address, flight] : flights_)
       if (flight.assignment.ticket.lane == lane)
-        send(flight.run, Reaction{{.stop = true}});
+        send(flight.run, Reaction{{.stop = true, .hurry = true}});
   }
 
   void stop(Ending ending) {

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <fmt/format.h>
 #include "cli/flags.hpp"
 #include "cli/terminal.hpp"
 #include "host/process/spawn.hpp"
@@ -14,23 +15,62 @@
 namespace bootfarm {
 
 Subject prepare_subject(ProfileSource source, std::optional<RecordedInputs> recorded) {
-  auto experiment = std::make_shared<const Experiment>(
+  auto experiment = std::make_shared<Experiment>(
       prepare_experiment(read_profile(source), folder_of(source), std::move(recorded)));
+  for (const auto& [name, value] : {std::pair{"OUTPUT", source.output}, {"COMMIT", source.commit}})
+    if (!value.empty())
+      experiment->base.environment.push_back(fmt::format("BOOTFARM_{}={}", name, value));
   for (const auto& warning : experiment->warnings)
     say("warning: " + warning);
   return {std::move(source), std::move(experiment)};
 }
 
+Subject prepare_again(const CampaignFolder& folder, const Manifest& manifest,
+                      std::string_view verb) {
+  const std::string name = folder.path.string();
+  if (manifest.after_the_fact)
+    throw InputError(name + " was judged from saved consoles, so there is nothing to boot");
+  ProfileSource source = manifest.source;
+  if (!manifest.inputs_kept && fs::exists(source.path))
+    source.text = read_file(source.path, limits::profile_bytes);
+  Subject subject = prepare_subject(
+      source, RecordedInputs{manifest.inputs,
+                             manifest.inputs_kept ? std::optional(folder.path) : std::nullopt});
+  const auto changed = differences(manifest.ingredients, subject.experiment->ingredients);
+  if (changed.empty())
+    return subject;
+  std::vector<std::string> parts;
+  for (const auto& part : changed) {
+    const RecordedInputs recorded{manifest.inputs};
+    const Input* input = recorded.find(part);
+    parts.push_back(input != nullptr ? fmt::format("{} ({})", part, input->path) : part);
+  }
+  throw InputError(
+      fmt::format("{} cannot be {}: its fingerprint has changed, in {}; restore that, or "
+                  "start a new campaign, with --keep-inputs if it is to outlast a build",
+                  name, verb, fmt::join(parts, ", ")));
+}
+
+OpenCampaign reopen_campaign(const CampaignFolder& folder) {
+  LiveFigures figures(folder.manifest());
+  CampaignWriter writer = CampaignWriter::reopen(folder, [&](const JournalEntry& entry) {
+    std::visit([&](const auto& record) { figures.add(record); }, entry);
+  });
+  const auto experiment = figures.tally.complete()
+                              ? nullptr
+                              : prepare_again(folder, writer.manifest(), "resumed").experiment;
+  return {experiment, std::move(writer), std::move(figures)};
+}
+
 Manifest draft_manifest(const ProfileSource& source, const Profile& profile,
-                        Ingredients ingredients) {
+                        const Ingredients& ingredients) {
   return {.profile = profile.name,
           .fingerprint = fingerprint_of(ingredients),
-          .ingredients = std::move(ingredients),
+          .ingredients = ingredients,
           .stages = profile.stage_names(),
           .gate = profile.gate,
           .faults = profile.fault_descriptions(),
-          .source = {fs::absolute(source.path), source.text, source.overrides, source.faults,
-                     source.only_given_faults},
+          .source = source,
           .version = BOOTFARM_VERSION,
           .started = utc_now("%FT%TZ"),
           .host = describe_host()};
@@ -39,6 +79,8 @@ Manifest draft_manifest(const ProfileSource& source, const Profile& profile,
 Manifest draft_manifest(const Subject& subject, Plan plan, uint64_t seed, size_t jobs) {
   const Experiment& experiment = *subject.experiment;
   Manifest manifest = draft_manifest(subject.source, experiment.profile(), experiment.ingredients);
+  manifest.source.path = fs::absolute(subject.source.path);
+  manifest.clock = experiment.base.clock;
   manifest.plan = plan;
   manifest.seed = seed;
   manifest.inputs = experiment.inputs;

@@ -14,9 +14,17 @@ struct Subject {
 
 Subject prepare_subject(ProfileSource source, std::optional<RecordedInputs> recorded = {});
 
+/// The experiment of a campaign that exists. Throws InputError, that it cannot be `verb`, if that
+/// has changed.
+Subject prepare_again(const CampaignFolder& folder, const Manifest& manifest,
+                      std::string_view verb);
+
+/// Without an experiment if it is complete.
+OpenCampaign reopen_campaign(const CampaignFolder& folder);
+
 /// What is known of a campaign before its first run, whatever its target.
 Manifest draft_manifest(const ProfileSource& source, const Profile& profile,
-                        Ingredients ingredients);
+                        const Ingredients& ingredients);
 
 /// With the files of `subject`, and this host.
 Manifest draft_manifest(const Subject& subject, Plan plan, uint64_t seed, size_t jobs);

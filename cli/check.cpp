@@ -55,7 +55,7 @@ public:
     const Manifest original = folder.manifest();
     if (arguments_->profile)
       begin(original.plan, {{"consoles", "campaign " + original.fingerprint}}, original.seed,
-            original.faults);
+            original.faults, original.clock);
     const JournalScan scan =
         read_journal(folder.journal_file(), original, [&](const JournalEntry& entry) {
           if (const auto* record = std::get_if<RunRecord>(&entry))
@@ -71,14 +71,16 @@ public:
 private:
   static Profile without_profile() { return {.console = {.max_bytes = SIZE_MAX}}; }
 
-  void begin(Plan plan, Ingredients ingredients, uint64_t seed, Words faults = {}) {
+  void begin(Plan plan, Ingredients ingredients, uint64_t seed, Words faults = {},
+             RunClock clock = RunClock::host) {
     if (!arguments_->profile)
       throw InputError(
           "--gate, -o and --format need --profile, whose stages say when a boot is ready");
     ingredients.merge(parser_ingredients(rules_.profile));
-    Manifest manifest = draft_manifest(source_, rules_.profile, std::move(ingredients));
+    Manifest manifest = draft_manifest(source_, rules_.profile, ingredients);
     manifest.plan = plan;
     manifest.seed = seed;
+    manifest.clock = clock;
     manifest.faults = std::move(faults);
     manifest.after_the_fact = true;
     if (arguments_->folder) {

@@ -27,6 +27,12 @@ public:
     return *this;
   }
 
+  Flags& several(const std::string& names, const std::string& type, Words& into,
+                 const std::string& help) {
+    command_->add_option(names, into, help)->type_name(type);
+    return *this;
+  }
+
   Flags& flag(const std::string& names, bool& into, const std::string& help) {
     command_->add_flag(names, into, help);
     return *this;
@@ -103,7 +109,40 @@ void declare(Flags flags, SensitivityArguments& to) {
 }
 
 void declare(Flags flags, ResumeArguments& to) {
-  flags.operand("DIR", to.folder, "The folder that `run` wrote").farm(to.farm);
+  flags.operand("DIR", to.folder, "The folder that `run`, `sensitivity` or `bisect` wrote")
+      .farm(to.farm);
+}
+
+void declare(Flags flags, ReplayArguments& to) {
+  flags.operand("DIR", to.folder, "A campaign's folder")
+      .operand("RUN", to.run, "A run's number, from 1")
+      .flag("--gdb", to.gdb, "Hold the machine for a debugger on loopback")
+      .value("--port", "PORT", to.port, "The debugger's port (default: a free one)")
+      .value("-o,--output", "DIR", to.output, "Keep the replay, for `bootfarm log DIR RUN`")
+      .json(to.json);
+}
+
+void declare(Flags flags, BisectArguments& to) {
+  flags.operand("PROFILE", to.profile, "A TOML file, whose paths may start with $BOOTFARM_OUTPUT")
+      .value("--good", "REV", to.good, "A revision without the failure")
+      .value("--bad", "REV", to.bad, "A later one with it")
+      .value("--build", "COMMAND", to.build,
+             "A shell line that builds $BOOTFARM_COMMIT in $BOOTFARM_SOURCE into $BOOTFARM_OUTPUT")
+      .value("--repo", "DIR", to.repository, "The git repository, which is only read (default: .)")
+      .several("--images", "PATH...", to.images,
+               "In place of commits: prebuilt files or folders, from good to bad")
+      .value("--signature", "TEXT", to.signature,
+             "Hunt only failures with this in their signature, or of this class")
+      .flag("--slowdown", to.slowdown, "Hunt a slower median, and not a failure")
+      .value("--slower-than", "TIME", to.slower_than, "Hunt boots that take longer than this")
+      .value("--confidence", "C", to.confidence, "When to stop (default: the gate's)")
+      .value("--rarest", "RATE", to.rarest,
+             "Give up if the bad end fails more rarely (default: 1/1000)")
+      .value("-n,--runs", "RUNS", to.runs, "Give up after this many boots")
+      .value("-o,--output", "DIR", to.folder, "The hunt's folder (default: a new one under runs/)")
+      .value("--seed", "S", to.seed, "The seed that each step's is made from (default: random)")
+      .overrides(to.overrides)
+      .farm(to.farm);
 }
 
 void declare(Flags flags, ReportArguments& to) {
@@ -268,6 +307,11 @@ Exit dispatch(int argc, const char* const* argv) {
   line.add("compare", "Say whether a new build is a regression, and where", compare_command,
            {"compare runs/update/old runs/update/new",
             "compare runs/monday runs/tuesday --time-tolerance 5% --format markdown"});
+  line.add("replay", "Boot one run again, exactly so on the guest clock", replay_command,
+           {"replay runs/gateway 17", "replay runs/gateway 17 --gdb"});
+  line.add("bisect", "Find the commit behind a rare failure or a slowdown", bisect_command,
+           {"bisect gateway.toml --good v1.0 --bad main --build ./build-image.sh",
+            "bisect gateway.toml --slowdown --images nightly/*"});
   line.add("export", "Pack a campaign with its logs and checksums", export_command,
            {"export runs/gateway -o gateway.tar.gz"});
   line.add("log", "Print one run's console", log_command, {"log runs/gateway 17"});

@@ -72,6 +72,34 @@ struct ResumeArguments {
   FarmArguments farm;
 };
 
+struct ReplayArguments {
+  std::string folder;
+  std::string run;
+  bool gdb = false;
+  Typed port;
+  Typed output;
+  bool json = false;
+};
+
+struct BisectArguments {
+  std::string profile;
+  Words overrides;
+  Typed good;
+  Typed bad;
+  Typed build;
+  Typed repository;
+  Words images;
+  Typed signature;
+  bool slowdown = false;
+  Typed slower_than;
+  Typed confidence;
+  Typed rarest;
+  Typed runs;
+  Typed folder;
+  Typed seed;
+  FarmArguments farm;
+};
+
 struct ReportArguments {
   Words folders;
   Typed format;
@@ -159,6 +187,10 @@ struct GuestArguments {
 Exit run_command(const RunArguments& arguments);
 Exit sensitivity_command(const SensitivityArguments& arguments);
 Exit resume_command(const ResumeArguments& arguments);
+Exit replay_command(const ReplayArguments& arguments);
+Exit bisect_command(const BisectArguments& arguments);
+/// `resume`, for the folder of a `bisect`.
+Exit resume_hunt(const ResumeArguments& arguments);
 Exit report_command(const ReportArguments& arguments);
 Exit compare_command(const CompareArguments& arguments);
 Exit export_command(const ExportArguments& arguments);

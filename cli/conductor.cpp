@@ -59,6 +59,10 @@ Conductor::Conductor(const FarmArguments& arguments)
   }
 }
 
+bool Conductor::is_out_of_time() const {
+  return time_limit_ && Clock::now() - program_start >= *time_limit_;
+}
+
 FarmSnapshot Conductor::snapshot() {
   std::unique_lock lock(mutex_);
   FarmSnapshot copy = snapshot_;
@@ -96,12 +100,13 @@ Ending Conductor::follow(Farm& farm, const std::vector<OpenCampaign>& campaigns)
   ProgressDisplay display;
   const auto start = Clock::now();
   for (uint64_t polls = 0;; ++polls) {
-    if (auto ending = farm.wait(poll_interval))
-      return std::move(*ending);
+    // First, since a hunt's steps may each be over within one wait.
     if (is_stop_requested())
       farm.stop(StopReason::interrupted);
-    else if (time_limit_ && Clock::now() - program_start >= *time_limit_)
+    else if (is_out_of_time())
       farm.stop(StopReason::time_limit);
+    if (auto ending = farm.wait(poll_interval))
+      return std::move(*ending);
     const Duration running = Clock::now() - start;
     const bool to_file = metrics_file_ && polls % (metrics_file_interval / poll_interval) == 0;
     if (!display.is_due(running) && !to_file && !(server_ && polls % 3 == 0))
@@ -118,13 +123,16 @@ Ending Conductor::conduct(std::vector<OpenCampaign>& campaigns, size_t jobs) {
   EventLoop loop;
   DiskStore store;
   FarmSetup setup{{}, jobs, &loop, &store};
+  std::vector<FarmSnapshot::Campaign> shown;
   for (OpenCampaign& campaign : campaigns) {
     const Manifest& manifest = campaign.writer.manifest();
     setup.lanes.push_back({campaign.experiment, manifest.plan, manifest.seed, campaign.figures});
     store.add_lane(campaign.writer, campaign.experiment->watch);
+    shown.push_back({fs::absolute(campaign.writer.folder().path), manifest, campaign.figures});
+  }
+  {
     const std::scoped_lock lock(mutex_);
-    snapshot_.campaigns.push_back(
-        {fs::absolute(campaign.writer.folder().path), manifest, campaign.figures});
+    snapshot_.campaigns = std::move(shown);
   }
   const auto start = Clock::now();
   Farm farm(std::move(setup));
@@ -133,10 +141,12 @@ Ending Conductor::conduct(std::vector<OpenCampaign>& campaigns, size_t jobs) {
   loop.shut_down();
 
   auto figures = farm.figures();
+  const Duration cpu = own_cpu_time() - cpu_charged_;
+  cpu_charged_ += cpu;
   for (size_t lane = 0; lane < campaigns.size(); ++lane) {
     const StopRecord stop{ending.reason,
                           campaigns[lane].figures.tally.elapsed() + (Clock::now() - start),
-                          own_cpu_time() / campaigns.size(), ending.message};
+                          cpu / campaigns.size(), ending.message};
     try {
       campaigns[lane].writer.append(stop);
       if (!figures.empty())

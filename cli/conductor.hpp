@@ -26,6 +26,7 @@ public:
 
   Ending conduct(std::vector<OpenCampaign>& campaigns, size_t jobs);
 
+  bool is_out_of_time() const;
   /// Prints the reports, lingers for a last scrape, and gives the command's exit code.
   Exit report(const Ending& ending, const std::vector<CampaignFolder>& folders) const;
 
@@ -39,6 +40,8 @@ private:
   std::optional<Duration> linger_;
   Typed metrics_file_;
   bool warned_of_file_ = false;
+  /// What earlier campaigns of this process have been charged.
+  Duration cpu_charged_{};
   std::mutex mutex_;
   FarmSnapshot snapshot_;
   std::optional<MetricsServer> server_;

@@ -6,15 +6,21 @@
 
 namespace bootfarm {
 
-Trial::Trial(const Subject& subject, Plan plan, size_t jobs) {
-  std::vector<OpenCampaign> campaigns;
-  campaigns.push_back(begin_campaign(subject, CampaignWriter::claim(scratch_.path()),
-                                     draft_manifest(subject, plan, seed_flag({}), jobs)));
-  const Ending ending = Conductor({}).conduct(campaigns, jobs);
+void throw_unless_finished(const Ending& ending) {
   if (ending.reason == StopReason::interrupted)
     throw Interrupted();
   if (ending.reason == StopReason::host_error)
     throw HostError(ending.message);
+}
+
+Trial::Trial(const Subject& subject, Plan plan, size_t jobs, std::optional<uint64_t> seed,
+             const Typed& folder)
+    : folder_{folder.value_or(scratch_.path())} {
+  std::vector<OpenCampaign> campaigns;
+  campaigns.push_back(
+      begin_campaign(subject, CampaignWriter::claim(folder_.path),
+                     draft_manifest(subject, plan, seed ? *seed : seed_flag({}), jobs)));
+  throw_unless_finished(Conductor({}).conduct(campaigns, jobs));
   const CampaignWriter& writer = campaigns.front().writer;
   read_journal(writer.folder().journal_file(), writer.manifest(), [&](const JournalEntry& entry) {
     if (const auto* record = std::get_if<RunRecord>(&entry);
@@ -24,11 +30,7 @@ Trial::Trial(const Subject& subject, Plan plan, size_t jobs) {
 }
 
 Stream Trial::console(const RunRecord& record) const {
-  Stream stream;
-  read_console(
-      CampaignFolder{scratch_.path()}.console_file(), record.console,
-      [&](const Stream& block) { stream.insert(stream.end(), block.begin(), block.end()); });
-  return stream;
+  return console_stream(folder_.console_file(), record.console);
 }
 
 } // namespace bootfarm

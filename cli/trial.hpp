@@ -8,16 +8,22 @@ namespace bootfarm {
 class Trial {
 public:
   /// Runs them. Throws HostError if the host cannot, and Interrupted on a signal.
-  Trial(const Subject& subject, Plan plan, size_t jobs);
+  /// With a `folder`, they are kept after all.
+  Trial(const Subject& subject, Plan plan, size_t jobs, std::optional<uint64_t> seed = {},
+        const Typed& folder = {});
 
   const std::vector<RunRecord>& records() const { return records_; }
   Stream console(const RunRecord& record) const;
 
 private:
   ScratchFolder scratch_;
+  CampaignFolder folder_;
   std::vector<RunRecord> records_;
 };
 
 struct Interrupted : std::exception {};
+
+/// Throws Interrupted or HostError.
+void throw_unless_finished(const Ending& ending);
 
 } // namespace bootfarm

@@ -17,6 +17,10 @@ fs::path data_folder() {
                               program.string()));
 }
 
+fs::path library_folder() {
+  return data_folder().parent_path().parent_path() / "lib/bootfarm";
+}
+
 ProfileSource load_profile_source(const std::string& name, std::vector<std::string> overrides) {
   fs::path path = name;
   std::error_code unreadable;
@@ -28,7 +32,11 @@ ProfileSource load_profile_source(const std::string& name, std::vector<std::stri
                       name));
     path = fs::canonical(data_folder() / "config" / (name + ".toml"));
   }
-  return {path.string(), read_file(path, limits::profile_bytes), std::move(overrides)};
+  const char* output = secure_getenv("BOOTFARM_OUTPUT");
+  return {.path = path.string(),
+          .text = read_file(path, limits::profile_bytes),
+          .overrides = std::move(overrides),
+          .output = output != nullptr && *output != '\0' ? fs::absolute(output) : ""};
 }
 
 namespace {
@@ -37,8 +45,8 @@ fs::path built_by(const char* script, Arch arch, std::string_view what) {
   const auto show = [](std::string_view progress) {
     std::fwrite(progress.data(), 1, progress.size(), stderr);
   };
-  const Captured build =
-      capture({data_folder() / "guests" / script, std::string(name_of(arch))}, {}, show);
+  const Captured build = attend({{data_folder() / "guests" / script, std::string(name_of(arch))}},
+                                {.on_message = show});
   if (!build.succeeded)
     throw HostError(
         fmt::format("the {} {} could not be built; the reason is above", name_of(arch), what));

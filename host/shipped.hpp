@@ -7,6 +7,8 @@ namespace bootfarm {
 
 /// Where the shipped profiles and the guests' sources are, found relative to the program.
 fs::path data_folder();
+/// Where what is loaded into QEMU is.
+fs::path library_folder();
 
 /// A profile file, or else a shipped profile of that name.
 ProfileSource load_profile_source(const std::string& name, std::vector<std::string> overrides);

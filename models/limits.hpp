@@ -33,6 +33,10 @@ constexpr size_t signatures = 1000;
 constexpr size_t signature_bytes = 200;
 constexpr size_t excerpt_lines = 30;
 
+/// On the host's clock, for a guest whose own does not move.
+constexpr Duration guest_watchdog = 5min;
+constexpr size_t commits = 50'000;
+
 /// Tries at one run before the host is given up on.
 constexpr unsigned attempts = 5;
 

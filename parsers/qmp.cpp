@@ -3,10 +3,20 @@
 #include <nlohmann/json.hpp>
 
 #include "models/faults/injection.hpp"
+#include "parsers/monitor_answers.hpp"
 
 namespace bootfarm {
 
+std::string qmp_monitor_command(std::string_view line) {
+  return nlohmann::json{{"execute", "human-monitor-command"},
+                        {"arguments", {{"command-line", line}}},
+                        {"id", "monitor"}}
+      .dump();
+}
+
 std::string qmp_command(Order order) {
+  if (order == Order::locate_cpus)
+    return qmp_monitor_command(registers_question);
   return std::array{R"({"execute":"system_reset"})", R"({"execute":"stop","id":"freeze"})",
                     R"({"execute":"query-memory-size-summary","id":"memory"})"}
       .at(static_cast<size_t>(order));
@@ -18,6 +28,8 @@ QmpMessage read_qmp(std::string_view line) try {
   const std::string answered = message.contains("return") ? message.value("id", "") : "";
   if (answered == "break")
     return {Kind::break_sent, {}};
+  if (answered == "monitor")
+    return {Kind::answer, message.at("return").get<std::string>()};
   if (answered == "freeze")
     return {Kind::notice, std::string(proof::frozen)};
   if (answered == "memory")

@@ -13,6 +13,8 @@ struct QmpMessage {
   enum class Kind : uint8_t {
     other,
     break_sent,
+    /// `text` is what the human monitor said.
+    answer,
     /// QEMU confirms an injected fault; `text` is the proof.
     notice,
     /// The machine reset, which under -no-reboot ends QEMU. With a proof if the farm asked for it.
@@ -27,10 +29,13 @@ struct QmpMessage {
 
 QmpMessage read_qmp(std::string_view line);
 
-/// QEMU sends no event before the first command, so the machine starts only after it.
-constexpr std::string_view qmp_start = R"({"execute":"qmp_capabilities"}{"execute":"cont"})";
+/// QEMU sends no event before the first command, so the machine is started only after it.
+constexpr std::string_view qmp_greeting = R"({"execute":"qmp_capabilities"})";
+constexpr std::string_view qmp_start = R"({"execute":"cont"})";
+constexpr std::string_view qmp_stop = R"({"execute":"stop"})";
 constexpr std::string_view qmp_break =
     R"({"execute":"chardev-send-break","arguments":{"id":"console"},"id":"break"})";
 std::string qmp_command(Order order);
+std::string qmp_monitor_command(std::string_view line);
 
 } // namespace bootfarm

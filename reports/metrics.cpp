@@ -87,9 +87,9 @@ Labels info_labels(const FarmSnapshot::Campaign& campaign) {
 double progress_of(const Plan& plan, const Tally& tally) {
   if (tally.complete())
     return 1;
-  const double by_runs =
-      plan.runs ? static_cast<double>(tally.progress().size()) / static_cast<double>(*plan.runs)
-                : 0;
+  const double by_runs = plan.runs ? static_cast<double>(tally.progress().size()) /
+                                         static_cast<double>(*plan.own_runs())
+                                   : 0;
   const double by_time =
       plan.duration ? to_seconds(tally.elapsed()) / to_seconds(*plan.duration) : 0;
   return std::min(std::max(by_runs, by_time), 1.0);
@@ -114,7 +114,7 @@ void add_gate(Catalogue& out, const Manifest& manifest, const Tally& tally) {
   out.gauge("campaign_progress_ratio", "How much of -n or --for is done.",
             progress_of(manifest.plan, tally));
   if (manifest.plan.runs)
-    out.gauge("runs_planned", "The campaign's -n.", *manifest.plan.runs);
+    out.gauge("runs_planned", "The campaign's -n.", *manifest.plan.own_runs());
 }
 
 void add_runs(Catalogue& out, const Manifest& manifest, const LiveFigures& figures) {

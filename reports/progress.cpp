@@ -20,7 +20,7 @@ std::optional<Duration> time_left(const std::vector<Plan>& plans,
     runs_done += static_cast<double>(done - at_start[lane].tally.progress().size());
     counts_runs = counts_runs && plans[lane].runs;
     if (!now[lane].tally.complete())
-      runs_left += static_cast<double>(plans[lane].runs.value_or(done) - done);
+      runs_left += static_cast<double>(plans[lane].own_runs().value_or(done) - done);
     if (const auto duration = plans[lane].duration)
       by_clock = std::max(by_clock.value_or(Duration{}),
                           *duration - at_start[lane].tally.elapsed() - running);
@@ -44,7 +44,7 @@ std::string progress_line(const std::vector<Plan>& plans, const std::vector<Live
     const Tally& tally = now[lane].tally;
     const Evidence evidence = tally.evidence();
     all += tally.everything();
-    planned += plans[lane].runs.value_or(0);
+    planned += plans[lane].own_runs().value_or(0);
     bound = std::min(
         bound, lower_bound(evidence.counted.trials, tally.gate().confidence, evidence.method));
   }

@@ -15,7 +15,7 @@ namespace {
 constexpr size_t block_limit = 256 * limits::kib;
 // A block is closed by the read that takes it past its limit.
 constexpr size_t largest_frame = 16 * limits::mib;
-constexpr size_t header_bytes = 8;
+constexpr size_t skippable_header_bytes = 8;
 
 /// Kind, nanoseconds since the item before, lag, exactness, size of the data, and the data of any
 /// kind but bytes.
@@ -46,7 +46,7 @@ std::string decompress(std::string_view& bytes) {
 }
 
 Stream unpack_block(std::string_view& bytes) {
-  bytes.remove_prefix(std::min(header_bytes, bytes.size()));
+  bytes.remove_prefix(std::min(skippable_header_bytes, bytes.size()));
   const std::string index = decompress(bytes);
   const std::string text = decompress(bytes);
   const msgpack::unpack_limit limit(index.size(), 0, index.size(), 0, 0, 3);
@@ -89,7 +89,7 @@ void ConsoleRecorder::pack_block() {
   const std::string times = compress({buffer.data(), buffer.size()});
   const std::array header{htole32(ZSTD_MAGIC_SKIPPABLE_START),
                           htole32(static_cast<uint32_t>(times.size()))};
-  packed_.append(reinterpret_cast<const char*>(header.data()), header_bytes);
+  packed_.append(reinterpret_cast<const char*>(header.data()), skippable_header_bytes);
   packed_.append(times).append(compress(text));
   block_.clear();
   block_bytes_ = 0;
@@ -121,6 +121,14 @@ void read_console(const fs::path& file, ConsoleExtent extent,
     }
     take(block);
   }
+}
+
+Stream console_stream(const fs::path& file, ConsoleExtent extent) {
+  Stream stream;
+  read_console(file, extent, [&](const Stream& block) {
+    stream.insert(stream.end(), block.begin(), block.end());
+  });
+  return stream;
 }
 
 std::string console_text(const fs::path& file, ConsoleExtent extent) {

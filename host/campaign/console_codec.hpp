@@ -25,6 +25,8 @@ private:
 void read_console(const fs::path& file, ConsoleExtent extent,
                   const std::function<void(const Stream&)>& take);
 
+/// All of it at once.
+Stream console_stream(const fs::path& file, ConsoleExtent extent);
 /// Its bytes alone.
 std::string console_text(const fs::path& file, ConsoleExtent extent);
 

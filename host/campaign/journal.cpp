@@ -61,7 +61,7 @@ auto fields(Is<RunRecord> auto& record) {
       outcome.excerpt, outcome.line, outcome.time, outcome.time_exact, outcome.observed,
       outcome.stage_times, outcome.late_by, outcome.host_lag, outcome.known, outcome.ended_by_known,
       outcome.had_output, outcome.findings, record.host.load, record.host.cpu_wait,
-      record.host.suspended, record.host.child_cpu, record.faults);
+      record.host.suspended, record.host.child_cpu, record.faults, record.execution);
 }
 
 template <class Record>
@@ -136,8 +136,8 @@ bool fits(const RunRecord& record, const Manifest& manifest) {
     return static_cast<size_t>(value) < names<Enum>.size();
   };
   const size_t stages = manifest.stages.size();
-  return record.run >= 1 && record.run <= manifest.plan.runs.value_or(limits::runs) &&
-         named(outcome.verdict) &&
+  return record.run >= 1 && manifest.plan.shard.has(record.run) &&
+         record.run <= manifest.plan.runs.value_or(limits::runs) && named(outcome.verdict) &&
          std::ranges::all_of(
              record.faults,
              [&](const FaultResult& result) { return result.fault < manifest.faults.size(); }) &&

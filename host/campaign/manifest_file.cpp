@@ -26,11 +26,11 @@ struct adl_serializer<bootfarm::Duration> {
   }
 };
 
-template <>
-struct adl_serializer<bootfarm::FailureClass> {
-  static void to_json(json& to, bootfarm::FailureClass from) { to = name_of(from); }
-  static void from_json(const json& from, bootfarm::FailureClass& to) {
-    to = bootfarm::from_name<bootfarm::FailureClass>(from.get<std::string>()).value();
+template <class Enum>
+struct adl_serializer<Enum, std::enable_if_t<bootfarm::names<Enum>.size() != 0>> {
+  static void to_json(json& to, Enum from) { to = name_of(from); }
+  static void from_json(const json& from, Enum& to) {
+    to = bootfarm::from_name<Enum>(from.get<std::string>()).value();
   }
 };
 
@@ -44,37 +44,71 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(KnownBug, signature, ticket, rate)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Tolerance, pass_rate, time)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Gate, p_min, confidence, time_limits, max_failures, never, known,
                                    tolerance)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Plan, runs, duration, until_decided)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Shard, index, count)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Plan, runs, duration, until_decided, shard)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(HostInfo, name, system, cpu, cores, memory_bytes, load)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Input, role, path, sha256)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ProfileSource, path, text, overrides, faults, only_given_faults)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ProfileSource, path, text, overrides, faults, only_given_faults,
+                                   output, commit)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Scenario, place, dose, obstacle)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Manifest, profile, fingerprint, ingredients, stages, gate, plan,
-                                   seed, faults, scenario, source, inputs, inputs_kept, disk_budget,
-                                   version, started, host, jobs, kernel_version, labels,
-                                   after_the_fact)
+                                   seed, faults, scenario, clock, source, inputs, inputs_kept,
+                                   disk_budget, version, started, host, jobs, kernel_version,
+                                   labels, after_the_fact)
 
-void write_manifest(const fs::path& file, const Manifest& manifest) {
-  nlohmann::json document = manifest;
-  document["format"] = Manifest::format;
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Revision, name, title, parents)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Brief, source, repository, build, revisions, confidence, rarest,
+                                   signature, slowdown, slower_than, most_runs, seed, jobs)
+
+namespace {
+
+template <class Content>
+void write_versioned(const fs::path& file, const Content& content) {
+  nlohmann::json document = content;
+  document["format"] = Content::format;
   replace_file(file, document.dump(2, ' ', false, nlohmann::json::error_handler_t::replace) + "\n");
 }
 
-Manifest read_manifest(const fs::path& file) {
-  const std::string text = read_file(file, 16 * limits::mib);
+template <class Content>
+Content read_versioned(const fs::path& file, bool (*is_sound)(const Content&)) {
+  const std::string text = read_file(file, 64 * limits::mib);
   try {
     const auto document = nlohmann::json::parse(text);
-    if (const int format = document.at("format"); format > Manifest::format)
+    if (const int format = document.at("format"); format > Content::format)
       throw InputError(
           fmt::format("{} has format {}, and this bootfarm reads up to {}; use a later release",
-                      file.string(), format, Manifest::format));
-    return document.get<Manifest>();
+                      file.string(), format, Content::format));
+    auto content = document.get<Content>();
+    if (!is_sound(content))
+      throw std::runtime_error("a value is out of range");
+    return content;
   } catch (const InputError&) {
     throw;
   } catch (const std::exception& error) {
     throw InputError(
         fmt::format("{} is damaged ({}); restore it from a copy", file.string(), error.what()));
   }
+}
+
+} // namespace
+
+void write_manifest(const fs::path& file, const Manifest& manifest) {
+  write_versioned(file, manifest);
+}
+
+Manifest read_manifest(const fs::path& file) {
+  return read_versioned<Manifest>(file, [](const Manifest& manifest) {
+    return manifest.plan.shard.index < manifest.plan.shard.count;
+  });
+}
+
+void write_brief(const fs::path& file, const Brief& brief) {
+  write_versioned(file, brief);
+}
+
+Brief read_brief(const fs::path& file) {
+  return read_versioned<Brief>(
+      file, [](const Brief& brief) { return brief.revisions.size() > 1 && brief.rarest > 0; });
 }
 
 } // namespace bootfarm

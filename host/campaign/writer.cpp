@@ -55,7 +55,12 @@ CampaignWriter CampaignWriter::reopen(const CampaignFolder& folder,
                                       const std::function<void(const JournalEntry&)>& take) {
   CampaignWriter writer(folder);
   writer.manifest_ = folder.manifest();
-  const JournalScan scan = read_journal(folder.journal_file(), writer.manifest_, take);
+  const JournalScan scan =
+      read_journal(folder.journal_file(), writer.manifest_, [&](JournalEntry entry) {
+        if (auto* record = std::get_if<RunRecord>(&entry))
+          record->is_repeat = writer.executions_.repeats(*record);
+        take(entry);
+      });
   writer.damage_ = scan.damage;
   // Damage stays where it is, so that every later report can tell of it.
   writer.journal_size_ =
@@ -87,6 +92,7 @@ void CampaignWriter::append(std::vector<FinishedRun>& runs) {
       consoles += run.console;
     }
     run.console = {};
+    run.record.is_repeat = executions_.repeats(run.record);
     entries += encode_entry(run.record);
     // Only a boot tells it, since the image is often compressed.
     if (manifest_.kernel_version.empty() && !run.record.outcome.kernel_version.empty()) {

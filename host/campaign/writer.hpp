@@ -1,6 +1,7 @@
 #pragma once
 
 #include "host/campaign/folder.hpp"
+#include "models/campaign/executions.hpp"
 
 namespace bootfarm {
 
@@ -42,6 +43,7 @@ private:
 
   CampaignFolder folder_;
   Manifest manifest_;
+  Executions executions_;
   Fd journal_;
   Fd consoles_;
   uint64_t journal_size_ = 0;

@@ -6,9 +6,11 @@
 
 #include <fmt/format.h>
 
+#include "host/experiment/symbol_file.hpp"
 #include "host/faults/preparation.hpp"
 #include "host/process/spawn.hpp"
 #include "host/qemu/architecture.hpp"
+#include "host/qemu/guest_clock.hpp"
 #include "host/shipped.hpp"
 #include "host/system.hpp"
 #include "models/errors.hpp"
@@ -31,6 +33,8 @@ void use_reference_guest(Target& target, bool has_copies) {
   if (!target.reference || (!target.kernel.empty() && target.initrd))
     return;
   const fs::path guest = has_copies ? fs::path() : reference_guest(*target.arch);
+  if (target.kernel.empty() && target.symbols.empty() && !has_copies)
+    target.symbols = guest / "System.map";
   if (target.kernel.empty())
     target.kernel = guest / architecture(*target.arch).image;
   if (!target.initrd)
@@ -78,11 +82,21 @@ std::optional<fs::path> find_default_firmware(const Target& target, const fs::pa
   return std::nullopt;
 }
 
+std::shared_ptr<const Symbols> load_symbols(const Profile& profile, const fs::path& folder) try {
+  return std::make_shared<Symbols>(read_symbols(folder / profile.target.symbols));
+} catch (const InputError& error) {
+  throw LocatedError(fmt::format("{}: symbols: {}", profile.origin("symbols"), error.what()));
+}
+
 void prepare_qemu(Profile& profile, const fs::path& folder, InputFinder& finder,
                   Experiment& experiment) {
   Target& target = profile.target;
   refuse_unbootable(profile);
   const fs::path qemu = find_qemu(profile, folder);
+  if (target.clock != RunClock::host) {
+    target.clock = choose_guest_clock(profile, qemu);
+    experiment.ingredients["clock"] = name_of(target.clock);
+  }
   use_reference_guest(target, finder.has_copies());
   if (target.kvm && (!describe_host().system.ends_with(architecture(*target.arch).host) ||
                      access("/dev/kvm", R_OK | W_OK) != 0)) {
@@ -100,6 +114,11 @@ void prepare_qemu(Profile& profile, const fs::path& folder, InputFinder& finder,
     throw InputError(fmt::format("{}: {}", profile.origin("args"), error.what()));
   }
   experiment.base.argv.insert(experiment.base.argv.begin(), qemu);
+  experiment.base.clock = target.clock;
+  experiment.base.time_question = architecture(*target.arch).time_question;
+  // A campaign that has moved on without them still resumes.
+  if (!target.symbols.empty() && (!finder.has_copies() || fs::exists(folder / target.symbols)))
+    experiment.base.symbols = load_symbols(profile, folder);
   RoleNamer roles(finder);
   const std::string version = capture({qemu, "--version"}, tool_patience).output;
   experiment.ingredients["qemu"] = valid_utf8(version.substr(0, version.find('\n')));
@@ -156,6 +175,8 @@ Experiment prepare_experiment(Profile profile, const fs::path& folder,
     prepare_faults(profile, experiment);
     experiment.ingredients["faults"] = quoted_line(profile.fault_descriptions());
   }
+  if (profile.target.clock == RunClock::guest)
+    experiment.base.environment = clock_environment(experiment.base.eager ? "eager" : "on");
   experiment.inputs = finder.inputs();
   for (const Input& input : experiment.inputs)
     experiment.ingredients[input.role] = "sha256:" + input.sha256;
@@ -168,9 +189,10 @@ LaunchSpec Experiment::launch_spec(uint64_t run, uint64_t seed) const {
   if (const auto faulted = faulted_argv.find(draw_faults(profile().faults, seed));
       faulted != faulted_argv.end())
     spec.argv = faulted->second;
-  spec.environment = {fmt::format("BOOTFARM_RUN={}", run), fmt::format("BOOTFARM_SEED={}", seed)};
+  spec.environment.push_back(fmt::format("BOOTFARM_RUN={}", run));
+  spec.environment.push_back(fmt::format("BOOTFARM_SEED={}", seed));
   if (spec.is_qemu)
-    for (const auto& words : {seed_arguments(seed), qmp_arguments()})
+    for (const auto& words : {seed_arguments(seed), qmp_arguments(), run_arguments})
       spec.argv.insert(spec.argv.end(), words.begin(), words.end());
   return spec;
 }

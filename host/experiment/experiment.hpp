@@ -13,7 +13,9 @@ struct Experiment {
   LaunchSpec base;
   /// QEMU's words for each set of faults that changes them, by the bits of `draw_faults`.
   std::map<unsigned, std::vector<std::string>> faulted_argv;
-  /// Holds the images that those name.
+  /// Added to each run's words, and no part of the fingerprint.
+  std::vector<std::string> run_arguments;
+  /// Holds the images that were made for the faults.
   std::shared_ptr<const ScratchFolder> scratch;
   /// The user's files.
   std::vector<Input> inputs;

@@ -5,8 +5,10 @@
 
 #include "models/campaign/record.hpp"
 #include "models/limits.hpp"
+#include "models/profile/target.hpp"
 #include "models/run/steering.hpp"
 #include "models/run/stream.hpp"
+#include "models/symbols.hpp"
 
 namespace bootfarm {
 
@@ -20,6 +22,12 @@ struct LaunchSpec {
   bool is_qemu = false;
   /// Pass each read on at once, since a fault waits for a marker.
   bool eager = false;
+  RunClock clock = RunClock::host;
+  /// For the polled clock: the monitor command that reads the machine's time.
+  std::string time_question;
+  std::shared_ptr<const Symbols> symbols = std::make_shared<Symbols>();
+  /// A debugger starts the machine, and gets it again at the verdict.
+  bool debugged = false;
 };
 
 /// The next piece of a run's stream.
@@ -27,6 +35,8 @@ struct Delivery {
   Stream items;
   /// With the last piece, which comes once the child's whole group has been killed.
   std::optional<HostConditions> conditions;
+  /// The guest's time stands still until the child is steered, which has to be once.
+  bool awaits_steering = false;
 
   /// The credit that it takes, until its reader gives that back.
   size_t cost() const {

@@ -6,7 +6,8 @@
 #include <asio/post.hpp>
 #include <asio/thread_pool.hpp>
 
-#include "host/process/live_child.hpp"
+#include "host/process/guest_timed_child.hpp"
+#include "host/process/polled_child.hpp"
 #include "models/errors.hpp"
 
 namespace bootfarm {
@@ -21,7 +22,8 @@ public:
   Remote& operator=(const Remote&) = delete;
 
   ~Remote() override {
-    asio::post(*io_, [child = std::move(child_)] { child->steer({.stop = true}, 0); });
+    asio::post(*io_,
+               [child = std::move(child_)] { child->steer({.stop = true, .hurry = true}, 0); });
   }
 
   void steer(Steering steering, size_t credit) override {
@@ -61,12 +63,19 @@ void EventLoop::shut_down() {
 
 std::unique_ptr<Child> EventLoop::launch(LaunchSpec spec, Sink sink) {
   asio::io_context& io = state_->io;
-  auto child = std::make_shared<LiveChild>(io, state_->heartbeat, std::move(sink), spec.eager);
-  asio::post(state_->spawner, [&io, child, spec = std::move(spec)]() mutable {
+  std::shared_ptr<LiveChild> child;
+  if (spec.clock == RunClock::guest)
+    child = std::make_shared<GuestTimedChild>(io, std::move(spec), std::move(sink));
+  else if (spec.clock == RunClock::guest_polled)
+    child = std::make_shared<PolledChild>(io, state_->heartbeat, std::move(spec), std::move(sink));
+  else
+    child =
+        std::make_shared<HostTimedChild>(io, state_->heartbeat, std::move(spec), std::move(sink));
+  asio::post(state_->spawner, [&io, child]() mutable {
     try {
       // Before the start, since the child may run for a while before this thread does again.
       const auto launched = LiveChild::Clock::now();
-      Process process = spawn(spec, Attachment::own_group);
+      Process process = spawn(child->spec(), Attachment::own_group);
       asio::post(io, [child = std::move(child), process = std::move(process), launched]() mutable {
         child->adopt(std::move(process), launched);
       });

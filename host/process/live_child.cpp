@@ -1,171 +1,79 @@
 #include "host/process/live_child.hpp"
 
+#include <fmt/core.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
-
 #include <csignal>
-
-#include <fmt/core.h>
-
 #include "host/system.hpp"
-#include "models/faults/injection.hpp"
+#include "models/limits.hpp"
 #include "models/text.hpp"
 
 namespace bootfarm {
 namespace {
 
-constexpr auto readable = WatchedFd::Wait::wait_read;
-
-// While a console trickles it is read at this pace, which is also the grain of its times.
-constexpr Duration read_interval = 5ms;
-// Waking the actors costs more than a read, so a trickle reaches them this often, or when it stops.
-constexpr Duration delivery_interval = 40ms;
-// A read this large is no trickle, and a pause would hold the guest up.
-constexpr size_t large_read = 4 * limits::kib;
 // A command may have a board to switch off.
 constexpr Duration time_to_clean_up = 500ms;
 // A filter that the child left running may still hold its last lines.
 constexpr Duration time_to_flush = 100ms;
-// The UART holds one break at a time.
-constexpr Duration between_breaks = 60ms;
 constexpr size_t message_bytes = 2 * limits::kib;
 
 } // namespace
 
-LiveChild::LiveChild(asio::io_context& io, const Heartbeat& heartbeat, Launcher::Sink sink,
-                     bool eager)
-    : heartbeat_(&heartbeat),
+LiveChild::LiveChild(asio::io_context& io, LaunchSpec spec, Launcher::Sink sink)
+    : console_(io),
+      spec_(std::move(spec)),
       sink_(std::move(sink)),
-      eager_(eager),
       ended_(io),
       input_(io),
-      console_(io),
       messages_(io),
       qmp_(io),
-      read_timer_(io),
-      tick_timer_(io),
-      sysrq_timer_(io),
       end_timer_(io) {}
-
-void LiveChild::when(WatchedFd& file, WatchedFd::Wait what, Step step) {
-  file.wait(what, [self = shared_from_this(), step] { ((*self).*step)(); });
-}
-
-void LiveChild::after(asio::steady_timer& timer, Clock::time_point time, Step step) {
-  timer.expires_at(time);
-  timer.async_wait([self = shared_from_this(), step](std::error_code cancelled) {
-    if (!cancelled && !self->finished_)
-      ((*self).*step)();
-  });
-}
 
 void LiveChild::adopt(Process process, Clock::time_point launched) {
   pid_ = process.pid;
   launched_ = launched;
   suspended_before_ = time_suspended();
   lifeline_ = std::move(process.lifeline);
-  is_qemu_ = static_cast<bool>(process.qmp);
   ended_.open(std::move(process.ended));
   input_.open(std::move(process.input));
   console_.open(std::move(process.output));
   messages_.open(std::move(process.messages));
   qmp_.open(std::move(process.qmp));
-  if (is_qemu_) {
-    send_qmp(std::string(qmp_start));
+  if (spec_.is_qemu) {
+    send_qmp(std::string(qmp_greeting).append(spec_.debugged ? "" : qmp_start));
     pending_.push_back({Kind::resets_reported});
   }
   when(ended_, readable, &LiveChild::on_exit);
-  when(console_, readable, &LiveChild::follow_console);
   when(messages_, readable, &LiveChild::follow_messages);
   when(qmp_, readable, &LiveChild::follow_qmp);
-  // The monitor answers with the first deadline.
-  pending_.push_back({Kind::tick});
-  deliver();
+  begin();
   if (wants_cut_)
-    cut();
+    cut(true);
 }
 
 void LiveChild::fail_to_start(std::string why) {
   finished_ = true;
-  pending_.push_back({Kind::host_error, {}, std::move(why)});
-  deliver(conditions_);
+  sink_({{{Kind::host_error, {}, std::move(why)}}, conditions_});
 }
 
 void LiveChild::steer(const Steering& steering, size_t credit) {
   wants_cut_ = wants_cut_ || steering.stop;
-  if (pid_ < 0 || finished_ || cut_at_)
+  if (pid_ < 0 || finished_ || (cut_at_ && !(spec_.debugged && steering.hurry)))
     return;
   if (steering.measure_wait)
     conditions_.cpu_wait = cpu_wait_of(pid_);
   if (steering.stop)
-    return cut();
-  credit_ += static_cast<int64_t>(credit);
-  if (paused_at_ && credit_ > 0)
-    follow_console();
-  if (!steering.keys.empty() && keys_.size() < limits::mib) {
-    keys_ += steering.keys;
-    write_keys();
-  }
-  for (const Order order : steering.orders)
-    obey(order);
-  if (sysrq_keys_.empty() && !steering.sysrq.empty()) {
-    sysrq_keys_ = steering.sysrq;
-    send_break();
-  }
-  if (steering.wake)
-    after(tick_timer_, launched_ + *steering.wake, &LiveChild::tick);
+    cut(steering.hurry);
+  else
+    obey(steering, credit);
 }
 
-void LiveChild::emit(Kind kind, std::string data) {
-  const auto now = Clock::now();
-  Stamp stamp{now - launched_};
-  if (kind == Kind::tick) {
-    certain_until_ = stamp.at;
-  } else {
-    const Duration paused = paused_at_ ? now - *paused_at_ : Duration{};
-    stamp.lag = std::min(std::max(heartbeat_->lag(now), paused), stamp.at - certain_until_);
-  }
-  pending_.push_back({kind, stamp, std::move(data)});
-}
-
-void LiveChild::deliver(std::optional<HostConditions> conditions) {
-  if (pending_.empty())
+void LiveChild::deliver(bool awaits_steering) {
+  if (pending_.empty() || finished_)
     return;
-  Delivery delivery{std::exchange(pending_, {}), conditions};
+  Delivery delivery{std::exchange(pending_, {}), std::nullopt, awaits_steering};
   credit_ -= static_cast<int64_t>(delivery.cost());
   sink_(std::move(delivery));
-}
-
-size_t LiveChild::read_console() {
-  const std::string_view bytes = cut_at_ ? std::string_view() : console_.read();
-  if (!bytes.empty()) {
-    had_output_ = true;
-    emit(Kind::bytes, std::string(bytes));
-  }
-  return bytes.size();
-}
-
-void LiveChild::follow_console() {
-  if (cut_at_)
-    return;
-  if (credit_ <= 0) {
-    paused_at_ = paused_at_.value_or(Clock::now());
-    return;
-  }
-  const size_t count = read_console();
-  paused_at_.reset();
-  const auto now = Clock::now();
-  const bool trickles = count > 0 && count < large_read && !eager_;
-  if (!trickles || pending_.back().stamp.at - pending_.front().stamp.at >= delivery_interval)
-    deliver();
-  // On one grid for all children, so that a single wake-up serves them.
-  const auto next_read = now + read_interval - now.time_since_epoch() % read_interval;
-  if (exited_ && !console_.is_open())
-    finish();
-  else if (count == 0)
-    when(console_, readable, &LiveChild::follow_console);
-  else
-    after(read_timer_, trickles ? next_read : now, &LiveChild::follow_console);
 }
 
 void LiveChild::follow_messages() {
@@ -178,85 +86,59 @@ void LiveChild::follow_messages() {
 void LiveChild::follow_qmp() {
   qmp_line_ += qmp_.read();
   for (size_t end = qmp_line_.find('\n'); end != std::string::npos; end = qmp_line_.find('\n')) {
-    if (!cut_at_)
-      take_qmp(read_qmp(std::string_view(qmp_line_).substr(0, end)));
+    const QmpMessage message = read_qmp(std::string_view(qmp_line_).substr(0, end));
     qmp_line_.erase(0, end + 1);
+    if (!cut_at_ && message.kind == QmpMessage::Kind::host_fault)
+      give_up(message.text);
+    else if (!cut_at_)
+      take_qmp(message);
   }
   if (qmp_line_.size() > limits::mib)
     qmp_line_.clear();
-  deliver();
   when(qmp_, readable, &LiveChild::follow_qmp);
 }
 
-void LiveChild::take_qmp(const QmpMessage& message) {
-  using Qmp = QmpMessage::Kind;
-  if (message.kind == Qmp::reset || message.kind == Qmp::notice) {
-    read_console();
-    // A failing disk sends an event for each read, and the first is proof enough.
-    if (!message.text.empty() && std::exchange(last_notice_, message.text) != message.text)
-      emit(Kind::notice, message.text);
-    if (message.kind == Qmp::reset)
-      emit(Kind::reset);
-  } else if (message.kind == Qmp::host_fault) {
-    host_fault_ = message.text;
-    kill_group();
-  } else if (message.kind == Qmp::break_sent && !sysrq_keys_.empty()) {
-    keys_ += sysrq_keys_.front();
-    sysrq_keys_.erase(0, 1);
-    write_keys();
-    after(sysrq_timer_, Clock::now() + between_breaks, &LiveChild::send_break);
-  }
+bool LiveChild::is_new_notice(const std::string& text) {
+  return !text.empty() && std::exchange(last_notice_, text) != text;
 }
 
 /// Commands are few and short, so the socket always takes them whole.
-void LiveChild::send_qmp(std::string command) {
-  qmp_.write(command);
+void LiveChild::send_qmp(std::string_view command) {
+  std::string bytes(command);
+  qmp_.write(bytes);
 }
 
-void LiveChild::obey(Order order) {
-  if (is_qemu_)
-    return send_qmp(qmp_command(order));
-  if (order == Order::freeze && !exited_ && kill(-pid_, SIGSTOP) == 0) {
-    read_console();
-    emit(Kind::notice, std::string(proof::frozen));
-    deliver();
-  }
-}
-
-void LiveChild::write_keys() {
-  input_.write(keys_);
-  if (!keys_.empty())
-    when(input_, WatchedFd::Wait::wait_write, &LiveChild::write_keys);
-}
-
-void LiveChild::send_break() {
-  if (sysrq_keys_.empty() || cut_at_)
+void LiveChild::send_input(std::string_view bytes) {
+  if (bytes.empty() || unwritten_.size() >= limits::mib)
     return;
-  read_console();
-  emit(Kind::sysrq, sysrq_keys_.substr(0, 1));
-  deliver();
-  send_qmp(std::string(qmp_break));
+  unwritten_ += bytes;
+  write_input();
 }
 
-void LiveChild::tick() {
-  if (cut_at_)
-    return;
-  read_console();
-  emit(Kind::tick);
-  deliver();
+void LiveChild::write_input() {
+  input_.write(unwritten_);
+  if (!unwritten_.empty())
+    when(input_, WatchedFd::Wait::wait_write, &LiveChild::write_input);
 }
 
-void LiveChild::cut() {
-  cut_at_ = Clock::now() - launched_;
+void LiveChild::cut(bool hurry) {
+  cut_at_ = cut_at_.value_or(Clock::now() - launched_);
   if (exited_)
     return finish();
-  if (is_qemu_)
+  if (spec_.debugged && !hurry)
+    return hold();
+  if (spec_.is_qemu)
     return kill_group();
   kill(-pid_, SIGTERM);
   after(end_timer_, Clock::now() + time_to_clean_up, &LiveChild::kill_group);
 }
 
-// NOLINTNEXTLINE(readability-make-member-function-const): a Step, and it ends the child.
+void LiveChild::give_up(std::string why) {
+  host_fault_ = std::move(why);
+  kill_group();
+}
+
+// NOLINTNEXTLINE(readability-make-member-function-const): it ends the child.
 void LiveChild::kill_group() {
   kill(-pid_, SIGKILL);
 }
@@ -290,18 +172,12 @@ void LiveChild::finish() {
       std::max(time_suspended() - suspended_before_, Duration{}));
   conditions_.load = static_cast<float>(load_average() / usable_cores());
 
-  StreamItem last = last_item(status);
-  emit(last.kind, std::move(last.data));
-  if (cut_at_)
-    pending_.back().stamp = {
-        *cut_at_, std::min(heartbeat_->lag(launched_ + *cut_at_), *cut_at_ - certain_until_)};
+  conclude(last_item(status));
   for (WatchedFd* file : {&ended_, &input_, &console_, &messages_, &qmp_})
     file->close();
-  for (asio::steady_timer* timer : {&read_timer_, &tick_timer_, &sysrq_timer_, &end_timer_})
-    timer->cancel();
+  end_timer_.cancel();
   lifeline_ = {};
-  deliver(conditions_);
-  sink_ = nullptr;
+  std::exchange(sink_, nullptr)({std::exchange(pending_, {}), conditions_});
 }
 
 StreamItem LiveChild::last_item(int status) const {
@@ -313,11 +189,11 @@ StreamItem LiveChild::last_item(int status) const {
   // QEMU catches SIGTERM and exits with 0, perhaps before QMP is up.
   const bool killed =
       (signalled && (WTERMSIG(status) == SIGKILL || WTERMSIG(status) == SIGTERM)) ||
-      (is_qemu_ && message_tail_.find("terminating on signal") != std::string::npos);
+      (spec_.is_qemu && message_tail_.find("terminating on signal") != std::string::npos);
   if (host_fault_.empty() && !killed && (had_output_ || status == 0))
     return {Kind::exit, {}, how};
   std::string why = host_fault_.empty()
-                        ? fmt::format("{} {}", is_qemu_ ? "QEMU" : "the command", how)
+                        ? fmt::format("{} {}", spec_.is_qemu ? "QEMU" : "the command", how)
                         : host_fault_;
   if (!trim(message_tail_).empty())
     why += ": " + valid_utf8(trim(message_tail_));

@@ -164,21 +164,27 @@ fs::path require_tool(const std::string& name, const std::string& package) {
   return *tool;
 }
 
-Captured capture(const std::vector<std::string>& argv, std::optional<Duration> patience,
-                 const std::function<void(std::string_view)>& on_message) {
-  Process process = spawn({argv}, patience ? Attachment::own_group : Attachment::shared_group);
+Captured attend(const LaunchSpec& spec, const Attendance& attendance) {
+  const auto& [patience, on_message, on_output, is_unwanted] = attendance;
+  Process process =
+      spawn(spec, patience || is_unwanted ? Attachment::own_group : Attachment::shared_group);
   process.input = {};
   const auto start = std::chrono::steady_clock::now();
   Captured captured;
   std::array<pollfd, 2> pipes{
       {{process.output.get(), POLLIN, 0}, {process.messages.get(), POLLIN, 0}}};
   while (pipes[0].fd >= 0 || pipes[1].fd >= 0) {
-    if (patience && std::chrono::steady_clock::now() - start > *patience) {
+    if ((patience && std::chrono::steady_clock::now() - start > *patience) ||
+        (is_unwanted && is_unwanted())) {
       captured.timed_out = true;
       kill(-process.pid, SIGKILL);
       break;
     }
-    poll(pipes.data(), pipes.size(), 200);
+    // A daemon that the tool left behind may keep the pipes open.
+    pollfd ended{process.ended.get(), POLLIN, 0};
+    const bool has_ended = poll(&ended, 1, 0) > 0;
+    if (poll(pipes.data(), pipes.size(), 200) == 0 && has_ended)
+      break;
     for (pollfd& pipe : pipes) {
       std::array<char, 4096> piece{};
       const ssize_t count = read(pipe.fd, piece.data(), piece.size());
@@ -187,8 +193,8 @@ Captured capture(const std::vector<std::string>& argv, std::optional<Duration> p
       if (std::string& kept = is_output ? captured.output : captured.messages;
           kept.size() < limits::mib)
         kept += bytes;
-      if (!is_output && on_message)
-        on_message(bytes);
+      if (const auto& listener = is_output ? on_output : on_message)
+        listener(bytes);
       if (count == 0)
         pipe.fd = -1;
     }
@@ -196,6 +202,7 @@ Captured capture(const std::vector<std::string>& argv, std::optional<Duration> p
   int status = 0;
   TEMP_FAILURE_RETRY(waitpid(process.pid, &status, 0));
   captured.succeeded = status == 0;
+  captured.status = WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
   return captured;
 }
 

@@ -42,13 +42,29 @@ fs::path require_tool(const std::string& name, const std::string& package);
 struct Captured {
   bool succeeded = false;
   bool timed_out = false;
+  /// As a shell gives it: above 128 for a signal.
+  int status = 0;
   std::string output;
   std::string messages;
 };
 
-/// Runs a tool to its end. `on_message` gets its standard error as it comes. Past `patience`, the
-/// tool is killed.
-Captured capture(const std::vector<std::string>& argv, std::optional<Duration> patience = {},
-                 const std::function<void(std::string_view)>& on_message = {});
+/// How a tool is attended. One that may be killed gets a process group of its own.
+struct Attendance {
+  /// Past this, the tool is killed.
+  std::optional<Duration> patience;
+  /// These get its standard error and output as they come.
+  std::function<void(std::string_view)> on_message;
+  std::function<void(std::string_view)> on_output;
+  /// Once this holds, it is killed too.
+  std::function<bool()> is_unwanted;
+};
+
+/// Runs a tool to its end, and keeps the start of what it says.
+Captured attend(const LaunchSpec& spec, const Attendance& attendance);
+
+inline Captured capture(const std::vector<std::string>& argv,
+                        std::optional<Duration> patience = {}) {
+  return attend({argv}, {patience});
+}
 
 } // namespace bootfarm

@@ -113,6 +113,11 @@ std::vector<std::string> qemu_arguments(const Target& target, FileNamer& files) 
     append(words, {"-smp", std::to_string(target.smp)});
   if (target.kvm)
     append(words, {"-accel", "kvm"});
+  // An instruction takes 8 ns. Polling needs an idle guest to keep the host's pace.
+  if (target.clock != RunClock::host)
+    append(words,
+           {"-icount", target.clock == RunClock::guest ? "shift=3,sleep=off" : "shift=3,sleep=on",
+            "-rtc", "base=2020-01-01,clock=vm"});
   if (target.network)
     append(words, {"-netdev", "user,id=bootfarm-net,restrict=on", "-device",
                    "virtio-net-pci,netdev=bootfarm-net,romfile="});

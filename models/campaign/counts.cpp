@@ -2,12 +2,13 @@
 
 namespace bootfarm {
 
-void Counts::add(const Gate& gate, const Outcome& outcome) {
+void Counts::add(const Gate& gate, const Outcome& outcome, bool is_repeat) {
   if (outcome.verdict == Verdict::error) {
     ++errors;
     errors_after_output += outcome.had_output ? 1 : 0;
     return;
   }
+  repeats += is_repeat ? 1 : 0;
   for (const size_t bug : outcome.known)
     ++known.at(bug);
   if (outcome.ended_by_known) {
@@ -30,6 +31,7 @@ Counts& Counts::operator+=(const Counts& other) {
   trials.passed += other.trials.passed;
   trials.failed += other.trials.failed;
   set_apart += other.set_apart;
+  repeats += other.repeats;
   errors += other.errors;
   errors_after_output += other.errors_after_output;
   for (size_t i = 0; i < classes.size(); ++i)

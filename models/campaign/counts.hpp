@@ -21,6 +21,8 @@ struct Counts {
   Trials trials;
   /// Ended by a known bug.
   uint64_t set_apart = 0;
+  /// Runs whose execution was that of another.
+  uint64_t repeats = 0;
   uint64_t errors = 0;
   /// The guest may have caused these, so an accept must survive counting them as failures.
   uint64_t errors_after_output = 0;
@@ -31,10 +33,11 @@ struct Counts {
   explicit Counts(const Gate& gate = {})
       : timeliness(gate.time_limits.size()), known(gate.known.size()) {}
 
-  void add(const Gate& gate, const Outcome& outcome);
+  void add(const Gate& gate, const Outcome& outcome, bool is_repeat = false);
   Counts& operator+=(const Counts& other);
 
   uint64_t finished() const { return trials.total() + set_apart; }
+  uint64_t distinct() const { return finished() - repeats; }
 };
 
 } // namespace bootfarm

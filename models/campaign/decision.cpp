@@ -120,6 +120,15 @@ struct Conditions {
       });
   }
 
+  void variety() const {
+    const Counts& runs = evidence.counted;
+    if (runs.distinct() * 2 < runs.finished())
+      visit(Decision::inconclusive, [&] {
+        return fmt::format("the {} runs hold only {}, which is fewer than half", runs.finished(),
+                           count_of(runs.distinct(), "distinct execution"));
+      });
+  }
+
   void all() const {
     if (gate.p_min)
       pass_rate(*gate.p_min);
@@ -134,6 +143,7 @@ struct Conditions {
     for (size_t i = 0; i < gate.known.size(); ++i)
       known_bug(gate.known[i], evidence.counted.known.at(i));
     doubtful_errors();
+    variety();
   }
 };
 

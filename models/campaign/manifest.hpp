@@ -4,11 +4,28 @@
 
 namespace bootfarm {
 
+/// Every `count`th run of a campaign. A run's place is its number within the shard, from 1.
+struct Shard {
+  uint64_t index = 0;
+  uint64_t count = 1;
+
+  bool has(uint64_t run) const { return (run - 1) % count == index; }
+  uint64_t run_at(uint64_t place) const { return (place - 1) * count + index + 1; }
+  /// How many of the runs up to this one are the shard's.
+  uint64_t place_of(uint64_t run) const { return (run + count - 1 - index) / count; }
+};
+
 /// When a campaign stops launching runs: at the first of these.
 struct Plan {
   std::optional<uint64_t> runs;
   std::optional<Duration> duration;
   bool until_decided = false;
+  Shard shard;
+
+  /// The shard's part of `runs`.
+  std::optional<uint64_t> own_runs() const {
+    return runs ? std::optional(shard.place_of(*runs)) : std::nullopt;
+  }
 
   /// Whether the number of runs is settled before any result is seen.
   bool is_fixed() const { return runs && !duration && !until_decided; }
@@ -41,6 +58,9 @@ struct ProfileSource {
   std::vector<std::string> faults;
   /// Leave out the profile's own [[fault]] tables.
   bool only_given_faults = false;
+  /// What $BOOTFARM_OUTPUT stands for, and the commit that it was built from.
+  std::string output;
+  std::string commit;
 };
 
 /// A campaign's part in a sensitivity study.
@@ -66,6 +86,7 @@ struct Manifest {
   /// Each as `describe` gives it.
   std::vector<std::string> faults;
   std::optional<Scenario> scenario;
+  RunClock clock = RunClock::host;
 
   ProfileSource source;
   std::vector<Input> inputs;

@@ -35,6 +35,10 @@ struct RunRecord {
   HostConditions host;
   ConsoleExtent console;
   std::vector<FaultResult> faults;
+  /// On the guest clock, a hash of the console with its times. Else 0.
+  uint64_t execution = 0;
+  /// An earlier run had the same. It is not stored, since it depends on what is read with it.
+  bool is_repeat = false;
 };
 
 enum class StopReason : uint8_t { finished, interrupted, time_limit, host_error };

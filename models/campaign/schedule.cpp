@@ -13,9 +13,10 @@ std::optional<uint64_t> Schedule::Lane::next(Duration now) {
   // A gap is filled even when the time is up, or the runs behind it could never be counted.
   const bool in_gap = !done.later.empty() && launched < *done.later.rbegin();
   const bool time_is_up = plan.duration && elapsed + now >= *plan.duration;
-  if (closed || launched >= plan.runs.value_or(limits::runs) || (time_is_up && !in_gap))
+  if (closed || plan.shard.run_at(launched + 1) > plan.runs.value_or(limits::runs) ||
+      (time_is_up && !in_gap))
     return std::nullopt;
-  return ++launched;
+  return plan.shard.run_at(++launched);
 }
 
 std::optional<Ticket> Schedule::next(Duration now) {

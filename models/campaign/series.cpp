@@ -46,7 +46,8 @@ Series::Series(Manifest manifest)
   manifests_.push_back(std::move(manifest));
 }
 
-void Series::add(const RunRecord& record) {
+void Series::add(RunRecord record) {
+  record.is_repeat = !tally_.has(record.run) && executions_.repeats(record);
   if (!tally_.add(record))
     return;
   const Outcome& outcome = record.outcome;
@@ -74,7 +75,8 @@ void Series::add(const RunRecord& record) {
     row.group = static_cast<uint32_t>(failures_.add(run, name_of(outcome.failure_class),
                                                     outcome.last_stage(), outcome.signature,
                                                     outcome.excerpt));
-    row.host_suspect = outcome.failure_class == FailureClass::timeout && host_was_starved(record);
+    row.host_suspect = manifest().clock == RunClock::host &&
+                       outcome.failure_class == FailureClass::timeout && host_was_starved(record);
   } else if (!outcome.time_exact) {
     ++inexact_times_;
   }

@@ -2,6 +2,7 @@
 
 #include <deque>
 
+#include "models/campaign/executions.hpp"
 #include "models/campaign/tally.hpp"
 #include "models/faults/fault_counts.hpp"
 
@@ -65,7 +66,7 @@ class Series {
 public:
   explicit Series(Manifest manifest);
 
-  void add(const RunRecord& record);
+  void add(RunRecord record);
   void add(const StopRecord& stop);
   /// Notes that a part of the journal was unreadable.
   void add_damage(std::string description) { damage_.push_back(std::move(description)); }
@@ -113,6 +114,7 @@ private:
   std::vector<Manifest> manifests_;
   std::vector<uint64_t> offsets_{0};
   Tally tally_;
+  Executions executions_;
   Evidence evidence_;
   Counts everything_;
   std::deque<Row> rows_;

@@ -28,7 +28,7 @@ void describe_times(const Series& series, Summary& summary) {
   if (series.inexact_times() > 0)
     summary.notes.push_back(
         fmt::format("in {} the ready line has no timestamp, so its time is a lower bound",
-                    count_of(series.inexact_times(), "log")));
+                    count_of(series.inexact_times(), "console")));
 }
 
 void warn_of_dependence(const Series& series, std::vector<std::string>& warnings) {
@@ -81,6 +81,10 @@ std::optional<uint64_t> runs_to_accept(const Series& series) {
 
 std::vector<std::string> doubts(const Series& series) {
   std::vector<std::string> warnings = series.damage();
+  if (series.manifest().clock == RunClock::guest_polled)
+    warnings.emplace_back(
+        "this QEMU hides the symbols that the exact guest clock needs, so times are kernel stamps, "
+        "and deadlines are polled");
   warn_of_dependence(series, warnings);
   return warnings;
 }

@@ -6,13 +6,14 @@ Tally::Tally(Gate gate, Plan plan)
     : gate_(std::move(gate)), plan_(plan), counted_(gate_), everything_(gate_) {}
 
 bool Tally::add(const RunRecord& record) {
-  if (progress_.has(record.run))
+  if (has(record.run))
     return false;
+  const uint64_t place = plan_.shard.place_of(record.run);
   elapsed_ = std::max(elapsed_, record.ended);
-  everything_.add(gate_, record.outcome);
-  waiting_.try_emplace(record.run, gate_).first->second.add(gate_, record.outcome);
+  everything_.add(gate_, record.outcome, record.is_repeat);
+  waiting_.try_emplace(place, gate_).first->second.add(gate_, record.outcome, record.is_repeat);
   if (record.outcome.verdict != Verdict::error) {
-    progress_.later.insert(record.run);
+    progress_.later.insert(place);
     extend_prefix();
   }
   return true;
@@ -29,13 +30,18 @@ void Tally::extend_prefix() {
     if (decided_at_)
       continue;
     counted_ += next.mapped();
-    if (plan_.until_decided && decide(gate_, {counted_, counted_}) != Decision::inconclusive)
+    if (!plan_.until_decided)
+      continue;
+    // More runs of a guest that only repeats itself would never decide.
+    Counts varied = counted_;
+    varied.repeats = 0;
+    if (decide(gate_, {varied, varied}) != Decision::inconclusive)
       decided_at_ = progress_.prefix;
   }
 }
 
 bool Tally::complete() const {
-  return decided_at_ || progress_.prefix == plan_.runs ||
+  return decided_at_ || progress_.prefix == plan_.own_runs() ||
          (plan_.duration && stopped_in_order_ && progress_.later.empty());
 }
 

@@ -9,7 +9,7 @@
 
 namespace bootfarm {
 
-/// Which runs have a verdict.
+/// Which runs have a verdict, by their places in the shard.
 struct Progress {
   /// All up to this one.
   uint64_t prefix = 0;
@@ -25,6 +25,7 @@ class Tally {
 public:
   Tally(Gate gate, Plan plan);
 
+  bool has(uint64_t run) const { return progress_.has(plan_.shard.place_of(run)); }
   /// False for a run that has a verdict already; it is not counted again.
   bool add(const RunRecord& record);
   void add(const StopRecord& stop);
@@ -35,7 +36,10 @@ public:
   const Counts& everything() const { return everything_; }
   const Progress& progress() const { return progress_; }
   /// The number of the last run that the evidence counts.
-  uint64_t last_counted() const { return decided_at_.value_or(progress_.prefix); }
+  uint64_t last_counted() const {
+    const uint64_t place = decided_at_.value_or(progress_.prefix);
+    return place == 0 ? 0 : plan_.shard.run_at(place);
+  }
   /// Whether `--until-decided` has its answer.
   bool decided() const { return decided_at_.has_value(); }
   bool complete() const;

@@ -74,7 +74,8 @@ void compare_manifests(const Series& base, const Series& candidate, Comparison& 
   std::vector<std::string> conditions;
   for (const auto& what : differences(before, after)) {
     comparison.differences.push_back({what, before[what], after[what]});
-    if (what == "host" || what == "host CPU" || what == "-j")
+    if (what == "clock" || (base.manifest().clock != RunClock::guest &&
+                            (what == "host" || what == "host CPU" || what == "-j")))
       conditions.push_back(what);
   }
   if (!conditions.empty())

@@ -20,6 +20,17 @@ template <>
 inline constexpr auto names<DiskInterface> = spellings("virtio", "virtio-mmio", "sd", "flash",
                                                        "mtd", "ide");
 
+/// What a run's times and deadlines are measured by.
+enum class RunClock : uint8_t {
+  host,
+  guest,
+  /// Stands in for the guest clock on a QEMU that hides its symbols: kernel stamps, and polling.
+  guest_polled,
+};
+
+template <>
+inline constexpr auto names<RunClock> = spellings("host", "guest", "guest-polled");
+
 struct Disk {
   std::string file;
   DiskInterface interface = DiskInterface::virtio;
@@ -47,6 +58,9 @@ struct Target {
   bool kvm = false;
   std::string qemu;
   std::vector<std::string> args;
+  RunClock clock = RunClock::host;
+  /// A System.map or a vmlinux. It is no part of the experiment.
+  std::string symbols;
 
   std::vector<std::string> command;
   /// The files that make a command's experiment; by default those that its words name.

@@ -8,8 +8,8 @@
 
 namespace bootfarm {
 
-/// Each is confirmed by a notice in the stream.
-enum class Order : uint8_t { reset, freeze, report_memory };
+/// Each is answered in the stream.
+enum class Order : uint8_t { reset, freeze, report_memory, locate_cpus };
 
 /// What the monitor or the injector asks of a live run.
 struct Steering {
@@ -24,6 +24,17 @@ struct Steering {
   /// A deadline has just been missed, so find out whether the child was short of CPU.
   bool measure_wait = false;
   bool stop = false;
+  /// With `stop`: even if a debugger could still use the machine.
+  bool hurry = false;
+
+  /// Takes on what `other` asks for, after its own.
+  void add(const Steering& other) {
+    keys += other.keys;
+    sysrq += other.sysrq;
+    orders.insert(orders.end(), other.orders.begin(), other.orders.end());
+    if (other.wake && (!wake || *other.wake < *wake))
+      wake = other.wake;
+  }
 
   bool operator==(const Steering&) const = default;
 };

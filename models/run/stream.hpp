@@ -29,6 +29,8 @@ struct StreamItem {
     host_error,
     /// The host confirms a fault; `data` says which. Only the injector hears of it.
     notice,
+    /// `data` says where each CPU is, a line each.
+    cpus,
   };
 
   Kind kind = Kind::bytes;

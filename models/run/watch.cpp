@@ -70,11 +70,13 @@ void Watch::move_on(Steering& steering) {
     else if (outcome.failure_class == FailureClass::timeout)
       phase_ = Phase::grace;
     steering.measure_wait = phase_ == Phase::grace;
+    if (phase_ == Phase::grace && !profile_->target.is_command())
+      steering.orders.push_back(Order::locate_cpus);
   }
   if (phase_ == Phase::grace && (outcome.late_by || now_ >= phase_end())) {
     phase_ = Phase::over;
-    if (!outcome.late_by && profile_->console.sysrq && !profile_->target.is_command()) {
-      steering.sysrq = probe_keys;
+    if (!outcome.late_by && !profile_->target.is_command()) {
+      steering.sysrq = profile_->console.sysrq ? probe_keys : "";
       drain(now_ + drained_after);
     }
   }

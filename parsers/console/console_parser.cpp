@@ -84,6 +84,8 @@ void ConsoleParser::take(const StreamItem& item) {
     fail(FailureClass::reboot, "the machine reset", now_);
   } else if (item.kind == Kind::notice) {
     out_.push(now_, 0, event::Proof{item.data});
+  } else if (item.kind == Kind::cpus) {
+    diagnosis_.note_cpus(item.data);
   } else if (item.kind == Kind::sysrq) {
     diagnosis_.begin_probe();
   } else if (item.is_last()) {

@@ -63,7 +63,7 @@ void Diagnosis::fill(event::End& end) const {
   end.awaited_unit = awaited_unit_;
   end.blocked_in = blocked_in_;
   end.last_words = normalise(std::string_view(last).substr(std::min(last_message_, last.size())));
-  end.excerpt = recent_lines() + blocked_stack_;
+  end.excerpt = recent_lines() + blocked_stack_ + cpus_;
 }
 
 } // namespace bootfarm

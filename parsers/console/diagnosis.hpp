@@ -16,6 +16,7 @@ public:
   /// What follows is the answer to the farm's questions, and not the guest's own last words.
   void begin_probe() { probing_ = true; }
 
+  void note_cpus(std::string places) { cpus_ = std::move(places); }
   std::string recent_lines() const;
   void fill(event::End& end) const;
 
@@ -31,6 +32,7 @@ private:
   bool in_blocked_task_ = false;
   std::string blocked_in_;
   std::string blocked_stack_;
+  std::string cpus_;
 };
 
 } // namespace bootfarm

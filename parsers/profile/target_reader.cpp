@@ -5,8 +5,8 @@ namespace {
 
 const std::vector<std::string_view>& qemu_keys() {
   static const std::vector<std::string_view> keys{
-      "arch",    "reference", "kernel", "initrd", "dtb",     "bios", "disk", "append",
-      "machine", "cpu",       "memory", "smp",    "network", "kvm",  "qemu", "args"};
+      "arch", "reference", "kernel", "initrd",  "dtb", "bios", "disk", "append", "machine",
+      "cpu",  "memory",    "smp",    "network", "kvm", "qemu", "args", "symbols"};
   return keys;
 }
 
@@ -58,6 +58,7 @@ void read_qemu(const Table& table, Target& target) {
   table.read("kvm", target.kvm, &Value::flag);
   table.read("qemu", target.qemu, &Value::text);
   table.read("args", target.args, read_words);
+  table.read("symbols", target.symbols, &Value::text);
   for (const Value& disk : table.list("disk"))
     target.disks.push_back(read_disk(disk));
   if (const auto inputs = table.find("inputs"))
@@ -86,8 +87,11 @@ void read_target(const Value& value, Profile& profile) {
   for (const auto key : keys)
     if (const auto found = table.find(key))
       profile.origins[std::string(key)] = found->where();
-  if (const auto clock = table.find("clock"))
-    clock->choice({"host"});
+  if (const auto clock = table.find("clock"); clock && clock->choice({"host", "guest"}) == 1) {
+    if (table.find("command"))
+      clock->fail("only QEMU has a guest clock, and the target is a command; remove this");
+    profile.target.clock = RunClock::guest;
+  }
   if (const auto command = table.find("command"))
     read_command(table, *command, profile.target);
   else

@@ -79,18 +79,22 @@ void add_trouble(const CampaignView& view, Json& report) {
 void add_circumstances(const CampaignView& view, Json& report) {
   const Series& series = view.series;
   const Manifest& manifest = series.manifest();
-  report.update({{"complete", series.evidence().complete},
-                 {"after_the_fact", manifest.after_the_fact},
-                 {"gate", to_json(manifest.gate)},
-                 {"seed", manifest.seed},
-                 {"jobs", manifest.jobs},
-                 {"started", manifest.started},
-                 {"host", manifest.host.name},
-                 {"kernel_version", manifest.kernel_version},
-                 {"labels", manifest.labels},
-                 {"elapsed_s", to_seconds(series.costs().elapsed)},
-                 {"farm_cpu_s", to_seconds(series.costs().farm_cpu)},
-                 {"child_cpu_s", to_seconds(series.costs().child_cpu)}});
+  report.update(
+      {{"complete", series.evidence().complete},
+       {"after_the_fact", manifest.after_the_fact},
+       {"clock", name_of(manifest.clock)},
+       {"distinct_executions",
+        manifest.clock == RunClock::host ? Json() : Json(series.evidence().counted.distinct())},
+       {"gate", to_json(manifest.gate)},
+       {"seed", manifest.seed},
+       {"jobs", manifest.jobs},
+       {"started", manifest.started},
+       {"host", manifest.host.name},
+       {"kernel_version", manifest.kernel_version},
+       {"labels", manifest.labels},
+       {"elapsed_s", to_seconds(series.costs().elapsed)},
+       {"farm_cpu_s", to_seconds(series.costs().farm_cpu)},
+       {"child_cpu_s", to_seconds(series.costs().child_cpu)}});
 }
 
 } // namespace

@@ -99,7 +99,8 @@ Section times(const CampaignView& view) {
     return {};
   const Manifest& manifest = view.series.manifest();
   const std::string confidence = format_percent(manifest.gate.confidence);
-  Grid grid{{"seconds", "mean", "median", "p95", "p99"},
+  Grid grid{{manifest.clock == RunClock::host ? "seconds" : "guest seconds", "mean", "median",
+             "p95", "p99"},
             {time_row("launch to ready", *summary.time, estimated),
              time_row("  " + confidence + " interval", *summary.time,
                       [](const Percentile& figure) {
@@ -160,6 +161,10 @@ Section circumstances(const CampaignView& view) {
     note(fmt::format(
         "{} kept and not counted: {}", count_of(later, "later run"),
         series.evidence().complete ? "the gate had decided" : "an earlier one is unfinished"));
+  if (manifest.clock != RunClock::host)
+    note(fmt::format("on the guest clock, with {} in {}",
+                     count_of(series.evidence().counted.distinct(), "distinct execution"),
+                     count_of(series.evidence().counted.finished(), "run")));
   if (!manifest.kernel_version.empty())
     note(std::string(
         clip(manifest.kernel_version.substr(0, manifest.kernel_version.find(" (")), 80)));

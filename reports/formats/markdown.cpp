@@ -30,7 +30,7 @@ std::string inert(std::string_view raw, bool in_table = false) {
     const bool is_plain = word.find_first_of("\\`*[]<>&|~#@!$^{") == std::string::npos &&
                           word.find("://") == std::string::npos &&
                           word.find("www.") == std::string::npos && !word.starts_with(':') &&
-                          !word.starts_with('_') && word.find("_") + 1 != word.size();
+                          !word.starts_with('_') && word.find('_') + 1 != word.size();
     const std::string fence = backticks_for(word, 1);
     for (const char c : is_plain || word.empty() ? word : fmt::format("{0} {1} {0}", fence, word))
       text += c == '|' && in_table ? "\\|" : std::string(1, c);

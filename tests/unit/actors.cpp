@@ -81,6 +81,7 @@ struct TestFarm {
   AggregatorActor aggregator;
   SupervisorActor supervisor;
 
+  // NOLINTNEXTLINE(bugprone-exception-escape): a throw here should end the tests.
   ~TestFarm() {
     caf::anon_send_exit(supervisor, caf::exit_reason::user_shutdown);
     caf::anon_send_exit(aggregator, caf::exit_reason::user_shutdown);

@@ -1,0 +1,213 @@
+#include "cli/hunter.hpp"
+
+#include <fmt/core.h>
+#include "cli/terminal.hpp"
+#include "cli/trial.hpp"
+#include "models/errors.hpp"
+#include "models/limits.hpp"
+#include "models/statistics/distribution.hpp"
+#include "models/statistics/random.hpp"
+#include "models/statistics/two_samples.hpp"
+
+namespace bootfarm {
+namespace {
+
+// Of each end, to find what is slow. No gate can end a step at a slow boot, so none is longer.
+constexpr uint64_t timing_runs = 20;
+// A commit that fails this often in a row for other reasons hides what is hunted.
+constexpr uint64_t most_mute_runs = 20;
+
+/// The hunt is to stop, with what it has.
+struct OutOfTime {};
+
+History history_of(const Brief& brief) {
+  std::vector<std::vector<size_t>> parents;
+  parents.reserve(brief.revisions.size());
+  for (const Revision& revision : brief.revisions)
+    parents.push_back(revision.parents);
+  return History(parents);
+}
+
+} // namespace
+
+Hunter::Hunter(HuntFolder folder, Conductor& conductor, const FarmArguments& arguments)
+    : folder_(std::move(folder)),
+      brief_(folder_.brief()),
+      conductor_(&conductor),
+      jobs_(arguments.jobs.value_or(std::to_string(brief_.jobs))),
+      json_(format_flag(arguments.format, arguments.json) == Format::json),
+      hunt_(history_of(brief_), brief_.confidence, brief_.rarest),
+      view_{brief_, folder_.path(), {}, brief_.slower_than} {}
+
+bool Hunter::prepare(size_t revision) {
+  if (subjects_.contains(revision))
+    return true;
+  const Revision& wanted = brief_.revisions.at(revision);
+  if (!folder_.was_built(wanted))
+    say(fmt::format("building {} {}", short_name(brief_, revision), wanted.title));
+  const auto build =
+      folder_.build(wanted, [&] { return is_stop_requested() || conductor_->is_out_of_time(); });
+  if (!build && is_stop_requested())
+    throw Interrupted();
+  if (!build)
+    throw OutOfTime();
+  building_ += build->took;
+  timed_builds_ += build->took > 0s ? 1 : 0;
+  view_.builds += brief_.build.empty() ? 0 : 1;
+
+  const bool is_end = revision == 0 || revision + 1 == brief_.revisions.size();
+  ProfileSource source = brief_.source;
+  source.output = build->output;
+  source.commit = brief_.build.empty() ? "" : wanted.name;
+  try {
+    if (build->output.empty())
+      throw InputError(fmt::format("it does not build; see {}", build->log.string()));
+    if (fs::is_directory(build->output) && fs::is_empty(build->output))
+      throw InputError("the build left nothing in $BOOTFARM_OUTPUT; copy the image there");
+    subjects_[revision] = prepare_subject(source);
+    return true;
+  } catch (const InputError& error) {
+    if (is_end)
+      throw InputError(fmt::format("the {} revision, {}: {}", revision == 0 ? "good" : "bad",
+                                   short_name(brief_, revision), error.what()));
+    skip(revision, error.what());
+    return false;
+  }
+}
+
+void Hunter::skip(size_t revision, std::string_view why) {
+  say(fmt::format("skipping {}: {}", short_name(brief_, revision), why));
+  hunt_.skip(revision);
+  view_.skipped.push_back(revision);
+}
+
+void Hunter::check_ends() {
+  const size_t bad = brief_.revisions.size() - 1;
+  prepare(0);
+  prepare(bad);
+  hunt_.note_built(0);
+  const Subject& before = subjects_.at(0);
+  const Subject& after = subjects_.at(bad);
+  const bool same_output =
+      sha256_of_tree(before.source.output) == sha256_of_tree(after.source.output);
+  // A command may find the output by its environment alone.
+  if (before.experiment->profile().target.is_command()
+          ? same_output
+          : before.experiment->ingredients == after.experiment->ingredients)
+    throw InputError(fmt::format(
+        "the good and the bad revision give the same image, so nothing between them can be to "
+        "blame; {}",
+        same_output
+            ? "check the two ends, and the build command"
+            : R"(point the profile at the build, as in kernel = "$BOOTFARM_OUTPUT/Image")"));
+}
+
+Series Hunter::take_step(size_t revision, Plan plan) {
+  const CampaignFolder step = folder_.step(view_.steps + 1);
+  const Subject& subject = subjects_.at(revision);
+  const size_t jobs = admit_jobs(jobs_, {subject});
+  jobs_ = std::to_string(jobs);
+  std::vector<OpenCampaign> campaigns;
+  if (step.exists()) {
+    campaigns.push_back(reopen_campaign(step));
+  } else {
+    Manifest manifest = draft_manifest(subject, plan, run_seed(brief_.seed, view_.steps + 1), jobs);
+    manifest.gate = {.max_failures = 0, .known = manifest.gate.known};
+    manifest.labels = {{"commit", brief_.revisions[revision].name},
+                       {"revision", std::to_string(revision)}};
+    campaigns.push_back(
+        begin_campaign(subject, CampaignWriter::claim(step.path), std::move(manifest)));
+  }
+  const Ending ending =
+      campaigns.front().experiment ? conductor_->conduct(campaigns, jobs) : Ending{};
+  if (ending.reason == StopReason::time_limit)
+    throw OutOfTime();
+  throw_unless_finished(ending);
+  Series series = load_series({step});
+  ++view_.steps;
+  view_.boots += series.everything().finished();
+  booting_ += series.costs().elapsed;
+  return series;
+}
+
+void Hunter::find_threshold() {
+  say(fmt::format("timing {} boots of each end", timing_runs));
+  auto before = take_step(0, {.runs = timing_runs}).times_s();
+  auto after = take_step(brief_.revisions.size() - 1, {.runs = timing_runs}).times_s();
+  std::ranges::sort(before);
+  std::ranges::sort(after);
+  if (!before.empty() && !after.empty() && mann_whitney(before, after).p < 0.001)
+    view_.threshold = from_seconds((quantile(before, 0.5) + quantile(after, 0.5)) / 2);
+}
+
+void Hunter::weigh(size_t revision, const Series& series) {
+  StepView step{view_.steps, folder_.step(view_.steps).path, revision};
+  for (const Row& row : series.rows()) {
+    const Group* group =
+        row.verdict == Verdict::fail ? &series.failures().all().at(row.group) : nullptr;
+    if (row.counted && group == nullptr) {
+      ++(view_.threshold && row.time > *view_.threshold ? step.trials.failed : step.trials.passed);
+    } else if (row.counted && !brief_.slowdown &&
+               (group->kind == brief_.signature ||
+                group->signature.find(brief_.signature) != std::string::npos)) {
+      ++step.trials.failed;
+      auto& [count, command] =
+          view_.signatures[fmt::format("{}: {}", group->kind, group->signature)];
+      command = count++ == 0 ? log_command_for(step.folder, row.run) : command;
+    }
+  }
+  hunt_.observe(revision, step.trials);
+  view_.result = hunt_.result();
+  if (json_)
+    print(json_report(view_, step));
+  else
+    say(text_report(view_, step));
+
+  uint64_t& mute = mute_runs_[revision];
+  mute = step.trials.total() > 0 ? 0 : mute + series.evidence().counted.finished();
+  if (mute >= most_mute_runs && revision + 1 == brief_.revisions.size())
+    throw InputError(fmt::format(
+        "the bad revision always fails for another reason; see bootfarm report {}", step.folder));
+  if (mute >= most_mute_runs)
+    skip(revision, "it always fails for another reason");
+}
+
+void Hunter::search() {
+  check_ends();
+  if (brief_.slowdown && !view_.threshold)
+    find_threshold();
+  if (brief_.slowdown && !view_.threshold)
+    view_.result.kind = HuntResult::Kind::bad_never_fails;
+  const uint64_t most_runs = brief_.most_runs.value_or(limits::runs);
+  while (view_.result.kind == HuntResult::Kind::unfinished && view_.boots < most_runs) {
+    const double build_s =
+        to_seconds(building_) / static_cast<double>(std::max<size_t>(timed_builds_, 1));
+    const double boots_a_second =
+        static_cast<double>(view_.boots) / std::max(to_seconds(booting_), 1e-3);
+    HuntStep step = hunt_.next({build_s * boots_a_second, 1 + std::stod(jobs_.value())});
+    if (const CampaignFolder kept = folder_.step(view_.steps + 1); kept.exists())
+      step.commit = std::stoull(kept.manifest().labels.at("revision"));
+    const uint64_t runs = std::min(
+        {step.runs, most_runs - view_.boots, brief_.slowdown ? timing_runs : limits::runs});
+    if (prepare(step.commit))
+      weigh(step.commit, take_step(step.commit, {.runs = runs, .until_decided = !brief_.slowdown}));
+    view_.result = hunt_.result();
+  }
+}
+
+Exit Hunter::hunt() {
+  catch_stop_signals();
+  std::optional<Exit> exit;
+  try {
+    search();
+  } catch (const Interrupted&) {
+    exit = Exit::interrupted;
+  } catch (const OutOfTime&) {
+    say("the time limit is reached; the finished steps are kept");
+  }
+  print(json_ ? json_report(view_) : text_report(view_));
+  return exit.value_or(view_.result.kind == HuntResult::Kind::found ? Exit::success
+                                                                    : Exit::inconclusive);
+}
+
+} // namespace bootfarm

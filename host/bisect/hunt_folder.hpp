@@ -1,0 +1,45 @@
+#pragma once
+
+#include <functional>
+#include "host/campaign/folder.hpp"
+#include "models/bisect/brief.hpp"
+
+namespace bootfarm {
+
+/// A hunt on disk, which it locks: its brief, its checkout, its builds and its steps.
+class HuntFolder {
+public:
+  struct Build {
+    /// Empty if the revision does not build.
+    fs::path output;
+    fs::path log;
+    /// Zero if it was cached.
+    Duration took{};
+  };
+
+  static bool exists(const fs::path& path);
+  /// Starts a hunt, or without a brief takes one up again.
+  HuntFolder(const fs::path& path, const std::optional<Brief>& brief);
+
+  const Brief& brief() const { return brief_; }
+  const fs::path& path() const { return path_; }
+  /// From 1.
+  CampaignFolder step(size_t number) const;
+
+  bool was_built(const Revision& revision) const;
+  /// Runs the build command unless its result is cached. None if it became unwanted meanwhile.
+  std::optional<Build> build(const Revision& revision,
+                             const std::function<bool()>& is_unwanted) const;
+
+private:
+  fs::path build_file(const Revision& revision, std::string_view ending) const;
+
+  fs::path path_;
+  Fd lock_;
+  Brief brief_;
+};
+
+/// Of a file, or of the names and contents in a folder.
+std::string sha256_of_tree(const fs::path& path);
+
+} // namespace bootfarm

@@ -1,0 +1,41 @@
+#pragma once
+
+#include "host/process/live_child.hpp"
+
+namespace bootfarm {
+
+/// A child that runs freely, and whose bytes are stamped as they are read.
+class HostTimedChild : public LiveChild {
+public:
+  HostTimedChild(asio::io_context& io, const Heartbeat& heartbeat, LaunchSpec spec,
+                 Launcher::Sink sink);
+
+protected:
+  void begin() override;
+  void obey(const Steering& steering, size_t credit) override;
+  size_t read_console() override;
+  void take_qmp(const QmpMessage& message) override;
+  void hold() override { send_qmp(qmp_stop); }
+  void conclude(StreamItem last) override;
+
+  virtual void emit(Kind kind, std::string data);
+  virtual void wake_at(Duration time);
+
+  asio::steady_timer tick_timer_;
+
+private:
+  void follow_console();
+  void carry_out(Order order);
+  void send_break();
+  void tick();
+
+  const Heartbeat* heartbeat_;
+  std::optional<Clock::time_point> paused_at_;
+  asio::steady_timer read_timer_;
+  asio::steady_timer sysrq_timer_;
+  /// All that happened before is in the stream.
+  Duration certain_until_{};
+  std::string sysrq_keys_;
+};
+
+} // namespace bootfarm
