@@ -15,8 +15,8 @@ def farm(tmp_path):
         process.communicate()
 
 
-def image(name):
-    built = subprocess.check_output([ROOT / "tests/images/build", name], text=True)
+def image(*name):
+    built = subprocess.check_output([ROOT / "tests/images/build", *name], text=True)
     return Path(built.strip())
 
 
@@ -45,6 +45,19 @@ def installer():
     def folder(arch):
         return Path(f"/usr/lib/debian-installer/images/12/{arch}/text/debian-installer/{arch}")
     return folder
+
+
+@pytest.fixture
+def racy(farm):
+    """Writes a profile, on the guest clock, of the init with a race."""
+    def write(arch, initrd="initrd.cpio"):
+        kernel = Path(farm.one("guest", "path", arch)["kernel"])
+        return farm.write("race.toml",
+                          table("[target]", arch=arch, kernel=kernel, memory="128M", clock="guest",
+                                initrd=image("race", arch) / initrd,
+                                symbols=kernel.parent / "System.map")
+                          + stage("init", "race: started") + stage("ready", "race: ready", "1s"))
+    return write
 
 
 @pytest.fixture

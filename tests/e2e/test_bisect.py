@@ -1,0 +1,148 @@
+"""Hunts through real repositories."""
+
+import json
+import subprocess
+
+import pytest
+
+from harness import ROOT, stage, table, wait_until
+
+SOUND = "echo READY"
+FLAKY = '[ $(echo $BOOTFARM_SEED | cksum | cut -d" " -f1) -lt 1000000000 ] && exit; echo READY'
+COPY = 'test ! -e broken && cat *.sh >"$BOOTFARM_OUTPUT/guest" && echo $BOOTFARM_COMMIT >>{}/built'
+
+
+class Repository:
+    def __init__(self, folder):
+        self.folder = folder
+        folder.mkdir()
+        self.git("init", "-b", "main")
+
+    def git(self, *words):
+        return subprocess.check_output(
+            ["git", "-c", "user.name=test", "-c", "user.email=test@localhost", *words],
+            cwd=self.folder, text=True).strip()
+
+    def commit(self, files=None, times=1):
+        for name, text in (files or {}).items():
+            if text is None:
+                (self.folder / name).unlink()
+            else:
+                (self.folder / name).write_text(text + "\n")
+        self.git("add", "-A")
+        for _ in range(times):
+            self.git("commit", "--allow-empty", "-m", "Change something")
+        return self.git("rev-parse", "HEAD")
+
+
+@pytest.fixture
+def repository(farm):
+    repository = Repository(farm.folder / "the repo")
+    repository.commit({"z.sh": SOUND})
+    repository.git("tag", "good")
+    return repository
+
+
+def board(farm, path="$BOOTFARM_OUTPUT/guest"):
+    return farm.write("board.toml",
+                      table("[target]", command=["sh", path]) + stage("ready", "READY"))
+
+
+def hunt(farm, *more, build=COPY):
+    return ("bisect", board(farm), "--repo", "the repo", "--good", "good", "--bad", "main",
+            "--build", build.format(farm.folder), "--seed", 1, "--confidence", 0.999, "-o", "hunt",
+            *more)
+
+
+def test_a_rare_failure_is_found_on_a_merged_branch_past_broken_commits(farm, repository):
+    repository.git("checkout", "-b", "topic")
+    repository.commit(times=4)
+    culprit = repository.commit({"z.sh": FLAKY})
+    repository.commit(times=3)
+    repository.git("checkout", "main")
+    repository.commit({"broken": ""}, times=8)
+    repository.commit({"broken": None})
+    repository.git("merge", "--no-edit", "topic")
+    (repository.folder / "z.sh").write_text("work in progress")
+
+    def files():
+        return {path: path.read_bytes() for path in repository.folder.rglob("*") if path.is_file()}
+
+    before = files()
+    *steps, result = farm.all(*hunt(farm))
+    assert (result["result"], result["culprit"]) == ("found", culprit)
+    assert files() == before
+    built = (farm.folder / "built").read_text().split()
+    assert len(built) == len(set(built))
+    assert farm.one("report", steps[0]["folder"], code=1)["failed"] == 1
+
+
+def test_commits_that_do_not_build_are_named_and_not_guessed_among(farm, repository):
+    suspects = [repository.commit({"broken": ""}), repository.commit({"z.sh": FLAKY}),
+                repository.commit({"broken": None})]
+    result = farm.all(*hunt(farm), code=3)[-1]
+    assert (result["result"], result["culprit"], result["suspects"]) == ("narrowed", None, suspects)
+
+
+def test_a_signature_picks_one_of_two_bugs(farm, repository):
+    repository.commit({"z.sh": FLAKY}, times=4)
+    culprit = repository.commit(
+        {"a.sh": 'case $BOOTFARM_SEED in *[123]) echo "Kernel panic - not syncing: lost";; esac'})
+    repository.commit(times=4)
+    assert farm.all(*hunt(farm, "--signature", "lost"))[-1]["culprit"] == culprit
+
+
+def test_a_killed_hunt_resumes(farm, repository):
+    repository.commit(times=10)
+    culprit = repository.commit({"z.sh": FLAKY})
+    repository.commit(times=10)
+    hunter = farm.start(*hunt(farm, build="sleep 0.1;" + COPY))
+    wait_until((farm.folder / "hunt/steps/0003").exists)
+    hunter.kill()
+    hunter.wait()
+    assert farm.all("resume", "hunt")[-1]["culprit"] == culprit
+
+
+@pytest.mark.parametrize("good, bad, result", [
+    (SOUND, SOUND + " # changed", "bad_never_fails"),
+    (FLAKY, FLAKY + " # changed", "good_fails_too"),
+])
+def test_ends_that_do_not_differ_get_no_guess(farm, good, bad, result):
+    images = [farm.write(name, text) for name, text in (("1", good), ("2", good), ("3", bad))]
+    last = farm.all("bisect", board(farm, "$BOOTFARM_OUTPUT"), "--rarest", "1/20", "--seed", 1,
+                    "--images", *images, code=3)[-1]
+    assert (last["result"], last["culprit"]) == (result, None)
+
+
+def test_bad_input_is_named(farm, repository):
+    repository.commit({"notes": "nothing that is built"})
+    assert "give the same image" in farm.refusal(*hunt(farm))
+    repository.git("tag", "-d", "good")
+    assert "has no revision 'good'" in farm.refusal(*hunt(farm))
+    repository.folder.rename(farm.folder / "gone")
+    assert "is not a git repository" in farm.refusal(*hunt(farm))
+
+
+def test_a_slowdown_is_found_among_prebuilt_images(farm, racy):
+    source = (ROOT / "tests/images/race.c").read_text()
+    for number, work in enumerate([60, 61, 62, 200, 201]):
+        farm.write("init.c", source.replace("work = 60", f"work = {work}"))
+        subprocess.run("riscv64-linux-gnu-gcc -static -Os -s -DATOMIC -o init init.c && echo init"
+                       f" | cpio -o -H newc >{number}", shell=True, check=True, cwd=farm.folder)
+    result = farm.all("bisect", racy("rv64"), "--set", "target.initrd=$BOOTFARM_OUTPUT",
+                      "--slowdown", "--seed", 1, "--images", *range(5))[-1]
+    assert result["culprit"] == str(farm.folder / "3")
+
+
+def test_a_real_race_is_found_on_real_boots(farm, repository, racy):
+    repository.commit({"race.c": (ROOT / "tests/images/race.c").read_text(), "flags": "-DATOMIC"})
+    repository.git("tag", "-f", "good")
+    repository.commit(times=2)
+    culprit = repository.commit({"flags": ""})
+    repository.commit(times=1)
+    build = ('riscv64-linux-gnu-gcc -static -Os -s $(cat flags) -o init race.c'
+             ' && echo init | cpio -o -H newc >"$BOOTFARM_OUTPUT/initrd"')
+    text = farm("bisect", racy("rv64"), "--set", "target.initrd=$BOOTFARM_OUTPUT/initrd", "--json",
+                "--repo", "the repo", "--good", "good", "--bad", "main", "--build", build,
+                "--seed", 1, "--confidence", 0.99).stdout
+    assert json.loads(text.splitlines()[-1])["culprit"] == culprit
