@@ -161,8 +161,10 @@ TEST_CASE_FIXTURE(TestFarm,
   wait(1h);
   CHECK_FALSE(child(0).told_to_stop());
   deliver(0, at(6s));
+  CHECK(child(0).steerings.back().orders == std::vector{Order::locate_cpus});
+  deliver(0, at(7s));
   CHECK(child(0).told_to_stop());
-  deliver(0, at(6s, StreamItem::Kind::cut));
+  deliver(0, at(7s, StreamItem::Kind::cut));
   CHECK(verdict(store.records.at(0).outcome) == "timeout");
 }
 

@@ -48,10 +48,19 @@ Hunts simulate_hunts(const Planted& planted, size_t count) {
   return hunts;
 }
 
-TEST_CASE("a hunt names a 1-in-50 failure among 256 commits") {
-  const Hunts hunts = simulate_hunts({.build_cost = 30}, 1000);
-  CHECK(hunts.right >= 930);
+void check_rare_failure(size_t count) {
+  const Hunts hunts = simulate_hunts({.build_cost = 30}, count);
+  CHECK(hunts.right >= count * 93 / 100);
   CHECK(hunts.boots <= 1400);
+}
+
+TEST_CASE("a hunt names a 1-in-50 failure among 256 commits") {
+  check_rare_failure(100);
+}
+
+// It takes a minute, so it runs only with --no-skip.
+TEST_CASE("a thousand hunts" * doctest::skip()) {
+  check_rare_failure(1000);
 }
 
 TEST_CASE("a hunt builds less when builds are dear") {
