@@ -112,7 +112,7 @@ def test_without_qemus_symbols_stamps_and_polling_serve(farm, closed_qemu, arch,
     words = "run", arch, *GUEST, *closed_qemu(f"qemu-system-{program}"), "-n", 2
     report = farm.one(*words, "-o", "c", code=3)
     assert (report["clock"], report["passed"]) == ("guest-polled", 2)
-    assert "polling" in farm("report", "c", code=3).stdout
+    assert "deadlines are polled" in farm("report", "c", code=3).stdout
     hung = farm.one(*words, "--set", "target.initrd=", "--set", "target.append=rootdelay=999",
                     "--set", "stage.init.deadline=1s", code=1)
     assert failure_of(hung)[0] == "timeout"
