@@ -10,8 +10,10 @@ namespace bootfarm {
 void Diagnosis::observe(const Line& line) {
   static const Pattern waiting(
       R"((?:A start job is running for|Job) (.+?)(?:/start running)? \(\d[^(]*/)");
+  // A saved log shows a probe by these alone. Other words of SysRq belong to an ordinary boot.
+  static const Pattern probe("^sysrq: (?:SysRq : )?(?:Changing Loglevel|Show )");
   const std::string_view message = line.message();
-  if (probing_ || message.starts_with("sysrq: ")) {
+  if (probing_ || (message.starts_with("sysrq: ") && probe.matches(message))) {
     probing_ = true;
     return observe_probe(line);
   }

@@ -7,7 +7,7 @@
 #include <sys/time.h>
 #include <unistd.h>
 
-enum { rounds = 10000, work = 60 };
+enum { rounds = 40000, work = 60 };
 
 static volatile long done;
 static volatile long ticks;

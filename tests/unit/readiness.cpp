@@ -46,6 +46,9 @@ TEST_CASE("a timeout is signed by the unit, else the blocked stack, else the las
   CHECK(signature("mounting\n", stack) == "no stage 'ready'; blocked in mmc_wait_for_req");
   CHECK(signature("waiting 30 s for pid 412\n", "") ==
         "no stage 'ready'; last said: waiting N s for pid N");
+  CHECK(signature("[    0.000000] sysrq: sysrq always enabled.\n"
+                  "[    0.900000] sysrq: Emergency Sync\nmounting\n",
+                  "") == "no stage 'ready'; last said: mounting");
 }
 
 TEST_CASE("the first cause wins") {
