@@ -54,7 +54,7 @@ def test_a_profile_without_its_proc_check_is_blind(farm):
 def test_the_further_faults(farm, gateway, busybox):
     profile = gateway(initrd="", disk=busybox / "rootfs.ext2", append="root=/dev/vda")
     faults = ["reset:stage=init", "freeze:stage=init", "panic:stage=init", "disk-error",
-              "low-memory:memory=16M", "noise:rate=0.5"]
+              "low-memory:memory=10M", "noise:rate=0.5"]
     short = [f"stage.{name}.deadline=4s" for name in ("kernel", "init", "login", "shell")]
     study = farm.one("sensitivity", profile, "-n", 1, "-j", 3, "--only",
                      *(f"--fault={fault}" for fault in faults), *(f"--set={key}" for key in short))

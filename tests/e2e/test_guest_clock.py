@@ -54,7 +54,8 @@ def test_what_cannot_be_sound_is_refused(farm, assignment, words):
 @pytest.mark.parametrize("arch", ARCHITECTURES)
 def test_a_race_fails_for_some_seeds_and_replays(farm, racy, arch):
     report = farm.one("run", racy(arch), "-n", 24, "--seed", 1, "-o", "c", code=1)
-    assert report["passed"] > 0 and failure_of(report)[0] == "timeout"
+    assert report["passed"] > 0
+    assert failure_of(report) == ("timeout", "no stage 'ready'; last said: race: started")
     (failure,) = report["failures"]
     assert re.search(r"CPU 0 was at \w*(idle|wfi)", "".join(failure["excerpt"]))
     for run in failure["runs"][:2]:
@@ -84,16 +85,16 @@ def test_on_the_host_clock_a_replay_is_a_new_try_and_names_the_first_difference(
     assert "has no run 2" in farm.refusal("replay", "c", 2)
 
 
-def test_a_debugger_attaches_to_a_replay(farm):
-    farm("run", "aarch64", *GUEST, "-n", 1, "-o", "c", code=3)
+def test_a_debugger_gets_a_replay_at_its_start_and_at_its_hang(farm):
+    farm("run", "aarch64", *GUEST, "-n", 1, "-o", "c", "--fault", "pid1-delay:delay=1h", code=1)
     replay = farm.start("replay", "c", 1, "--gdb")
     replay.stderr.readline()
     (address,) = re.findall(r"target remote (127\.0\.0\.1:\d+)", replay.stderr.readline())
     said = subprocess.check_output(
         ["gdb-multiarch", "-batch", "-ex", "set architecture aarch64",
-         "-ex", f"target remote {address}", "-ex", "p/x $pc", "-ex", "continue", "-ex", "kill"],
-        text=True, timeout=120)
-    assert "$1 = 0x40000000" in said
+         "-ex", f"target remote {address}", "-ex", "p/x $pc", "-ex", "continue", "-ex", "p/x $pc",
+         "-ex", "kill"], text=True, timeout=120)
+    assert "$1 = 0x40000000" in said and "$2 = 0xffff" in said
     assert replay.communicate(timeout=60)[0].startswith("IDENTICAL")
 
 

@@ -108,7 +108,7 @@ def test_the_dashboards_have_grafanas_types(farm):
 
     def type_errors(dashboard):
         panels = dashboard.pop("panels")
-        lines = [f"const dashboard: Plain<dashboard.Dashboard> = {json.dumps(dashboard)};"]
+        lines = [f"const whole: Plain<dashboard.Dashboard> = {json.dumps(dashboard)};"]
         for i, panel in enumerate(panels):
             kind, targets = panel["type"], panel.pop("targets")
             lines.append(f"const p{i}: Plain<dashboard.Panel> = {json.dumps(panel)};")
