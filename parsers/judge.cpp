@@ -2,11 +2,13 @@
 
 namespace bootfarm {
 
-void Judge::add(Stream stream) {
-  // Another profile may want more than the farm waited for. To that one, the console just ends.
-  if (!stream.empty() && stream.back().kind == StreamItem::Kind::cut)
-    stream.back().kind = StreamItem::Kind::exit;
+void Judge::add(const Stream& stream) {
   for (Event& event : parser_.parse(stream).events) {
+    // Another profile may want more than the farm waited for. To that one, the console just ends,
+    // but time that nobody listened to cannot count as settled.
+    if (auto* end = std::get_if<event::End>(&event.what);
+        end != nullptr && end->kind == StreamItem::Kind::cut && !readiness_.is_ready())
+      end->kind = StreamItem::Kind::exit;
     readiness_.apply(event);
     auto* found = std::get_if<event::Found>(&event.what);
     if (found != nullptr && findings_.size() < limits::findings_per_log)

@@ -12,7 +12,7 @@ public:
   Judge(const ConsoleRules& rules, bool was_live)
       : parser_(rules, was_live), readiness_(rules.profile) {}
 
-  void add(Stream stream);
+  void add(const Stream& stream);
 
   const Outcome& outcome() const { return readiness_.outcome(); }
   /// Over the whole stream, up to a limit.

@@ -71,14 +71,18 @@ void SavedLog::take_console_line(std::string_view line, Stream& stream) {
   EscapeFilter filter;
   for (auto head = line.substr(0, 256); !head.empty() && clean.empty();)
     filter.take_line(head, clean);
+  const auto kernel = logger_stamps_all_ ? std::nullopt : find_kernel_prefix(clean);
   if (const auto logger = find_logger_prefix(clean);
       logger && (last_clock_ || now_ == Duration{})) {
+    logger_stamps_all_ =
+        logger_stamps_all_ || find_kernel_prefix(std::string_view(clean).substr(logger->length));
     now_ = logger_time(logger->time);
     return add(line, true, stream);
   }
-  const auto kernel = last_clock_ ? std::nullopt : find_kernel_prefix(clean);
   if (!kernel || !kernel->time)
     return add(line, false, stream);
+  // The clock times so far were a header's or the firmware's own.
+  last_clock_.reset();
   // What stands before a kernel message was printed at some time before it.
   if (const auto raw = kernel->span.begin > 0 ? find_kernel_prefix(line) : std::nullopt) {
     add(line.substr(0, raw->span.begin), false, stream);

@@ -22,6 +22,8 @@ private:
   std::string partial_;
   bool started_ = false;
   std::optional<Duration> last_clock_;
+  /// It has stamped a kernel message, so it is no mere header.
+  bool logger_stamps_all_ = false;
   Duration now_{};
 };
 

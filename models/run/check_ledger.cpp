@@ -1,5 +1,7 @@
 #include "models/run/check_ledger.hpp"
 
+#include <algorithm>
+
 #include <fmt/core.h>
 
 namespace bootfarm {
@@ -52,6 +54,8 @@ std::optional<std::string> CheckLedger::add(const event::Tap& tap) {
       nest.back().indent <= tap.indent)
     return std::nullopt;
 
+  const bool inner_excused = std::ranges::any_of(
+      nest, [&](const Document& open) { return open.indent > tap.indent && open.excused; });
   auto inner = unwind(nest, tap.indent);
   if (nest.empty() || nest.back().indent < tap.indent) {
     if (nest.size() == limits::tap_depth)
@@ -60,14 +64,15 @@ std::optional<std::string> CheckLedger::add(const event::Tap& tap) {
   }
   Document& document = nest.back();
   const bool used = !document.numbers.empty();
+  const bool follows_prose = used && !document.numbered && tap.number != document.numbers.size();
   const bool starts_over = (tap.kind == Kind::start && (used || document.plan)) ||
-                           (tap.kind == Kind::plan && document.plan) ||
+                           (tap.kind == Kind::plan && (document.plan || follows_prose)) ||
                            (is_result && used && document.complete() && tap.number == 1);
   if (starts_over)
     document = {.indent = tap.indent, .failure = document.problem()};
 
   if (is_result)
-    inner = add_result(document, tap, std::move(inner));
+    inner = add_result(document, tap, std::move(inner), inner_excused);
   if (tap.kind == Kind::plan) {
     document.plan = tap.number;
     document.sealed = !document.numbers.empty();
@@ -78,19 +83,25 @@ std::optional<std::string> CheckLedger::add(const event::Tap& tap) {
 }
 
 std::optional<std::string> CheckLedger::add_result(Document& document, const event::Tap& tap,
-                                                   std::optional<std::string> inner) {
+                                                   std::optional<std::string> inner,
+                                                   bool inner_excused) {
   const uint64_t number = tap.number.value_or(document.numbers.size() + 1);
   document.numbers.insert(number);
+  document.numbered = document.numbered || tap.number;
   if (tap.kind == Kind::ok && tap.directive != Directive::skip && !inner)
     missing_.erase(tap.name);
   if (tap.directive != Directive::none)
     return std::nullopt;
   const auto name = tap.name.empty() ? std::to_string(number) : tap.name;
+  if (!inner && tap.kind == Kind::ok)
+    return std::nullopt;
+  std::optional<std::string> failure;
   if (inner)
-    return blame(name, fmt::format("{}, in '{}'", *inner, name));
-  if (tap.kind == Kind::not_ok)
-    return blame(name, fmt::format("check '{}' failed", name));
-  return std::nullopt;
+    failure = blame(name, fmt::format("{}, in '{}'", *inner, name));
+  else if (!inner_excused)
+    failure = blame(name, fmt::format("check '{}' failed", name));
+  document.excused = document.excused || !failure;
+  return failure;
 }
 
 std::optional<std::string> CheckLedger::add(const event::ShellCheckEnded& ended) {

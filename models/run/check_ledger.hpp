@@ -35,6 +35,10 @@ private:
     bool sealed = false;
     std::set<uint64_t> numbers;
     std::optional<std::string> failure;
+    /// Without a numbered result, its "ok"s may have been prose.
+    bool numbered = false;
+    /// It has a failure that was passed over, and that fails its parent too.
+    bool excused = false;
 
     bool complete() const { return plan && (sealed || numbers.size() >= *plan); }
     std::optional<std::string> problem() const;
@@ -43,7 +47,7 @@ private:
 
   static std::optional<std::string> unwind(Nest& nest, size_t indent);
   std::optional<std::string> add_result(Document& document, const event::Tap& tap,
-                                        std::optional<std::string> inner);
+                                        std::optional<std::string> inner, bool inner_excused);
   std::optional<std::string> blame(const std::string& name, std::string signature);
 
   const Checks* checks_;

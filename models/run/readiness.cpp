@@ -5,6 +5,11 @@
 #include "models/text.hpp"
 
 namespace bootfarm {
+namespace {
+
+constexpr std::string_view quoting = "; last said: ";
+
+} // namespace
 
 Readiness::Readiness(const Profile& profile) : profile_(&profile) {
   if (profile.checks)
@@ -160,8 +165,10 @@ void Readiness::on(const event::End& end, const Event& /*event*/) {
 
 bool Readiness::note_if_known(std::string_view signature) {
   const auto& bugs = profile_->gate.known;
+  // A hang is not the bug that the guest happened to speak of last.
+  const size_t quote = std::min(signature.find(quoting), signature.size()) + quoting.size() - 1;
   const auto bug = std::find_if(bugs.begin(), bugs.end(), [&](const KnownBug& candidate) {
-    return signature.find(candidate.signature) != std::string_view::npos;
+    return signature.find(candidate.signature) < quote;
   });
   if (bug == bugs.end())
     return false;
@@ -180,7 +187,7 @@ void Readiness::sign_timeout(const event::End& end) {
   else if (!end.blocked_in.empty())
     signature += "; blocked in " + end.blocked_in;
   else if (!end.last_words.empty())
-    signature += "; last said: " + end.last_words;
+    signature.append(quoting).append(end.last_words);
   else
     signature += "; the console stayed silent";
   signature = clip(signature, limits::signature_bytes);

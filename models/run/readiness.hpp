@@ -17,6 +17,8 @@ public:
   void apply(const Event& event);
 
   bool decided() const { return decided_; }
+  /// Every stage and check is behind it, though it may still be settling.
+  bool is_ready() const { return ready_.has_value(); }
   bool ended() const { return ended_; }
 
   /// The moment after which silence alone brings a verdict.

@@ -67,6 +67,7 @@ void ConsoleParser::catch_up(Duration to) {
 
 void ConsoleParser::take(const StreamItem& item) {
   catch_up(item.stamp.earliest());
+  const bool regains_time = item.stamp.exact && !now_.exact;
   now_ = item.stamp;
   acting_at_ = now_.at;
   if (item.kind == Kind::reset || item.is_last()) {
@@ -78,6 +79,9 @@ void ConsoleParser::take(const StreamItem& item) {
   }
   if (item.kind == Kind::bytes) {
     take_bytes(item);
+    // A deadline that follows a line without a time starts here.
+    if (regains_time && rested_)
+      out_.push(now_, 0, event::Tick{last_output_.at});
   } else if (item.kind == Kind::resets_reported) {
     boots_.trust_reset_reports();
   } else if (item.kind == Kind::reset) {

@@ -75,7 +75,7 @@ constexpr std::array forms{
         FindingKind::bug,
         R"(\bBUG: (sleeping function called from invalid context|scheduling while atomic|spinlock (?:lockup|bad magic|recursion|already unlocked|wrong \w+|cpu recursion)|Bad page \w+|workqueue lockup|KCSAN: \S+))",
         R"(BUG: \1)"},
-    Form{FindingKind::bug, R"((?:^(?:[\w.-]+: )?|\[ )BUG: ([^\]]+))", R"(BUG: \1)"},
+    Form{FindingKind::bug, R"((?:^|[\w.]: |\[ )BUG: ([^\]]+))", R"(BUG: \1)"},
     Form{FindingKind::bug, R"(^BUG (\S+) \((?:Not t|T)ainted[^)]*\): (.*))",
          R"(BUG: \2 in slab \1)"},
     Form{FindingKind::warning,

@@ -9,9 +9,15 @@ namespace {
 
 /// Where the line starts to quote boot arguments, if it does.
 size_t quotation_start(std::string_view text) {
-  static const Pattern label(R"((?i)command line(?: parameters|:| is)|\b(?:bootargs|cmdline) ?[=:])"
-                             R"(|^\s*append: |setenv bootargs|BOOT_IMAGE=)");
-  const auto found = label.find(text, {0, text.size()});
+  static const Pattern label(
+      R"((?i)kernel command line(?: parameters|:| is)|(?:^|\] )command line:)"
+      R"(|\bbootargs ?[=:]|^\s*append: |setenv bootargs|BOOT_IMAGE=)");
+  // Programs have command lines too.
+  static const Pattern vague_label(R"((?i)command line(?::| is)|\bcmdline ?[=:])");
+  static const Pattern boot_argument(R"(\b(?:console|root|init|rdinit|panic)=)");
+  auto found = label.find(text, {0, text.size()});
+  if (!found && boot_argument.matches(text))
+    found = vague_label.find(text, {0, text.size()});
   return found ? found->end : std::string_view::npos;
 }
 

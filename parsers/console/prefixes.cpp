@@ -53,13 +53,18 @@ struct Cursor {
     Cursor next = *this;
     int64_t id = 0;
     return adopt(next, next.open_field() && (next.take('T') || next.take('C')) &&
-                           next.digits(id) > 0 && next.take(']'));
+                           next.digits(id) > 0 && next.take(']') && is_padded(next, 8));
   }
 
   bool level() {
     Cursor next = *this;
     int64_t value = 0;
     return adopt(next, next.take('<') && next.digits(value) > 0 && value < 192 && next.take('>'));
+  }
+
+  /// The kernel pads a field to its width, and a program's "[T1]" or "[0.001234]" has no blank.
+  bool is_padded(const Cursor& end, size_t width) const {
+    return end.at - at >= width || text[at + 1] == ' ';
   }
 
   bool adopt(const Cursor& next, bool success) {
@@ -92,7 +97,7 @@ std::optional<KernelPrefix> find_kernel_prefix(std::string_view line, size_t fro
        at = line.find('[', at + 1)) {
     Cursor cursor{line, at};
     const auto time = cursor.time(6);
-    if (!cursor.caller() && !time)
+    if ((time && !Cursor{line, at}.is_padded(cursor, 14)) || (!cursor.caller() && !time))
       continue;
     cursor.take(' ');
     const bool has_level = at >= from + 3 && Cursor{line.substr(at - 3, 3)}.level();
@@ -102,12 +107,12 @@ std::optional<KernelPrefix> find_kernel_prefix(std::string_view line, size_t fro
 }
 
 std::optional<LoggerPrefix> find_logger_prefix(std::string_view line) {
-  // minicom, tio, picocom, ts, PuTTY, Tera Term, LAVA, Jenkins and GitHub: a clock time, after a
-  // date in any order. Then grabserial, with or without its clock, and `ts -s %.s`.
+  // minicom, tio, picocom, ts, PuTTY, Tera Term, LAVA, Jenkins, GitLab and GitHub: a clock time,
+  // after a date in any order. Then grabserial, with or without its clock, and `ts -s %.s`.
   static const Pattern prefix(
       R"(^\[?(?:(?:[A-Z][a-z]{2},? +){0,2}\d{1,4}(?:[-/. ]\w{1,3}[-/. ]\d{2,4})?,?[T _-])?)"
       R"((\d\d?):(\d\d):(\d\d(?:[.,]\d{1,9})?)(?: ?([AP]M))?(?:Z|[+-]\d\d:?\d\d)?(?: \d{4}| \d+\.\d{6})?)"
-      R"((?:\]:? ?| -> |:? |$)|^\[ *(\d{1,9}\.\d{6}) +\d+\.\d{6}\] ?|^(\d{1,10}\.\d{6}) )");
+      R"((?:\]:? ?| -> | \d\d[OE][ +]|:? |$)|^\[ *(\d{1,9}\.\d{6}) +\d+\.\d{6}\] ?|^(\d{1,10}\.\d{6}) )");
   // Spares most lines the expression: each form has a digit very early on.
   const auto head = line.substr(0, 12);
   if (head.starts_with("[ ") || head.find_first_of("0123456789") == std::string_view::npos)

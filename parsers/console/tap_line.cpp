@@ -53,11 +53,16 @@ std::optional<event::Tap> read_text(std::string_view text) {
 } // namespace
 
 std::optional<event::Tap> read_tap(const Line& line) {
+  // A service's name as the journal puts it, a getty's prompt, or a shell's.
+  static const Pattern behind_prefix(R"(^(?:(?:\S+ )?\S+\[\d+\]:|\S+ login:|(?:\S+ )?\S*[#$]) )"
+                                     R"(( *(?:(?:not )?ok \d|1\.\.\d|K?TAP version|Bail out!).*))");
   // Noise or a prompt can stand before a result, and a failure must not hide behind them.
   static const Pattern buried_failure(R"((?:\x{fffd}|\S ?[#$] )(not ok \d+.*))");
   auto tap = read_text(line.message());
   if (!tap && !line.from_kernel && line.restart > 0)
     tap = read_text(line.text.substr(line.restart));
+  if (!tap && behind_prefix.matches(line.message()))
+    tap = read_text(behind_prefix.groups(line.message()).at(1));
   if (!tap && line.text.find("not ok") != std::string_view::npos)
     if (const auto found = buried_failure.groups(line.text); !found.empty())
       tap = read_text(found[1]);

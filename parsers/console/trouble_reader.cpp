@@ -53,7 +53,9 @@ bool TroubleReader::continues(const Headline& headline) {
   // systemd says the same to the console and to the kernel's log.
   if (is_systemds(open))
     return headline.title == report_->headline.title;
-  return headline.may_continue && (open == FindingKind::oops || open == FindingKind::bug) &&
+  // BUG() traps, and so goes on as an oops. The reports that merely say "BUG:" do not.
+  return headline.may_continue &&
+         (open == FindingKind::oops || report_->headline.title.starts_with("kernel BUG")) &&
          report_->lines < limits::excerpt_lines &&
          !std::exchange(report_->had_sequel_headline, true);
 }
@@ -67,6 +69,7 @@ void TroubleReader::observe(const Line& line, bool suspect, size_t stage) {
       open(line, std::move(*headline), nullptr);
     return;
   }
+  kernel_is_marked_ = kernel_is_marked_ || line.from_kernel;
   if (line.kernel_time)
     newest_kernel_time_ = std::max(newest_kernel_time_, *line.kernel_time);
   auto headline = suspect ? read_headline(line) : std::nullopt;
@@ -95,12 +98,13 @@ void TroubleReader::open(const Line& line, Headline headline, const ConsoleRules
   close();
   const bool panic = headline.kind == FindingKind::panic;
   panicked_ = panicked_ || (panic && !headline.may_continue);
-  Report report{.finding = {headline.kind, line.number, headline.title},
-                // No profile can wave a real panic through.
-                .allowed = rules_->allows(line) && !(panic && line.from_kernel),
-                .had_sequel_headline = headline.may_continue,
-                .opened = line.last_arrival(),
-                .last_line = line.last_arrival().at};
+  Report report{
+      .finding = {headline.kind, line.number, headline.title},
+      // No profile can wave a panic through, unless it is surely a program's quotation.
+      .allowed = rules_->allows(line) && (!panic || (kernel_is_marked_ && !line.from_kernel)),
+      .had_sequel_headline = headline.may_continue,
+      .opened = line.last_arrival(),
+      .last_line = line.last_arrival().at};
   if (ban != nullptr && !ban->name.empty()) {
     report.finding.signature = ban->name;
     headline.sequel = Sequel::nothing;
@@ -121,24 +125,25 @@ void TroubleReader::follow(const Line& line) {
   const FindingKind kind = report.headline.kind;
   const auto hint =
       sequel == Sequel::unit ? unit_hint.groups(line.text) : std::vector<std::string_view>{};
-  if (!hint.empty()) {
+  const auto function =
+      sequel == Sequel::function ? telling_function(line.message()) : std::nullopt;
+  if (!hint.empty())
     report.finding.signature = "unit failed: " + std::string(hint[1]);
+  if (function)
+    report.finding.signature += " in " + *function;
+  if (function || !hint.empty()) {
     sequel = Sequel::nothing;
-    // The headline may have cut the name short, or given a description only.
+    // Users know a report by the unit or the function, which its headline may lack.
     report.allowed = report.allowed || rules_->allows(line);
     if (report.allowed)
       out_->withdraw();
-  } else if (const auto function =
-                 sequel == Sequel::function ? telling_function(line.message()) : std::nullopt) {
-    report.finding.signature += " in " + *function;
-    sequel = Sequel::nothing;
   }
   if (++report.lines <= limits::excerpt_lines)
     report.finding.excerpt.append(clip(line.text, 200)).append("\n");
   report.last_line = line.last_arrival().at;
 
   const size_t wanted = kind >= FindingKind::unit_failed ? 0 : limits::excerpt_lines;
-  const size_t most = sequel == Sequel::unit ? 4 : longest_report;
+  const size_t most = sequel == Sequel::unit ? limits::excerpt_lines : longest_report;
   if (report.lines >= (sequel == Sequel::nothing ? wanted : most) ||
       last_line.matches(line.message()))
     close();

@@ -49,6 +49,8 @@ private:
   EventQueue* out_;
   std::optional<Report> report_;
   bool panicked_ = false;
+  /// Its messages have prefixes, so a line without one is a program's.
+  bool kernel_is_marked_ = false;
   uint64_t unfinished_panic_ = 0;
   Duration newest_kernel_time_{};
   std::unordered_set<size_t> stamped_headlines_;

@@ -69,6 +69,12 @@ def test_a_campaign_is_judged_again_after_the_fact(farm):
     assert failure_of(again) == ("forbidden_message", "ECC error")
 
 
+def test_time_that_was_not_recorded_never_counts_as_settled(farm):
+    profile = farm.scripted("echo READY; sleep 600")
+    farm("run", profile, "-n", 2, "-o", "c")
+    assert farm.one("check", "-p", profile, "--set", "console.settle=1m", "c", code=3)["runs"] == 0
+
+
 def test_empty_and_binary_files_never_pass(farm):
     (farm.folder / "empty").touch()
     (farm.folder / "binary").write_bytes(random.Random(1).randbytes(3 << 20))

@@ -88,6 +88,31 @@ TEST_CASE("look-alikes raise no alarm") {
                 "[    0.1] Run /init as init process\n") == "missing_marker");
 }
 
+TEST_CASE("a program's text hides nothing by looking like the kernel's") {
+  const Profile strict = profile("[console]\nforbid = ['sensor .*FATAL']\n[checks]");
+  for (const char* text :
+       {"sensor [T1] FATAL\n", "sensor [0.001234] FATAL\n", "bad command line: sensor 1 FATAL\n",
+        "gw kernel: BUG: Bad rss-counter state\n", "ok 1 sensor [T1] reads\nnot ok 2 disk\n"})
+    CHECK_MESSAGE(verdict(strict, to_init + text + "SYSTEM READY\n") != "pass", text);
+  CHECK(verdict(strict, to_init + "cmdline=/bin/app SYSTEM READY\n") == "pass");
+  CHECK(verdict(strict, to_init + "cmdline: root=/dev/vda SYSTEM READY\n") == "missing_marker");
+}
+
+TEST_CASE("allow passes over the report that it names, and no other") {
+  const auto allowing = [](const std::string& pattern, const std::string& console) {
+    return verdict(profile("", {"console.allow=" + pattern}), console + "SYSTEM READY\n");
+  };
+  const std::string panic = "Kernel panic - not syncing: modem crashed\n";
+  CHECK(allowing("modem", "Linux version 6\nRun /init as init process\n" + panic) == "panic");
+  CHECK(allowing("modem", to_init + "[    1.000000] " + panic) == "panic");
+  CHECK(allowing("modem", to_init + "last boot: " + panic) == "pass");
+  const std::string oops =
+      "[    2.1] Internal error: Oops: 96000004 [#1] SMP\n[    2.1] pc : modem_probe+0x1/0x20\n";
+  CHECK(allowing("modem", to_init + oops) == "pass");
+  CHECK(allowing("atomic", to_init + "[    2.0] BUG: scheduling while atomic\n" + oops) ==
+        "forbidden_message");
+}
+
 TEST_CASE("an early console that is printed twice is no reboot, and a second boot is") {
   const std::string banner = "[    0.000000] Linux version 6.12.0\n";
   const std::string rest = "[    0.200000] Run /init as init process\nSYSTEM READY\n";
@@ -141,7 +166,13 @@ TEST_CASE("a saved log is timed by its own stamps") {
   };
   CHECK(verdict(saved(to_init + "[    9.000000] SYSTEM READY\n")) == "timeout");
   CHECK(verdict(saved(to_init + "SYSTEM READY\n")) == "pass");
-  for (const char* form : {"[{}] ", "[2025-03-01 {}.000] ", "2025-03-01T{}Z ", "Mar 01 {} "}) {
+  const std::string late = to_init + "[    9.000000] SYSTEM READY\n";
+  CHECK(verdict(saved("[10:00:00.123] tio v2.5\n" + late)) == "timeout");
+  CHECK(verdict(saved("[    0.000000] Linux version 6\nRun /init as init process\n"
+                      "[    2.000000] eth0: up\n[    9.000000] eth0: down\nSYSTEM READY\n")) ==
+        "timeout");
+  for (const char* form : {"2025-03-01T{}.000000Z 01O ", "[{}] ", "[2025-03-01 {}.000] ",
+                           "2025-03-01T{}Z ", "Mar 01 {} "}) {
     const auto line = [&](const char* clock, const char* text) {
       return fmt::format(fmt::runtime(form), clock) + text + "\r\n";
     };

@@ -1,3 +1,5 @@
+#include <fmt/core.h>
+
 #include "models/run/watch.hpp"
 #include "scripted.hpp"
 
@@ -123,6 +125,18 @@ TEST_CASE("TAP and KTAP") {
         "Bail out! no disk\n"s, nested + "ok 1 suite\n", nested + "    not ok 2 b\nok 1 suite\n",
         "1..1\n# 1..1\n# not ok 1 inner\nok 1 selftests: x\n"s, "/ # not ok 1 behind a prompt\n"s})
     CHECK_MESSAGE(with(bad) == "check_failed", bad);
+  for (const std::string prefix : {"[    2.000000] smoke.sh[32]: ", "gateway login: ", "/ # "}) {
+    const auto behind = [&](const char* result) {
+      return with(fmt::format("{0}1..2\n{0}ok 1 a\n{0}{1}\n", prefix, result));
+    };
+    CHECK_MESSAGE(behind("ok 2 b") == "pass", prefix);
+    CHECK_MESSAGE(behind("not ok 2 b") == "check_failed", prefix);
+    CHECK_MESSAGE(behind("done") == "check_failed", prefix);
+  }
+  CHECK(with("ok\n1..2\nok 1 a\nok 2 b\n") == "pass");
+  CHECK(with("ok a\nok b\n1..3\n") == "check_failed");
+  CHECK(with(nested + "    not ok 2 b\nnot ok 1 suite\n", "ignore = ['b']") == "pass");
+  CHECK(with(nested + "    ok 2 b\nnot ok 1 suite\n", "ignore = ['b']") == "check_failed");
   CHECK(with("ok 1 fork\n", "require = ['fork']") == "pass");
   CHECK(with("ok 1 forklift\n", "require = ['fork']") == "check_failed");
   CHECK(with("ok 1 fork # SKIP\n", "require = ['fork']") == "check_failed");

@@ -48,7 +48,7 @@ inline Outcome judge(const Profile& by, Stream stream) {
   Judge machine(rules, true);
   if (!stream.back().is_last())
     stream.push_back(at(stream.back().stamp.at, StreamItem::Kind::exit));
-  machine.add(std::move(stream));
+  machine.add(stream);
   return machine.outcome();
 }
 
