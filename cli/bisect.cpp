@@ -67,13 +67,12 @@ Brief brief_for(const BisectArguments& arguments) {
 /// The same command again takes its hunt up again, as after a CI job's retry.
 void require_same_hunt(const HuntFolder& folder, const Brief& asked) {
   const auto essence = [](const Brief& brief) {
-    return std::tie(brief.source.text, brief.source.overrides, brief.build,
-                    brief.revisions.front().name, brief.revisions.back().name, brief.signature,
-                    brief.slowdown, brief.slower_than, brief.confidence, brief.rarest,
-                    brief.most_runs);
+    return std::tie(brief.source.text, brief.source.overrides, brief.build, brief.signature,
+                    brief.slowdown, brief.slower_than, brief.confidence, brief.rarest);
   };
   if (essence(folder.brief()) != essence(asked) ||
-      folder.brief().revisions.size() != asked.revisions.size())
+      !std::ranges::equal(folder.brief().revisions, asked.revisions, {}, &Revision::name,
+                          &Revision::name))
     throw InputError(
         folder.path().string() +
         " holds another hunt; choose another -o, or continue that one with `bootfarm resume`");
@@ -96,6 +95,7 @@ Exit bisect_command(const BisectArguments& arguments) {
     throw InputError(path.string() + " is not an empty folder; give -o a new one");
   HuntFolder folder(path, exists ? std::nullopt : std::optional(brief));
   require_same_hunt(folder, brief);
+  folder.set_most_runs(brief.most_runs);
   say(fmt::format("hunting among {} {}, in {}", brief.revisions.size() - 1,
                   brief.build.empty() ? "images" : "commits", path.string()));
   return Hunter(std::move(folder), conductor, arguments.farm).hunt();

@@ -55,7 +55,6 @@ bool Hunter::prepare(size_t revision) {
   timed_builds_ += build->took > 0s ? 1 : 0;
   view_.builds += brief_.build.empty() ? 0 : 1;
 
-  const bool is_end = revision == 0 || revision + 1 == brief_.revisions.size();
   ProfileSource source = brief_.source;
   source.output = build->output;
   source.commit = brief_.build.empty() ? "" : wanted.name;
@@ -67,15 +66,22 @@ bool Hunter::prepare(size_t revision) {
     subjects_[revision] = prepare_subject(source);
     return true;
   } catch (const InputError& error) {
-    if (is_end)
-      throw InputError(fmt::format("the {} revision, {}: {}", revision == 0 ? "good" : "bad",
-                                   short_name(brief_, revision), error.what()));
+    // The hunt cannot go on without an end, so the next try builds it again.
+    if (is_end(revision))
+      folder_.forget_build(wanted);
     skip(revision, error.what());
     return false;
   }
 }
 
+bool Hunter::is_end(size_t revision) const {
+  return revision == 0 || revision + 1 == brief_.revisions.size();
+}
+
 void Hunter::skip(size_t revision, std::string_view why) {
+  if (is_end(revision))
+    throw InputError(fmt::format("the {} revision, {}: {}", revision == 0 ? "good" : "bad",
+                                 short_name(brief_, revision), why));
   say(fmt::format("skipping {}: {}", short_name(brief_, revision), why));
   hunt_.skip(revision);
   view_.skipped.push_back(revision);
@@ -109,6 +115,10 @@ Series Hunter::take_step(size_t revision, Plan plan) {
   jobs_ = std::to_string(jobs);
   std::vector<OpenCampaign> campaigns;
   if (step.exists()) {
+    if (step.manifest().ingredients != subject.experiment->ingredients)
+      throw InputError(fmt::format(
+          "{} has changed since {} booted it; restore it, or start a new hunt with another -o",
+          short_name(brief_, revision), step.path.string()));
     campaigns.push_back(reopen_campaign(step));
   } else {
     Manifest manifest = draft_manifest(subject, plan, run_seed(brief_.seed, view_.steps + 1), jobs);
@@ -132,11 +142,17 @@ Series Hunter::take_step(size_t revision, Plan plan) {
 
 void Hunter::find_threshold() {
   say(fmt::format("timing {} boots of each end", timing_runs));
-  auto before = take_step(0, {.runs = timing_runs}).times_s();
-  auto after = take_step(brief_.revisions.size() - 1, {.runs = timing_runs}).times_s();
-  std::ranges::sort(before);
-  std::ranges::sort(after);
-  if (!before.empty() && !after.empty() && mann_whitney(before, after).p < 0.001)
+  const auto times_of = [&](size_t end) {
+    auto times = take_step(end, {.runs = timing_runs}).times_s();
+    if (times.empty())
+      skip(end, "it never became ready, so it has no time; see bootfarm report " +
+                    folder_.step(view_.steps).path.string());
+    std::ranges::sort(times);
+    return times;
+  };
+  const auto before = times_of(0);
+  const auto after = times_of(brief_.revisions.size() - 1);
+  if (mann_whitney(before, after).p < 0.001)
     view_.threshold = from_seconds((quantile(before, 0.5) + quantile(after, 0.5)) / 2);
 }
 
@@ -165,11 +181,8 @@ void Hunter::weigh(size_t revision, const Series& series) {
 
   uint64_t& mute = mute_runs_[revision];
   mute = step.trials.total() > 0 ? 0 : mute + series.evidence().counted.finished();
-  if (mute >= most_mute_runs && revision + 1 == brief_.revisions.size())
-    throw InputError(fmt::format(
-        "the bad revision always fails for another reason; see bootfarm report {}", step.folder));
   if (mute >= most_mute_runs)
-    skip(revision, "it always fails for another reason");
+    skip(revision, "it always fails for another reason; see bootfarm report " + step.folder);
 }
 
 void Hunter::search() {

@@ -22,6 +22,8 @@ private:
   /// Takes the next step from disk, if it is there, and finishes it.
   Series take_step(size_t revision, Plan plan);
   void weigh(size_t revision, const Series& series);
+  bool is_end(size_t revision) const;
+  /// Throws InputError for an end.
   void skip(size_t revision, std::string_view why);
   void search();
 

@@ -38,6 +38,16 @@ fs::path HuntFolder::build_file(const Revision& revision, std::string_view endin
   return fs::absolute(path_) / "builds" / (revision.name + std::string(ending));
 }
 
+void HuntFolder::set_most_runs(std::optional<uint64_t> runs) {
+  brief_.most_runs = runs;
+  write_brief(path_ / "hunt.json", brief_);
+}
+
+void HuntFolder::forget_build(const Revision& revision) const {
+  if (!brief_.build.empty())
+    fs::remove(build_file(revision, ".status"));
+}
+
 bool HuntFolder::was_built(const Revision& revision) const {
   return brief_.build.empty() || fs::exists(build_file(revision, ".status"));
 }

@@ -26,6 +26,9 @@ public:
   /// From 1.
   CampaignFolder step(size_t number) const;
 
+  void set_most_runs(std::optional<uint64_t> runs);
+
+  void forget_build(const Revision& revision) const;
   bool was_built(const Revision& revision) const;
   /// Runs the build command unless its result is cached. None if it became unwanted meanwhile.
   std::optional<Build> build(const Revision& revision,

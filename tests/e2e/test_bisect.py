@@ -123,6 +123,31 @@ def test_bad_input_is_named(farm, repository):
     assert "is not a git repository" in farm.refusal(*hunt(farm))
 
 
+def test_a_good_end_that_always_fails_otherwise_ends_the_hunt(farm):
+    images = farm.write("1", "echo 'BUG: other'"), farm.write("2", "echo 'BUG: hunted'")
+    for words in ("--signature", "hunted"), ("--slowdown",):
+        assert "the good revision" in farm.refusal("bisect", board(farm, "$BOOTFARM_OUTPUT"),
+                                                   *words, "--images", *images)
+
+
+def test_a_hunt_goes_on_past_a_mended_build_and_its_n(farm, repository):
+    culprit = repository.commit({"z.sh": FLAKY})
+    words = hunt(farm, build="test -e {0}/compiler && " + COPY.replace("{}", "{0}"))
+    assert "does not build" in farm.refusal(*words)
+    farm.write("compiler", "")
+    assert farm.all(*words, "-n", 1, code=3)[-1]["result"] == "unfinished"
+    assert farm.all(*words)[-1]["culprit"] == culprit
+
+
+def test_changed_images_never_get_the_old_answer(farm):
+    images = [farm.write(name, text) for name, text in (("1", SOUND), ("2", SOUND), ("3", "exit"))]
+    words = "bisect", board(farm, "$BOOTFARM_OUTPUT"), "-o", "hunt", "--images"
+    assert farm.all(*words, *images)[-1]["culprit"] == str(images[2])
+    assert "another hunt" in farm.refusal(*words, images[0], farm.write("4", "exit"), images[2])
+    farm.write("2", "exit")
+    assert "has changed since" in farm.refusal(*words, *images)
+
+
 def test_a_slowdown_is_found_among_prebuilt_images(farm, racy):
     source = (ROOT / "tests/images/race.c").read_text()
     for number, work in enumerate([60, 61, 62, 200, 201]):
