@@ -38,6 +38,11 @@ std::optional<Exit> explain(const Ending& ending) {
   return std::nullopt;
 }
 
+FarmSnapshot::Campaign snapshot_of(const OpenCampaign& campaign) {
+  return {fs::absolute(campaign.writer.folder().path), campaign.writer.manifest(),
+          campaign.figures};
+}
+
 } // namespace
 
 Conductor::Conductor(const FarmArguments& arguments)
@@ -118,6 +123,15 @@ Ending Conductor::follow(Farm& farm, const std::vector<OpenCampaign>& campaigns)
   }
 }
 
+void Conductor::show_complete(const OpenCampaign& campaign) {
+  complete_.push_back(snapshot_of(campaign));
+  {
+    const std::scoped_lock lock(mutex_);
+    snapshot_.campaigns = complete_;
+  }
+  publish({}, false, true);
+}
+
 Ending Conductor::conduct(std::vector<OpenCampaign>& campaigns, size_t jobs) {
   catch_stop_signals();
   EventLoop loop;
@@ -128,8 +142,9 @@ Ending Conductor::conduct(std::vector<OpenCampaign>& campaigns, size_t jobs) {
     const Manifest& manifest = campaign.writer.manifest();
     setup.lanes.push_back({campaign.experiment, manifest.plan, manifest.seed, campaign.figures});
     store.add_lane(campaign.writer, campaign.experiment->watch);
-    shown.push_back({fs::absolute(campaign.writer.folder().path), manifest, campaign.figures});
+    shown.push_back(snapshot_of(campaign));
   }
+  shown.insert(shown.end(), complete_.begin(), complete_.end());
   {
     const std::scoped_lock lock(mutex_);
     snapshot_.campaigns = std::move(shown);
@@ -146,7 +161,8 @@ Ending Conductor::conduct(std::vector<OpenCampaign>& campaigns, size_t jobs) {
   for (size_t lane = 0; lane < campaigns.size(); ++lane) {
     const StopRecord stop{ending.reason,
                           campaigns[lane].figures.tally.elapsed() + (Clock::now() - start),
-                          cpu / campaigns.size(), ending.message};
+                          cpu / campaigns.size(), ending.message,
+                          figures.empty() ? 0 : figures[lane].tally.progress().furthest};
     try {
       campaigns[lane].writer.append(stop);
       if (!figures.empty())

@@ -24,6 +24,8 @@ public:
   /// Refuses bad flags and a busy port, so make it before anything is written.
   explicit Conductor(const FarmArguments& arguments);
 
+  /// Keeps a campaign that needs no more runs in the metrics.
+  void show_complete(const OpenCampaign& campaign);
   Ending conduct(std::vector<OpenCampaign>& campaigns, size_t jobs);
 
   bool is_out_of_time() const;
@@ -42,6 +44,7 @@ private:
   bool warned_of_file_ = false;
   /// What earlier campaigns of this process have been charged.
   Duration cpu_charged_{};
+  std::vector<FarmSnapshot::Campaign> complete_;
   std::mutex mutex_;
   FarmSnapshot snapshot_;
   std::optional<MetricsServer> server_;

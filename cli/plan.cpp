@@ -37,6 +37,8 @@ Exit plan_command(const PlanArguments& arguments) {
     throw InputError("--for and --set need a profile, as in: bootfarm plan rv64 --for 8h");
   if (question.budget && question.runs)
     throw InputError("give either -n or --for");
+  if (question.runs && question.failures > question.runs)
+    throw InputError("--failures is larger than -n; a series has at most one failure a run");
   ProfileSource source;
   Gate& gate = question.gate;
   if (arguments.profile) {
@@ -48,6 +50,8 @@ Exit plan_command(const PlanArguments& arguments) {
   if (gate.p_min >= 1 || gate.confidence >= 1 || gate.confidence <= 0.5)
     throw InputError(
         "--p-min must lie below 1, and --confidence between 0.5 and 1, such as 0.99 and 0.95");
+  if (gate.max_failures && question.failures > gate.max_failures)
+    throw InputError("--failures is larger than the gate's max_failures, so no series would pass");
   if (question.budget) {
     question.runs_per_hour = measure_runs_per_hour(source, arguments.jobs);
     question.runs = std::min(

@@ -15,9 +15,16 @@ Exit resume_command(const ResumeArguments& arguments) {
   std::vector<Subject> subjects;
   for (const CampaignFolder& folder : folders) {
     OpenCampaign campaign = reopen_campaign(folder);
-    if (!campaign.experiment)
+    if (!campaign.experiment) {
+      conductor.show_complete(campaign);
       continue;
+    }
     const Manifest& manifest = campaign.writer.manifest();
+    if (campaign.experiment->profile().gate != manifest.gate)
+      say(
+          fmt::format("warning: the gate of {} has changed, and the campaign keeps its first; "
+                      "`bootfarm check --profile` judges its runs under another",
+                      manifest.source.path));
     subjects.push_back({manifest.source, campaign.experiment});
     say(fmt::format("{}: going on after {} runs", manifest.profile,
                     campaign.figures.tally.progress().size()));

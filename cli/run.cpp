@@ -60,6 +60,11 @@ std::vector<CampaignFolder> folders_for(const Typed& given, const std::vector<Su
 Subject move_onto_copies(const Subject& subject, const fs::path& folder, Manifest& manifest) {
   manifest.inputs = keep_inputs(manifest.inputs, folder_of(subject.source), folder);
   manifest.inputs_kept = true;
+  if (subject.experiment->profile().target.is_command())
+    say(
+        fmt::format("--keep-inputs: the command now has only {} in {}; list every file that it "
+                    "reads in target.inputs",
+                    count_of(manifest.inputs.size(), "file"), (folder / "inputs").string()));
   Subject moved = prepare_subject(subject.source, RecordedInputs{manifest.inputs, folder});
   if (moved.experiment->ingredients != manifest.ingredients)
     throw HostError("an input changed while it was copied; start again once the build is done");

@@ -16,7 +16,8 @@ constexpr size_t profile_bytes = 1 * mib;
 constexpr size_t stages = 1000;
 constexpr size_t faults = 4;
 constexpr size_t scenarios = 100;
-constexpr size_t typed_line_bytes = 1000;
+/// With the words around a check, it has to fit BusyBox's line of 1,024.
+constexpr size_t typed_line_bytes = 900;
 constexpr Duration longest_duration = std::chrono::hours(24 * 366);
 constexpr uint64_t runs = 1'000'000'000;
 constexpr size_t jobs = 100'000;

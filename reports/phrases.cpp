@@ -9,6 +9,8 @@
 namespace bootfarm {
 
 std::string in_words(double lower_bound) {
+  if (lower_bound < 0.01)
+    return "may fail every boot";
   if (lower_bound >= 0.8)
     return fmt::format("fails at most 1 boot in {:.0f}", std::floor(1 / (1 - lower_bound)));
   return fmt::format("fails at most {:.0f} boots in 100", std::ceil((1 - lower_bound) * 100));

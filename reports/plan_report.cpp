@@ -31,7 +31,7 @@ std::optional<uint64_t> runs_to_show_fixed(const PlanQuestion& question) {
 }
 
 std::string or_too_many(std::optional<uint64_t> runs) {
-  return runs ? std::to_string(*runs) : fmt::format("over {}", limits::runs);
+  return runs ? std::to_string(*runs) : "too many";
 }
 
 std::string rate_answer(const PlanQuestion& question) {

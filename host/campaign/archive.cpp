@@ -99,8 +99,12 @@ void pack_campaign(Packer& packer, const CampaignFolder& folder, const fs::path&
     const auto* record = std::get_if<RunRecord>(&entry);
     if (record == nullptr || record->outcome.verdict == Verdict::error || record->console.size == 0)
       return;
-    packer.add_text(place / "logs" / fmt::format("run-{}.log", record->run),
-                    console_text(folder.console_file(), record->console));
+    const fs::path log = place / "logs" / fmt::format("run-{}.log", record->run);
+    try {
+      packer.add_text(log, console_text(folder.console_file(), record->console));
+    } catch (const InputError& damage) {
+      packer.add_text(log.string() + ".lost", damage.what());
+    }
   });
 }
 

@@ -29,7 +29,11 @@ void refuse_to_merge(const std::vector<CampaignFolder>& folders,
 
 bool CampaignFolder::exists() const {
   std::error_code unreadable;
-  return fs::exists(manifest_file(), unreadable) && fs::exists(journal_file(), unreadable);
+  const bool has_journal = fs::exists(journal_file(), unreadable);
+  // One that has lost a file is still a campaign, so that reading it tells of the loss.
+  return fs::exists(manifest_file(), unreadable)
+             ? has_journal || fs::exists(console_file(), unreadable)
+             : has_journal && !fs::is_empty(journal_file(), unreadable);
 }
 
 Manifest CampaignFolder::manifest() const {

@@ -50,7 +50,8 @@ auto fields(Is<FaultResult> auto& result) {
 }
 
 auto fields(Is<StopRecord> auto& stop) {
-  return msgpack::type::make_define_array(stop.reason, stop.at, stop.farm_cpu, stop.message);
+  return msgpack::type::make_define_array(stop.reason, stop.at, stop.farm_cpu, stop.message,
+                                          stop.furthest);
 }
 
 auto fields(Is<RunRecord> auto& record) {

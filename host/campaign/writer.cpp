@@ -55,10 +55,15 @@ CampaignWriter CampaignWriter::reopen(const CampaignFolder& folder,
                                       const std::function<void(const JournalEntry&)>& take) {
   CampaignWriter writer(folder);
   writer.manifest_ = folder.manifest();
+  writer.consoles_size_ = fs::file_size(folder.console_file());
   const JournalScan scan =
       read_journal(folder.journal_file(), writer.manifest_, [&](JournalEntry entry) {
-        if (auto* record = std::get_if<RunRecord>(&entry))
+        if (auto* record = std::get_if<RunRecord>(&entry)) {
           record->is_repeat = writer.executions_.repeats(*record);
+          // If the file was cut short, no new console may take the place of a lost one.
+          writer.consoles_size_ =
+              std::max(writer.consoles_size_, record->console.offset + record->console.size);
+        }
         take(entry);
       });
   writer.damage_ = scan.damage;
@@ -66,7 +71,6 @@ CampaignWriter CampaignWriter::reopen(const CampaignFolder& folder,
   writer.journal_size_ =
       scan.damage.empty() ? scan.sound_bytes : fs::file_size(folder.journal_file());
   fs::resize_file(folder.journal_file(), writer.journal_size_);
-  writer.consoles_size_ = fs::file_size(folder.console_file());
   return writer;
 }
 

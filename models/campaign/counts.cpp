@@ -1,5 +1,7 @@
 #include "models/campaign/counts.hpp"
 
+#include <algorithm>
+
 namespace bootfarm {
 
 void Counts::add(const Gate& gate, const Outcome& outcome, bool is_repeat) {
@@ -16,6 +18,10 @@ void Counts::add(const Gate& gate, const Outcome& outcome, bool is_repeat) {
   } else if (outcome.verdict == Verdict::fail) {
     ++trials.failed;
     ++classes.at(static_cast<size_t>(outcome.failure_class));
+    // Most panics follow an oops, which gives the run its class.
+    if (outcome.failure_class != FailureClass::panic &&
+        std::ranges::count(outcome.findings, FindingKind::panic, &Finding::kind) > 0)
+      ++classes.at(static_cast<size_t>(FailureClass::panic));
   } else {
     ++trials.passed;
     for (size_t i = 0; i < timeliness.size(); ++i) {

@@ -26,6 +26,7 @@ struct Counts {
   uint64_t errors = 0;
   /// The guest may have caused these, so an accept must survive counting them as failures.
   uint64_t errors_after_output = 0;
+  /// For `gate.never`. A failed run that went on to panic counts as that too.
   std::array<uint64_t, names<FailureClass>.size()> classes{};
   std::vector<Timeliness> timeliness;
   std::vector<uint64_t> known;

@@ -171,8 +171,12 @@ std::vector<std::string> reasons(const Gate& gate, const Evidence& evidence) {
 
 std::optional<uint64_t> runs_needed(const Gate& gate, uint64_t failures, Method method,
                                     const std::vector<Counts::Timeliness>& lateness) {
+  if (failures > gate.max_failures.value_or(UINT64_MAX))
+    return std::nullopt;
   auto needed =
       gate.p_min ? runs_needed(*gate.p_min, failures, gate.confidence, method) : std::nullopt;
+  if (!gate.p_min && !gate.time_limits.empty() && (failures == 0 || gate.max_failures))
+    needed = 1;
   for (size_t i = 0; needed && i < gate.time_limits.size(); ++i) {
     const uint64_t late = i < lateness.size() ? lateness[i].over + lateness[i].unknown : 0;
     const auto passes = runs_needed(gate.time_limits[i].share(), late, gate.confidence, method);

@@ -49,6 +49,8 @@ struct StopRecord {
   Duration at{};
   Duration farm_cpu{};
   std::string message;
+  /// The furthest place that had a verdict, so that the loss of the last runs shows.
+  uint64_t furthest = 0;
 };
 
 } // namespace bootfarm

@@ -11,7 +11,7 @@ std::optional<uint64_t> Schedule::Lane::next(Duration now) {
   while (done.has(launched + 1))
     ++launched;
   // A gap is filled even when the time is up, or the runs behind it could never be counted.
-  const bool in_gap = !done.later.empty() && launched < *done.later.rbegin();
+  const bool in_gap = launched < done.furthest;
   const bool time_is_up = plan.duration && elapsed + now >= *plan.duration;
   if (closed || plan.shard.run_at(launched + 1) > plan.runs.value_or(limits::runs) ||
       (time_is_up && !in_gap))

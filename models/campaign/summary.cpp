@@ -23,7 +23,7 @@ void describe_times(const Series& series, Summary& summary) {
   for (const Percentile& percentile : summary.time->percentiles)
     if (!percentile.at_most)
       summary.notes.push_back(fmt::format(
-          "{} are too few to bound p{}: that takes {}", count_of(summary.time->count, "passed run"),
+          "{} cannot bound p{}: that takes {}", count_of(summary.time->count, "passed run"),
           percentile.percent, count_to_bound(percentile.percent / 100.0, confidence)));
   if (series.inexact_times() > 0)
     summary.notes.push_back(
@@ -71,10 +71,13 @@ std::optional<uint64_t> runs_to_accept(const Series& series) {
                             ? Method::clopper_pearson
                             : Method::anytime;
   const uint64_t failures = evidence.seen.trials.failed + evidence.seen.errors_after_output;
-  if (failures > gate.max_failures.value_or(UINT64_MAX))
-    return std::nullopt;
   const auto needed = runs_needed(gate, failures, method, evidence.seen.timeliness);
-  return needed > evidence.counted.trials.total() ? needed : std::nullopt;
+  if (needed <= evidence.counted.trials.total())
+    return std::nullopt;
+  // Known bugs will take their share of those runs too.
+  const Counts& counted = evidence.counted;
+  const uint64_t trials = std::max<uint64_t>(counted.trials.total(), 1);
+  return needed.value() + (needed.value() * counted.set_apart + trials - 1) / trials;
 }
 
 } // namespace
@@ -85,6 +88,10 @@ std::vector<std::string> doubts(const Series& series) {
     warnings.emplace_back(
         "this QEMU hides the symbols that the exact guest clock needs, so times are kernel stamps, "
         "and deadlines are polled");
+  if (std::ranges::any_of(series.manifests(), [&](const Manifest& merged) {
+        return merged.gate != series.manifest().gate;
+      }))
+    warnings.emplace_back("the merged campaigns differ in their gates, and the first's applies");
   warn_of_dependence(series, warnings);
   return warnings;
 }

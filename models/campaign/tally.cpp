@@ -14,6 +14,7 @@ bool Tally::add(const RunRecord& record) {
   waiting_.try_emplace(place, gate_).first->second.add(gate_, record.outcome, record.is_repeat);
   if (record.outcome.verdict != Verdict::error) {
     progress_.later.insert(place);
+    progress_.furthest = std::max(progress_.furthest, place);
     extend_prefix();
   }
   return true;
@@ -21,6 +22,7 @@ bool Tally::add(const RunRecord& record) {
 
 void Tally::add(const StopRecord& stop) {
   elapsed_ = std::max(elapsed_, stop.at);
+  progress_.furthest = std::max(progress_.furthest, stop.furthest);
   stopped_in_order_ = stop.reason == StopReason::finished;
 }
 
@@ -42,7 +44,7 @@ void Tally::extend_prefix() {
 
 bool Tally::complete() const {
   return decided_at_ || progress_.prefix == plan_.own_runs() ||
-         (plan_.duration && stopped_in_order_ && progress_.later.empty());
+         (plan_.duration && stopped_in_order_ && progress_.prefix >= progress_.furthest);
 }
 
 Evidence Tally::evidence() const {

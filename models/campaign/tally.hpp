@@ -14,6 +14,8 @@ struct Progress {
   /// All up to this one.
   uint64_t prefix = 0;
   std::set<uint64_t> later;
+  /// The last that ever had one, even if its record is lost.
+  uint64_t furthest = 0;
 
   bool has(uint64_t run) const { return run <= prefix || later.contains(run); }
   uint64_t size() const { return prefix + later.size(); }

@@ -4,6 +4,9 @@
 
 #include <fmt/format.h>
 
+#include "models/errors.hpp"
+#include "models/text.hpp"
+
 namespace bootfarm {
 namespace {
 
@@ -14,7 +17,13 @@ std::vector<double> sorted_times(const Series& series, std::optional<size_t> sta
 }
 
 Sample sample_of(const Series& series) {
-  return {series.evidence().counted.trials, series.evidence().method, sorted_times(series)};
+  const Evidence& evidence = series.evidence();
+  const Counts& counted = evidence.counted;
+  // A known bug that has grown frequent is a regression too.
+  return {{counted.trials.passed, counted.trials.failed + counted.set_apart},
+          evidence.method,
+          sorted_times(series),
+          evidence.seen.errors_after_output};
 }
 
 Criteria criteria_for(const Gate& base, const Gate& candidate, Tolerance given) {
@@ -74,8 +83,8 @@ void compare_manifests(const Series& base, const Series& candidate, Comparison& 
   std::vector<std::string> conditions;
   for (const auto& what : differences(before, after)) {
     comparison.differences.push_back({what, before[what], after[what]});
-    if (what == "clock" || (base.manifest().clock != RunClock::guest &&
-                            (what == "host" || what == "host CPU" || what == "-j")))
+    if (base.manifest().clock != RunClock::guest &&
+        (what == "host" || what == "host CPU" || what == "-j"))
       conditions.push_back(what);
   }
   if (!conditions.empty())
@@ -83,6 +92,10 @@ void compare_manifests(const Series& base, const Series& candidate, Comparison& 
         fmt::format("the campaigns differ in {}, which shifts times by itself; boot both profiles "
                     "in one interleaved campaign: bootfarm run BASE.toml CANDIDATE.toml",
                     fmt::join(conditions, " and ")));
+  if (const uint64_t errors = comparison.candidate.doubtful; errors > 0)
+    comparison.warnings.push_back(fmt::format(
+        "the candidate had {} after its first output, which the bound on the drop counts as failed",
+        count_of(errors, "error")));
   for (const auto& [series, name] : {std::pair{&base, "base"}, {&candidate, "candidate"}}) {
     if (!series->evidence().complete)
       comparison.warnings.push_back(fmt::format("the {} is not complete; resume it", name));
@@ -100,6 +113,12 @@ std::optional<size_t> Comparison::regressed_time() const {
 }
 
 Comparison compare(const Series& base, const Series& candidate, Tolerance given) {
+  if (base.manifest().clock != candidate.manifest().clock)
+    throw InputError(
+        fmt::format("the base is on the {} clock and the candidate on the {} clock, whose times do "
+                    "not compare; "
+                    "boot both with the same target.clock",
+                    name_of(base.manifest().clock), name_of(candidate.manifest().clock)));
   Comparison comparison{
       .criteria = criteria_for(base.manifest().gate, candidate.manifest().gate, given),
       .base = sample_of(base),

@@ -27,8 +27,12 @@ Change pass_rate_change(const Sample& base, const Sample& candidate, const Crite
                 .candidate = ratio_of(candidate.trials),
                 .tolerated = criteria.pass_tolerance};
   const double drop = change.base - change.candidate;
+  // Retries must not hide what the candidate causes.
+  const Sample worst{{candidate.trials.passed, candidate.trials.failed + candidate.doubtful},
+                     candidate.method};
   change.worse_by = {drop, drop - std::hypot(room(base, lower_bound), room(candidate, upper_bound)),
-                     drop + std::hypot(room(base, upper_bound), room(candidate, lower_bound))};
+                     change.base - ratio_of(worst.trials) +
+                         std::hypot(room(base, upper_bound), room(worst, lower_bound))};
   return change;
 }
 
@@ -51,7 +55,8 @@ uint64_t runs_to_tell_rate(const Sample& base, const Sample& candidate, const Ch
   const auto scaled = [](const Sample& sample, uint64_t runs) {
     const auto passed =
         static_cast<uint64_t>(std::round(ratio_of(sample.trials) * static_cast<double>(runs)));
-    return Sample{{passed, runs - passed}};
+    return Sample{.trials = {passed, runs - passed},
+                  .doubtful = sample.doubtful * runs / sample.trials.total()};
   };
   return first_where(std::min(base.trials.total(), candidate.trials.total()) + 1, longest_advised,
                      [&](uint64_t runs) {

@@ -12,6 +12,8 @@ struct Sample {
   Method method = Method::clopper_pearson;
   /// Of the passed runs, sorted.
   std::vector<double> times_s;
+  /// Errors that the guest may have caused.
+  uint64_t doubtful = 0;
 };
 
 struct Criteria {

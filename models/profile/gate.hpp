@@ -16,6 +16,7 @@ struct TimeLimit {
   Duration within{};
 
   double share() const { return percent / 100.0; }
+  bool operator==(const TimeLimit&) const = default;
 };
 
 /// A bug that is being worked on, and is counted apart so that it cannot hide others.
@@ -25,6 +26,8 @@ struct KnownBug {
   std::string ticket;
   /// The share of runs in which it may show.
   double rate = 0;
+
+  bool operator==(const KnownBug&) const = default;
 };
 
 /// How much worse than another a series may be, and still be no regression.
@@ -33,6 +36,8 @@ struct Tolerance {
   std::optional<double> pass_rate;
   /// A growth of time, as a share.
   std::optional<double> time;
+
+  bool operator==(const Tolerance&) const = default;
 };
 
 /// What a series has to show in order to be accepted.
@@ -45,6 +50,8 @@ struct Gate {
   std::vector<KnownBug> known;
   /// For `compare` alone.
   Tolerance tolerance;
+
+  bool operator==(const Gate&) const = default;
 };
 
 } // namespace bootfarm

@@ -117,9 +117,9 @@ std::vector<Advice> inspect_boot(const Profile& profile, const ImageFacts& facts
   for (const Symptom& symptom : symptoms)
     if (any_line(lines, symptom.pattern))
       advice.push_back({Level::problem, symptom.topic, symptom.text});
+  const bool has_banner = any_line(lines, R"(Linux version \d)");
   // OpenSBI speaks even when the kernel does not.
-  const bool only_firmware =
-      outcome.kernel_version.empty() && !lines.empty() && lines.back().starts_with("Boot HART");
+  const bool only_firmware = !has_banner && !lines.empty() && lines.back().starts_with("Boot HART");
   if (profile.target.is_command() && !outcome.had_output)
     advice.push_back(
         {Level::problem, "console",
@@ -131,8 +131,7 @@ std::vector<Advice> inspect_boot(const Profile& profile, const ImageFacts& facts
                                   "image that QEMU can boot (zImage on armv7); add earlycon to "
                                   "target.append to hear its start",
                                   facts.console)});
-  else if (outcome.kernel_version.empty() && !profile.target.kernel.empty() &&
-           outcome.stage_times.empty())
+  else if (!has_banner && !profile.target.kernel.empty() && outcome.stage_times.empty())
     advice.push_back({Level::warning, "log level",
                       "the kernel's banner did not show, so its log level may hide markers and "
                       "warnings; add loglevel=7 to target.append"});

@@ -22,9 +22,11 @@ std::string read_name(const Value& value) {
 
 std::string read_typed(const Value& value) {
   std::string text = value.text();
-  if (text.size() > limits::typed_line_bytes)
-    value.fail(fmt::format("at most {} characters can be typed; put a script in the image",
-                           limits::typed_line_bytes));
+  if (shell_quote(text).size() > limits::typed_line_bytes)
+    value.fail(
+        fmt::format("at most {} characters can be typed, quotes included; put a script in "
+                    "the image",
+                    limits::typed_line_bytes));
   return text;
 }
 

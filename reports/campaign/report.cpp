@@ -23,6 +23,9 @@ std::string headline(const CampaignView& view) {
   if (view.summary.decision == Decision::accept)
     for (const auto& [name, count] : classes)
       despite += fmt::format("{} {} × {}", despite.empty() ? ", with" : " and", count, name);
+  if (const uint64_t later = view.series.everything().trials.failed - trials.failed;
+      later > 0 && !despite.empty())
+    despite += fmt::format(" ({} in later runs that do not count)", later);
   for (size_t bug = 0; bug < manifest.gate.known.size(); ++bug)
     if (const size_t count = view.series.known_runs()[bug].size(); count > 0)
       despite += fmt::format(", {} × known {}", count, manifest.gate.known[bug].ticket);

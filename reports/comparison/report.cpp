@@ -161,7 +161,8 @@ Section campaigns(const ComparisonView& view) {
   if (found.runs_to_tell)
     section.blocks.emplace_back(Note{fmt::format(
         "about {} runs of each would tell, if the figures stay as they are", *found.runs_to_tell)});
-  else if (found.decision == Decision::inconclusive && !found.times.empty())
+  else if (found.decision == Decision::inconclusive && !found.times.empty() &&
+           comparison.candidate.doubtful == 0)
     section.blocks.emplace_back(
         Note{"the change lies right at the tolerance, so no number of runs is likely to tell"});
   return section;

@@ -135,3 +135,22 @@ def test_plan(farm):
 ])
 def test_bad_usage_gets_a_remedy(farm, words, remedy):
     assert remedy in farm.refusal(*words)
+
+
+def test_the_default_n_is_what_a_time_limit_alone_needs(farm):
+    assert farm.one("run", farm.scripted("echo READY", table("[gate]", p99="1m")))["runs"] == 299
+
+
+def test_merged_gates_that_differ_bring_a_warning(farm):
+    profile = farm.scripted("echo READY")
+    farm("run", profile, "-n", 2, "-o", "a")
+    farm("run", profile, "-n", 2, "-o", "b", "--set", "gate.max_failures=1")
+    assert "the first's applies" in farm.one("report", "a", "b")["warnings"][0]
+
+
+def test_never_panic_sees_a_panic_behind_an_oops(farm):
+    script = """[ $BOOTFARM_RUN = 2 ] || exec echo READY
+echo 'Internal error: Oops: 4 [#1]'; echo 'Kernel panic - not syncing: Fatal exception'"""
+    profile = farm.scripted(script, table("[gate]", max_failures=1))
+    assert failure_of(farm.one("run", profile, "-n", 3))[0] == "forbidden_message"
+    farm("run", profile, "-n", 3, "--set", "gate.never=panic", code=1)

@@ -79,3 +79,28 @@ def test_a_slowed_init_is_named_by_its_stage(farm):
     farm("run", "rv64", "-n", 8, "-o", "new", "--fault", "pid1-delay:delay=1s", code=3)
     result = farm.one("compare", "old", "new", code=1)
     assert (result["regression"], result["grown_stage"]) == (True, "init")
+
+
+def test_a_known_bug_that_grows_frequent_is_a_regression(farm):
+    known = table("[[known]]", signature="old", ticket="GW-7", rate="100%")
+    for name, every in ("rare", 30), ("frequent", 2):
+        script = f"[ $((BOOTFARM_RUN % {every})) = 0 ] && echo 'Kernel panic - not syncing: old'"
+        farm("run", farm.scripted(script + "; echo READY", known), "-n", 60, "-o", name)
+    result = farm.one("compare", "rare", "frequent", code=1)
+    assert result["pass_rate"]["regression"] and result["candidate"]["failed"] == 30
+
+
+def test_retries_hide_no_regression(farm):
+    farm("run", farm.scripted("echo READY"), "-n", 20, "-o", "old")
+    script = "mkdir tried-$BOOTFARM_RUN 2>/dev/null && kill -9 $$; echo READY"
+    farm("run", farm.scripted(script), "-n", 20, "-o", "new", code=3)
+    lenient = "--pass-tolerance", "20%", "--time-tolerance", "10000%"
+    farm("compare", "old", "old", *lenient)
+    result = farm.one("compare", "old", "new", *lenient, code=3)
+    assert any("20 errors" in warning for warning in result["warnings"])
+
+
+def test_two_clocks_do_not_compare(farm):
+    for clock in "host", "guest":
+        farm("run", "rv64", "-n", 1, "--set", f"target.clock={clock}", "-o", clock, code=3)
+    assert "same target.clock" in farm.refusal("compare", "host", "guest")

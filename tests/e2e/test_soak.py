@@ -6,6 +6,7 @@ import random
 import resource
 import shutil
 import signal
+import tarfile
 import time
 
 import pytest
@@ -168,3 +169,53 @@ def test_a_stopped_farm_causes_no_false_timeout(farm):
     time.sleep(2)
     process.send_signal(signal.SIGCONT)
     assert process.wait() == 0
+
+
+@pytest.mark.parametrize("signature, failed", [("modem dead", 2), ("last said: BUG: modem", 0)])
+def test_a_hang_is_not_the_known_bug_that_it_spoke_of_last(farm, signature, failed):
+    script = "echo 'BUG: modem dead'; [ $((BOOTFARM_RUN % 2)) = 0 ] && sleep 600; echo READY"
+    more = (table("[console]", grace="0s", allow=[] if failed else ["modem"])
+            + table("[[known]]", signature=signature, ticket="GW-1", rate="100%"))
+    report = farm.one("run", farm.scripted(script, more, deadline="2s"), "-n", 4, "-j", 4,
+                      code=1 if failed else 0)
+    assert (report["passed"], report["failed"]) == (2, failed)
+
+
+def test_the_lost_last_run_of_a_timed_campaign_is_repeated(farm):
+    script = "[ $BOOTFARM_RUN = 1 ] && exec echo READY; sleep 2; echo 'BUG: last'"
+    farm("run", farm.scripted(script), "--for", "2s", "-j", 1, "-o", "c", code=1)
+    journal = farm.folder / "c/journal.msgpack"
+    journal.write_bytes(journal.read_bytes().replace(b"BUG: last", b"BUG: lost"))
+    assert farm.one("report", "c", code=3)["runs"] == 1
+    assert farm.one("resume", "c", code=1)["failed"] == 1
+
+
+@pytest.mark.parametrize("name", ["journal.msgpack", "manifest.json"])
+def test_a_profile_that_lost_a_file_does_not_vanish(farm, name):
+    farm("run", farm.scripted("echo READY", name="a"), farm.scripted("exit", name="b"), "-n", 1,
+         "-o", "c", code=1)
+    (farm.folder / "c/b" / name).unlink()
+    assert f"c/b/{name}" in farm.refusal("report", "c")
+
+
+def test_a_lost_console_is_never_replaced_by_another(farm):
+    farm("run", farm.scripted("echo READY"), "-n", 4, "-j", 1, "-o", "c")
+    os.truncate(farm.folder / "c/consoles.zst", 0)
+    journal = farm.folder / "c/journal.msgpack"
+    os.truncate(journal, journal.stat().st_size // 2)
+    farm("resume", "c")
+    assert "is damaged" in farm.refusal("log", "c", 1)
+    assert "READY" in farm("log", "c", 4).stdout
+    farm("export", "c", "-o", "c.tar")
+    with tarfile.open(farm.folder / "c.tar") as archive:
+        assert {"c/logs/run-1.log.lost", "c/logs/run-4.log"} <= set(archive.getnames())
+
+
+def test_resume_tells_of_an_edited_gate_and_keeps_complete_campaigns_in_the_metrics(farm):
+    profile = farm.scripted("echo READY", table("[gate]", p_min=0.5))
+    farm("run", profile, "-n", 5, "-o", "c", "--time-limit", "1ms", code=(0, 3))
+    os.truncate(farm.folder / "c/journal.msgpack", 0)
+    farm.scripted("echo READY", GATE)
+    assert "keeps its first" in farm("resume", "c").stderr
+    farm("resume", "c", "--metrics-file", "c.prom")
+    assert 'verdict="pass"} 5' in (farm.folder / "c.prom").read_text()

@@ -137,7 +137,7 @@ TEST_CASE("a shown bound is never rounded across the gate") {
 TEST_CASE("lanes take turns, retries go first, and a gap is filled after the time is up") {
   Schedule schedule;
   schedule.add_lane({.runs = 3}, {.prefix = 1}, {});
-  schedule.add_lane({.duration = 10s}, {.prefix = 0, .later = {2}}, 10s);
+  schedule.add_lane({.duration = 10s}, {.later = {2}, .furthest = 2}, 10s);
   CHECK(schedule.next(0s) == Ticket{0, 2});
   CHECK(schedule.next(0s) == Ticket{1, 1});
   schedule.retry({0, 2});
