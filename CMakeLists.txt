@@ -12,7 +12,7 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 option(BOOTFARM_TESTS "Build the test suites" ON)
 
-add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-conversion
+add_compile_options(-Wall -Wextra -Wpedantic -Wshadow=local -Wconversion -Wno-sign-conversion
                     -Wno-missing-field-initializers -Werror)
 add_compile_definitions(_GLIBCXX_ASSERTIONS)
 
@@ -35,12 +35,25 @@ find_library(ELF elf REQUIRED)
 find_library(RE2 re2 REQUIRED)
 find_library(ZSTD zstd REQUIRED)
 
+# Most of a file's time goes to the libraries' headers, so each folder is compiled as one unit. A
+# file-local name therefore has to be unique in its folder.
+option(BOOTFARM_UNITY "Compile each folder as one unit" ON)
+function(unite_folders target)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ${BOOTFARM_UNITY} UNITY_BUILD_MODE GROUP)
+  foreach(source ${ARGN})
+    cmake_path(GET source PARENT_PATH folder)
+    cmake_path(GET folder FILENAME group)
+    set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
+  endforeach()
+endfunction()
+
 # One library a folder. Each sees the headers of only those folders that it links, so an include
 # against the layering does not compile.
 function(add_layer name)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${name}/*.cpp)
   list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
   add_library(${name} STATIC ${sources})
+  unite_folders(${name} ${sources})
   set(view ${PROJECT_BINARY_DIR}/include/${name})
   file(MAKE_DIRECTORY ${view})
   file(CREATE_LINK ${PROJECT_SOURCE_DIR}/${name} ${view}/${name} SYMBOLIC)
@@ -55,7 +68,6 @@ add_layer(host PUBLIC parsers prometheus-cpp::pull PRIVATE Threads::Threads Open
           ZLIB::ZLIB ${ELF} ${ZSTD} nlohmann_json::nlohmann_json)
 target_compile_definitions(host PRIVATE MSGPACK_NO_BOOST)
 add_layer(actors PUBLIC host PRIVATE ${CAF_CORE})
-target_precompile_headers(actors PRIVATE <caf/all.hpp>)
 add_layer(reports PUBLIC models prometheus-cpp::core nlohmann_json::nlohmann_json
           PRIVATE pugixml::pugixml)
 add_layer(cli PUBLIC actors reports PRIVATE CLI11::CLI11)
@@ -81,6 +93,8 @@ if(BOOTFARM_TESTS)
   find_package(rapidcheck REQUIRED)
   file(GLOB suites CONFIGURE_DEPENDS tests/unit/*.cpp)
   add_executable(unit-tests ${suites})
+  list(FILTER suites EXCLUDE REGEX "/main\\.cpp$")
+  unite_folders(unit-tests ${suites})
   target_link_libraries(unit-tests PRIVATE actors reports rapidcheck ${CAF_CORE})
   # Optimising the tests themselves takes longer than running them.
   target_compile_options(unit-tests PRIVATE -O0)

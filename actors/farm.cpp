@@ -10,18 +10,6 @@
 namespace bootfarm {
 namespace {
 
-struct Config : caf::actor_system_config {
-  explicit Config(size_t jobs) {
-    // Work stealing polls, which burns a fifth of a core at this rate of messages.
-    set("scheduler.policy", caf::atom("sharing"));
-    // Each hop wakes another worker if there is one, so few runs are served cheapest by one.
-    set("scheduler.max-threads", std::clamp<size_t>(jobs / 8, 1, std::min(usable_cores(), 8U)));
-    // A flooding console takes turns with the others.
-    set("scheduler.max-throughput", 2);
-    set("logger.verbosity", caf::atom("quiet"));
-  }
-};
-
 std::vector<LiveFigures> figures_of(const std::vector<Lane>& lanes) {
   std::vector<LiveFigures> figures;
   figures.reserve(lanes.size());
@@ -33,6 +21,18 @@ std::vector<LiveFigures> figures_of(const std::vector<Lane>& lanes) {
 } // namespace
 
 struct Farm::State {
+  struct Config : caf::actor_system_config {
+    explicit Config(size_t jobs) {
+      // Work stealing polls, which burns a fifth of a core at this rate of messages.
+      set("scheduler.policy", caf::atom("sharing"));
+      // Each hop wakes another worker if there is one, so few runs are served cheapest by one.
+      set("scheduler.max-threads", std::clamp<size_t>(jobs / 8, 1, std::min(usable_cores(), 8U)));
+      // A flooding console takes turns with the others.
+      set("scheduler.max-throughput", 2);
+      set("logger.verbosity", caf::atom("quiet"));
+    }
+  };
+
   explicit State(FarmSetup setup)
       : config(setup.jobs),
         aggregator(spawn_aggregator(system, figures_of(setup.lanes))),

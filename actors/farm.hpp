@@ -19,6 +19,10 @@ struct FarmSetup {
   size_t jobs = 1;
   Launcher* launcher = nullptr;
   Store* store = nullptr;
+  /// For all runs together.
+  uint64_t memory_bytes = UINT64_MAX;
+  /// A scheduler signals the children along with the farm, and their ends are then no errors.
+  bool (*is_signalled)() = [] { return false; };
 };
 
 struct Ending {

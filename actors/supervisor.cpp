@@ -2,6 +2,7 @@
 #include <caf/all.hpp>
 
 #include "actors/protocol.hpp"
+#include "models/campaign/memory_budget.hpp"
 #include "models/statistics/random.hpp"
 
 namespace bootfarm {
@@ -22,7 +23,7 @@ public:
         setup_(std::move(setup)),
         aggregator_(std::move(aggregator)),
         ended_(std::move(ended)),
-        active_(setup_.lanes.size()) {}
+        memory_(setup_.memory_bytes) {}
 
   const char* name() const override { return "supervisor"; }
 
@@ -74,6 +75,7 @@ private:
     for (size_t lane = 0; lane < setup_.lanes.size(); ++lane) {
       const Tally& tally = setup_.lanes[lane].figures.tally;
       schedule_.add_lane(setup_.lanes[lane].plan, tally.progress(), tally.elapsed());
+      memory_.add_lane(setup_.lanes[lane].experiment->profile().target.worst_memory());
       if (tally.complete())
         schedule_.close(lane);
     }
@@ -81,7 +83,8 @@ private:
   }
 
   void admit() {
-    while (flights_.size() + pausing_ < setup_.jobs && unwritten_ < most_unwritten) {
+    while (flights_.size() + pausing_ < setup_.jobs && unwritten_ < most_unwritten &&
+           memory_.has_room()) {
       const auto ticket = schedule_.next(clock().now() - started_);
       if (!ticket)
         break;
@@ -102,15 +105,20 @@ private:
         spawn_run(system(), assignment, *setup_.launcher, caf::actor_cast<SupervisorActor>(this));
     monitor(run);
     flights_.emplace(run.address(), Flight{run, assignment});
-    send(aggregator_, Activity{ticket.lane, ++active_[ticket.lane]});
+    memory_.begin_run(ticket.lane);
+    send(aggregator_, Activity{ticket.lane, memory_.runs(ticket.lane)});
   }
 
   void finish(const caf::actor_addr& run, Submission submission) {
     const Ticket ticket = submission.ticket;
     flights_.erase(run);
-    send(aggregator_, Activity{ticket.lane, --active_[ticket.lane]});
     const Outcome& outcome = submission.run.record.outcome;
+    memory_.end_run(ticket.lane, submission.run.record.host.peak_bytes,
+                    outcome.verdict == Verdict::pass);
+    send(aggregator_, Activity{ticket.lane, memory_.runs(ticket.lane)});
     if (outcome.verdict == Verdict::error) {
+      if (setup_.is_signalled())
+        stop({StopReason::interrupted});
       // The farm itself cut that run short.
       if (schedule_.is_closed(ticket.lane))
         return;
@@ -180,7 +188,7 @@ private:
   Schedule schedule_;
   std::chrono::steady_clock::time_point started_;
   std::map<caf::actor_addr, Flight> flights_;
-  std::vector<size_t> active_;
+  MemoryBudget memory_;
   /// Retries that hold their place while they wait.
   size_t pausing_ = 0;
   size_t unwritten_ = 0;

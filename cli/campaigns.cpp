@@ -5,14 +5,27 @@
 #include <fmt/format.h>
 #include "cli/flags.hpp"
 #include "cli/terminal.hpp"
-#include "host/process/spawn.hpp"
 #include "host/system.hpp"
 #include "models/errors.hpp"
+#include "models/run/watch.hpp"
 #include "models/text.hpp"
 #include "parsers/pattern.hpp"
 #include "parsers/profile/profile_reader.hpp"
 
 namespace bootfarm {
+namespace {
+
+std::shared_ptr<const Experiment> ready_to_run(std::shared_ptr<const Experiment> experiment) {
+  if (!experiment || !experiment->profile().checkpoint)
+    return experiment;
+  say(fmt::format("{}: booting to the checkpoint at stage '{}'", experiment->profile().name,
+                  experiment->profile().checkpoint_name()));
+  auto restored = std::make_shared<Experiment>(*experiment);
+  take_checkpoint(*restored);
+  return restored;
+}
+
+} // namespace
 
 Subject prepare_subject(ProfileSource source, std::optional<RecordedInputs> recorded) {
   auto experiment = std::make_shared<Experiment>(
@@ -56,9 +69,10 @@ OpenCampaign reopen_campaign(const CampaignFolder& folder) {
   CampaignWriter writer = CampaignWriter::reopen(folder, [&](const JournalEntry& entry) {
     std::visit([&](const auto& record) { figures.add(record); }, entry);
   });
-  const auto experiment = figures.tally.complete()
-                              ? nullptr
-                              : prepare_again(folder, writer.manifest(), "resumed").experiment;
+  const auto experiment =
+      figures.tally.complete()
+          ? nullptr
+          : ready_to_run(prepare_again(folder, writer.manifest(), "resumed").experiment);
   return {experiment, std::move(writer), std::move(figures)};
 }
 
@@ -70,6 +84,8 @@ Manifest draft_manifest(const ProfileSource& source, const Profile& profile,
           .stages = profile.stage_names(),
           .gate = profile.gate,
           .faults = profile.fault_descriptions(),
+          .checkpoint = profile.checkpoint_name(),
+          .longest_run = longest_run(profile),
           .source = source,
           .version = BOOTFARM_VERSION,
           .started = utc_now("%FT%TZ"),
@@ -89,9 +105,10 @@ Manifest draft_manifest(const Subject& subject, Plan plan, uint64_t seed, size_t
 }
 
 OpenCampaign begin_campaign(const Subject& subject, CampaignWriter writer, Manifest manifest) {
+  const auto experiment = ready_to_run(subject.experiment);
   LiveFigures figures(manifest);
   writer.begin(std::move(manifest));
-  return {subject.experiment, std::move(writer), std::move(figures)};
+  return {experiment, std::move(writer), std::move(figures)};
 }
 
 std::string folder_name(std::string_view name) {
@@ -111,24 +128,6 @@ fs::path output_folder(const Typed& given, std::string_view name) {
   for (int attempt = 2; !fs::create_directories(folder); ++attempt)
     folder = fmt::format("{}-{}", stem, attempt);
   return folder;
-}
-
-size_t admit_jobs(const Typed& typed, const std::vector<Subject>& subjects) {
-  size_t jobs = integer_flag("-j", typed, 1, limits::jobs).value_or(usable_cores());
-  const auto lower_to = [&](uint64_t most, std::string_view lacking) {
-    if (most = std::max<uint64_t>(most, 1); most < jobs) {
-      say(fmt::format("-j is lowered from {} to {} for lack of {}", jobs, most, lacking));
-      jobs = most;
-    }
-  };
-  const uint64_t descriptors = raise_descriptor_limit();
-  const uint64_t own = std::min<uint64_t>(descriptors, 24 + 2 * subjects.size());
-  lower_to((descriptors - own) / Process::descriptors, "descriptors (ulimit -n)");
-  for (const Subject& subject : subjects)
-    if (const Target& target = subject.experiment->profile().target; !target.is_command())
-      // QEMU's own share, and the part of its memory that a boot touches.
-      lower_to(available_memory() / (64 * limits::mib + target.memory_bytes / 4), "memory");
-  return jobs;
 }
 
 } // namespace bootfarm

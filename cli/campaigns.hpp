@@ -36,7 +36,8 @@ std::string folder_name(std::string_view name);
 /// -o, unless it holds campaigns already, or else a new folder under runs/.
 fs::path output_folder(const Typed& given, std::string_view name);
 
-/// -j, or else the cores, lowered to what the host's memory and descriptors allow.
+/// -j, or else the cores, lowered to what memory, descriptors and processes allow. Throws HostError
+/// if they do not allow one run.
 size_t admit_jobs(const Typed& typed, const std::vector<Subject>& subjects);
 
 } // namespace bootfarm

@@ -31,7 +31,7 @@ public:
 
   Exit check_files(const std::vector<fs::path>& files) {
     if (arguments_->gate || arguments_->folder || format_ > Format::json)
-      begin({.runs = files.size()}, {{"consoles", "saved logs"}}, seed_flag({}));
+      begin({.plan = {.runs = files.size()}, .seed = seed_flag({})}, "saved logs");
     bool unreadable = false;
     for (uint64_t run = 1; run <= files.size(); ++run) {
       const fs::path& file = files[run - 1];
@@ -54,8 +54,7 @@ public:
   Exit check_campaign(const CampaignFolder& folder) {
     const Manifest original = folder.manifest();
     if (arguments_->profile)
-      begin(original.plan, {{"consoles", "campaign " + original.fingerprint}}, original.seed,
-            original.faults, original.clock);
+      begin(original, "campaign " + original.fingerprint);
     const JournalScan scan =
         read_journal(folder.journal_file(), original, [&](const JournalEntry& entry) {
           if (const auto* record = std::get_if<RunRecord>(&entry))
@@ -68,26 +67,34 @@ public:
     return finish([&](uint64_t run) { return log_command_for(folder.path, run); });
   }
 
+  Exit print_patterns() const {
+    for (const auto& source : rules_.sources)
+      print(source + "\n");
+    return Exit::success;
+  }
+
 private:
   static Profile without_profile() { return {.console = {.max_bytes = SIZE_MAX}}; }
 
-  void begin(Plan plan, Ingredients ingredients, uint64_t seed, Words faults = {},
-             RunClock clock = RunClock::host) {
+  void begin(const Manifest& original, const std::string& consoles) {
     if (!arguments_->profile)
       throw InputError(
           "--gate, -o and --format need --profile, whose stages say when a boot is ready");
-    ingredients.merge(parser_ingredients(rules_.profile));
+    Ingredients ingredients = parser_ingredients(rules_.profile);
+    ingredients["consoles"] = consoles;
     Manifest manifest = draft_manifest(source_, rules_.profile, ingredients);
-    manifest.plan = plan;
-    manifest.seed = seed;
-    manifest.clock = clock;
-    manifest.faults = std::move(faults);
+    manifest.plan = original.plan;
+    manifest.seed = original.seed;
+    manifest.clock = original.clock;
+    manifest.checkpoint = original.checkpoint;
+    manifest.longest_run = original.longest_run;
+    manifest.faults = original.faults;
     manifest.after_the_fact = true;
     if (arguments_->folder) {
       writer_ = CampaignWriter::claim(*arguments_->folder);
       writer_->begin(manifest);
     }
-    series_.emplace(std::move(manifest));
+    series_.emplace(std::vector{std::move(manifest)}, Scope::shard);
   }
 
   void judge_again(const CampaignFolder& folder, const RunRecord& record) {
@@ -137,7 +144,7 @@ private:
   Exit finish(std::function<std::string(uint64_t)> console_of) {
     if (!series_)
       return any_failed_ ? Exit::rejected : Exit::success;
-    series_->close();
+    series_->close_part();
     const Summary summary = summarise(*series_);
     const CampaignView view{*series_, summary, arguments_->folder.value_or(""),
                             std::move(console_of)};
@@ -160,6 +167,8 @@ private:
 } // namespace
 
 Exit check_command(const CheckArguments& arguments) {
+  if (arguments.patterns)
+    return Checker(arguments).print_patterns();
   if (arguments.logs.empty() && isatty(STDIN_FILENO) != 0)
     throw InputError("give logs, a folder of them or a campaign's folder, or pipe a log in");
   if (!arguments.profile && !arguments.overrides.empty())

@@ -61,6 +61,10 @@ public:
 
   Flags& farm(FarmArguments& into) {
     value("-j,--jobs", "JOBS", into.jobs, "Boots at a time (default: the cores)");
+    return watching(into);
+  }
+
+  Flags& watching(FarmArguments& into) {
     value("--time-limit", "TIME", into.time_limit, "Stop hard after this long, and still report");
     value("--metrics", "HOST:PORT", into.metrics, "Serve Prometheus metrics, as at 127.0.0.1:9464");
     value("--linger", "TIME", into.linger, "Keep serving the final values this long");
@@ -83,6 +87,8 @@ void declare(Flags flags, RunArguments& to) {
       .value("-o,--output", "DIR", to.folder,
              "The campaign's folder (default: a new one under runs/)")
       .value("--seed", "S", to.seed, "The seed that each run's is made from (default: random)")
+      .value("--shard", "I/N", to.shard,
+             "Do only this part of the runs, counted from 0; needs --seed")
       .overrides(to.overrides)
       .repeated("--label", "KEY=VALUE", to.labels, "Record a commit, a pipeline or the like")
       .repeated("--fault", "NAME[:KEY=VALUE,...]", to.faults,
@@ -146,9 +152,12 @@ void declare(Flags flags, BisectArguments& to) {
 }
 
 void declare(Flags flags, ReportArguments& to) {
-  flags.operand("DIR", to.folders, "Campaign folders; several of one fingerprint are merged")
-      .format(to.format)
-      .json(to.json);
+  flags
+      .operand("DIR", to.folders,
+               "Campaign folders; several of one fingerprint are merged, and so are shards")
+      .flag("--follow", to.follow,
+            "Wait until every shard is complete, and keep the merged metrics up to date")
+      .watching(to.farm);
 }
 
 void declare(Flags flags, CompareArguments& to) {
@@ -184,6 +193,8 @@ void declare(Flags flags, CheckArguments& to) {
              "Judge by this profile; without one, list the findings")
       .overrides(to.overrides)
       .flag("--gate", to.gate, "Take the logs as one series, and report as for a campaign")
+      .flag("--patterns", to.patterns,
+            "Print the patterns that each line is searched for, and stop")
       .value("-o,--output", "DIR", to.folder, "Also save that series as a campaign")
       .format(to.format)
       .json(to.json);
@@ -303,7 +314,8 @@ Exit dispatch(int argc, const char* const* argv) {
             "run old.toml new.toml -n 200 -o runs/update"});
   line.add("resume", "Continue an interrupted campaign", resume_command, {"resume runs/gateway"});
   line.add("report", "Print a campaign's report", report_command,
-           {"report runs/gateway --format html >report.html", "report runs/gateway --format csv"});
+           {"report runs/gateway --format html >report.html", "report runs/gateway --format csv",
+            "report runs/night --follow --metrics 127.0.0.1:9464"});
   line.add("compare", "Say whether a new build is a regression, and where", compare_command,
            {"compare runs/update/old runs/update/new",
             "compare runs/monday runs/tuesday --time-tolerance 5% --format markdown"});

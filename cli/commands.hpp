@@ -49,6 +49,7 @@ struct RunArguments {
   bool until_decided = false;
   Typed folder;
   Typed seed;
+  Typed shard;
   Typed disk_budget;
   bool keep_inputs = false;
   bool dry_run = false;
@@ -102,8 +103,8 @@ struct BisectArguments {
 
 struct ReportArguments {
   Words folders;
-  Typed format;
-  bool json = false;
+  bool follow = false;
+  FarmArguments farm;
 };
 
 struct CompareArguments {
@@ -133,6 +134,7 @@ struct CheckArguments {
   Typed profile;
   Words overrides;
   bool gate = false;
+  bool patterns = false;
   Typed format;
   Typed folder;
   bool json = false;

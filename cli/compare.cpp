@@ -16,6 +16,15 @@ std::optional<double> tolerance_flag(std::string_view flag, const Typed& typed,
   throw InputError(fmt::format("{}: {}", flag, error.what()));
 }
 
+/// A campaign, or its shards.
+std::vector<CampaignFolder> folders_of_one(const std::string& path) {
+  const Merges merges = require_merges({path});
+  if (merges.size() > 1)
+    throw InputError(fmt::format("{} holds several campaigns; name one, such as {}", path,
+                                 merges.front().front().path.string()));
+  return merges.front();
+}
+
 } // namespace
 
 Exit compare_command(const CompareArguments& arguments) {
@@ -26,18 +35,16 @@ Exit compare_command(const CompareArguments& arguments) {
   const Tolerance tolerance{
       tolerance_flag("--pass-tolerance", arguments.pass_tolerance, parse_share),
       tolerance_flag("--time-tolerance", arguments.time_tolerance, parse_growth)};
-  const CampaignFolder base_folder = require_campaign(arguments.base);
-  const CampaignFolder candidate_folder = require_campaign(arguments.candidate);
-  const Series base = load_series({base_folder});
-  const Series candidate = load_series({candidate_folder});
-  const auto side = [](const Series& series, const fs::path& folder) {
-    return ComparedSide{series, folder, [=](uint64_t run) { return log_command_for(folder, run); }};
-  };
+  const auto base_folders = folders_of_one(arguments.base);
+  const auto candidate_folders = folders_of_one(arguments.candidate);
+  const Series base = load_series(base_folders);
+  const Series candidate = load_series(candidate_folders);
   const Comparison comparison = compare(base, candidate, tolerance);
-  return exit_for(
-      print_document({{conclude(ComparisonView{comparison, side(base, base_folder.path),
-                                               side(candidate, candidate_folder.path)})}},
-                     format));
+  const ComparisonView view{
+      comparison,
+      {base, arguments.base, log_commands(base, base_folders)},
+      {candidate, arguments.candidate, log_commands(candidate, candidate_folders)}};
+  return exit_for(print_document({{conclude(view)}}, format));
 }
 
 } // namespace bootfarm

@@ -125,18 +125,22 @@ Ending Conductor::follow(Farm& farm, const std::vector<OpenCampaign>& campaigns)
 
 void Conductor::show_complete(const OpenCampaign& campaign) {
   complete_.push_back(snapshot_of(campaign));
+  show(complete_);
+}
+
+void Conductor::show(std::vector<FarmSnapshot::Campaign> campaigns) {
   {
     const std::scoped_lock lock(mutex_);
-    snapshot_.campaigns = complete_;
+    snapshot_.campaigns = std::move(campaigns);
   }
-  publish({}, false, true);
+  publish({}, true, true);
 }
 
 Ending Conductor::conduct(std::vector<OpenCampaign>& campaigns, size_t jobs) {
   catch_stop_signals();
   EventLoop loop;
   DiskStore store;
-  FarmSetup setup{{}, jobs, &loop, &store};
+  FarmSetup setup{{}, jobs, &loop, &store, available_memory(), is_stop_requested};
   std::vector<FarmSnapshot::Campaign> shown;
   for (OpenCampaign& campaign : campaigns) {
     const Manifest& manifest = campaign.writer.manifest();
@@ -181,7 +185,11 @@ Exit Conductor::report(const Ending& ending, const std::vector<CampaignFolder>& 
   apart.reserve(folders.size());
   for (const CampaignFolder& folder : folders)
     apart.push_back({folder});
-  const Decision decision = print_reports(apart, format_);
+  return report(ending, apart, Scope::shard);
+}
+
+Exit Conductor::report(const Ending& ending, const Merges& merges, Scope scope) const {
+  const Decision decision = print_reports(merges, format_, scope);
   const Exit exit = explain(ending).value_or(exit_for(decision));
   if (linger_ && !is_stop_requested()) {
     say("the final metrics stay up for " + format_duration(*linger_));

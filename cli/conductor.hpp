@@ -26,10 +26,14 @@ public:
 
   /// Keeps a campaign that needs no more runs in the metrics.
   void show_complete(const OpenCampaign& campaign);
+  /// Publishes campaigns that other farms run.
+  void show(std::vector<FarmSnapshot::Campaign> campaigns);
   Ending conduct(std::vector<OpenCampaign>& campaigns, size_t jobs);
 
   bool is_out_of_time() const;
   /// Prints the reports, lingers for a last scrape, and gives the command's exit code.
+  Exit report(const Ending& ending, const Merges& merges, Scope scope) const;
+  /// The same, for each campaign by itself.
   Exit report(const Ending& ending, const std::vector<CampaignFolder>& folders) const;
 
 private:

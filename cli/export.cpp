@@ -22,7 +22,7 @@ logs/ has each run's console as the guest printed it. consoles.zst has the same 
 } // namespace
 
 Exit export_command(const ExportArguments& arguments) {
-  const Document document = make_document(find_merges({arguments.folder}));
+  const Document document = make_document(require_merges({arguments.folder}));
   std::string json;
   for (const Conclusion& conclusion : document.conclusions)
     json += conclusion.json;

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 #include "cli/terminal.hpp"
 #include "cli/trial.hpp"
+#include "host/campaign/merging.hpp"
 #include "models/errors.hpp"
 #include "models/limits.hpp"
 #include "models/statistics/distribution.hpp"

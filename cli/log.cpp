@@ -55,7 +55,7 @@ private:
 
 Exit log_command(const LogArguments& arguments) {
   const uint64_t run = integer_flag("RUN", arguments.run, 1, limits::runs).value();
-  const CampaignFolder folder = require_campaign(arguments.folder);
+  const CampaignFolder folder = require_campaign_of(arguments.folder, run);
   const auto record = folder.find_run(run);
   if (!record)
     throw InputError(fmt::format("{} has no run {}; `bootfarm report --format csv` lists its runs",

@@ -24,6 +24,9 @@ Exit guarded(int argc, const char* const* argv) {
   } catch (const InputError& error) {
     say(std::string("bootfarm: ") + error.what());
     return Exit::bad_input;
+  } catch (const GuestFailure& failure) {
+    say(std::string("bootfarm: ") + failure.what());
+    return Exit::rejected;
   } catch (const std::exception& error) {
     say(std::string("bootfarm: ") + error.what());
     return Exit::host_failed;

@@ -46,7 +46,7 @@ Subject under_debugger(const Subject& subject, const Typed& typed_port) {
 
 Exit replay_command(const ReplayArguments& arguments) {
   const uint64_t run = integer_flag("RUN", arguments.run, 1, limits::runs).value();
-  const CampaignFolder folder = require_campaign(arguments.folder);
+  const CampaignFolder folder = require_campaign_of(arguments.folder, run);
   const auto original = folder.find_run(run);
   if (!original || original->outcome.verdict == Verdict::error)
     throw InputError(fmt::format(

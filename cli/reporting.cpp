@@ -26,7 +26,7 @@ Decision worst_of(const Document& document) {
 }
 
 /// One series is in memory at a time, and `see` gets each.
-Document gather(const Merges& merges, const std::function<void(const Series&)>& see) {
+Document gather(const Merges& merges, Scope scope, const std::function<void(const Series&)>& see) {
   const bool is_study = merges.size() > 1 && std::ranges::all_of(merges, [](const auto& folders) {
                           return folders.front().manifest().scenario.has_value();
                         });
@@ -35,7 +35,7 @@ Document gather(const Merges& merges, const std::function<void(const Series&)>& 
   Study study;
   std::map<size_t, fs::path> scenario_folders;
   for (const auto& folders : merges) {
-    const Series series = load_series(folders);
+    const Series series = load_series(folders, scope);
     see(series);
     for (const auto& damage : series.damage())
       say("warning: " + damage);
@@ -45,13 +45,9 @@ Document gather(const Merges& merges, const std::function<void(const Series&)>& 
       continue;
     }
     const Summary summary = summarise(series);
-    const auto console_of = [&](uint64_t run) {
-      const auto& offsets = series.offsets();
-      const auto part = std::lower_bound(offsets.begin(), offsets.end(), run) - offsets.begin() - 1;
-      return log_command_for(folders.at(part).path, run - offsets.at(part));
-    };
     const CampaignView view{series, summary,
-                            folders.size() == 1 ? folders.front().path.string() : "", console_of};
+                            folders.size() == 1 ? folders.front().path.string() : "",
+                            log_commands(series, folders)};
     document.conclusions.push_back(conclude(view));
     add_to_overview(overview, view);
   }
@@ -75,20 +71,14 @@ Format format_flag(const Typed& typed, bool json) {
   return *format;
 }
 
-Merges find_merges(const Words& paths) {
-  std::map<std::string, std::vector<CampaignFolder>> by_profile;
+Merges require_merges(const Words& paths) {
   for (const auto& path : paths)
-    for (const CampaignFolder& folder : require_campaigns(path))
-      by_profile[folder.path == path ? "" : folder.path.filename().string()].push_back(folder);
-  Merges merges;
-  merges.reserve(by_profile.size());
-  for (auto& [name, folders] : by_profile)
-    merges.push_back(std::move(folders));
-  return merges;
+    require_campaigns(path);
+  return find_merges(paths);
 }
 
 Document make_document(const Merges& merges) {
-  return gather(merges, [](const Series& /*series*/) {});
+  return gather(merges, Scope::campaign, [](const Series& /*series*/) {});
 }
 
 Decision print_document(const Document& document, Format format) {
@@ -106,12 +96,12 @@ Decision print_document(const Document& document, Format format) {
   return worst_of(document);
 }
 
-Decision print_reports(const Merges& merges, Format format) {
+Decision print_reports(const Merges& merges, Format format, Scope scope) {
   if (format != Format::csv)
-    return print_document(make_document(merges), format);
+    return print_document(gather(merges, scope, [](const Series& /*series*/) {}), format);
   const auto stages = all_stages(merges);
   std::string header = csv_header(stages);
-  return worst_of(gather(merges, [&](const Series& series) {
+  return worst_of(gather(merges, scope, [&](const Series& series) {
     print(std::exchange(header, {}));
     csv_rows(series, stages, print);
   }));
@@ -121,6 +111,14 @@ std::string log_command_for(const fs::path& folder, uint64_t run) {
   const std::string path = folder.string();
   return fmt::format("bootfarm log {} {}", shell_quote(path.starts_with("-") ? "./" + path : path),
                      run);
+}
+
+std::function<std::string(uint64_t)> log_commands(const Series& series,
+                                                  const std::vector<CampaignFolder>& folders) {
+  return [&](uint64_t run) {
+    const auto [part, number] = series.locate(run);
+    return log_command_for(folders.at(part).path, number);
+  };
 }
 
 } // namespace bootfarm

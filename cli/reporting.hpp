@@ -1,7 +1,7 @@
 #pragma once
 
 #include "cli/commands.hpp"
-#include "host/campaign/folder.hpp"
+#include "host/campaign/merging.hpp"
 #include "reports/document.hpp"
 
 namespace bootfarm {
@@ -15,11 +15,8 @@ inline constexpr auto names<Format> = spellings("text", "json", "csv", "html", "
 /// By --format and --json.
 Format format_flag(const Typed& typed, bool json);
 
-/// Each list of folders is merged into one series.
-using Merges = std::vector<std::vector<CampaignFolder>>;
-
-/// Folders that are named one by one are merged. Those inside a folder go by their profiles.
-Merges find_merges(const Words& paths);
+/// As `find_merges`, but throws InputError for a path without a campaign.
+Merges require_merges(const Words& paths);
 
 /// A report for each series. The scenarios of a sensitivity study make one.
 Document make_document(const Merges& merges);
@@ -28,9 +25,12 @@ Document make_document(const Merges& merges);
 Decision print_document(const Document& document, Format format);
 
 /// The same, in any format.
-Decision print_reports(const Merges& merges, Format format);
+Decision print_reports(const Merges& merges, Format format, Scope scope = Scope::campaign);
 
 /// The command that prints a run's console.
 std::string log_command_for(const fs::path& folder, uint64_t run);
+/// The same, by a run's number in the series that `folders` make.
+std::function<std::string(uint64_t)> log_commands(const Series& series,
+                                                  const std::vector<CampaignFolder>& folders);
 
 } // namespace bootfarm

@@ -6,9 +6,11 @@
 #include "cli/flags.hpp"
 #include "cli/terminal.hpp"
 #include "host/shipped.hpp"
+#include "models/campaign/summary.hpp"
 #include "models/errors.hpp"
 #include "models/statistics/random.hpp"
 #include "models/text.hpp"
+#include "parsers/quantities.hpp"
 #include "reports/json.hpp"
 
 namespace bootfarm {
@@ -27,6 +29,27 @@ std::map<std::string, std::string> read_labels(const Words& typed) {
     labels[valid_utf8(label.substr(0, equals))] = valid_utf8(label.substr(equals + 1));
   }
   return labels;
+}
+
+Shard read_shard(const RunArguments& arguments) {
+  if (!arguments.shard)
+    return {};
+  const std::string_view typed = *arguments.shard;
+  const size_t slash = std::min(typed.find('/'), typed.size());
+  const auto index = parse_integer(typed.substr(0, slash));
+  const auto count = parse_integer(typed.substr(std::min(slash + 1, typed.size())));
+  if (!index || !count || *index >= *count || *count > limits::shards)
+    throw InputError(
+        fmt::format("--shard {}: write I/N with I from 0 to N-1, as in 0/4, and N at most {}",
+                    typed, limits::shards));
+  if (!arguments.seed)
+    throw InputError(
+        "--shard needs --seed, the same for every shard, so that they make one campaign");
+  if (arguments.until_decided)
+    throw InputError(
+        "--shard cannot go with --until-decided, since no shard sees the others' runs; use -n or "
+        "--for, and watch `bootfarm report --follow`");
+  return {*index, *count};
 }
 
 Plan plan_for(Plan asked, const Profile& profile) {
@@ -75,7 +98,8 @@ Subject move_onto_copies(const Subject& subject, const fs::path& folder, Manifes
 
 Exit run_command(const RunArguments& arguments) {
   const Plan asked{integer_flag("-n", arguments.runs, 1, limits::runs),
-                   duration_flag("--for", arguments.duration), arguments.until_decided};
+                   duration_flag("--for", arguments.duration), arguments.until_decided,
+                   read_shard(arguments)};
   const uint64_t seed = seed_flag(arguments.seed);
   const auto labels = read_labels(arguments.labels);
   const auto disk_budget = size_flag("--disk-budget", arguments.disk_budget);
@@ -91,10 +115,13 @@ Exit run_command(const RunArguments& arguments) {
   }
 
   if (arguments.dry_run) {
+    const uint64_t first = asked.shard.run_at(1);
     for (const Subject& subject : subjects) {
       if (!subject.experiment->profile().faults.empty())
         say("this line boots the guest without its faults, which take the farm");
-      const std::string line = subject.experiment->shell_line(1, run_seed(seed, 1));
+      if (subject.experiment->profile().checkpoint)
+        say("this line boots the guest cold, since a checkpoint takes the farm");
+      const std::string line = subject.experiment->shell_line(first, run_seed(seed, first));
       print(arguments.farm.json
                 ? json_line({{"profile", subject.experiment->profile().name}, {"command", line}})
                 : line + "\n");
@@ -121,6 +148,8 @@ Exit run_command(const RunArguments& arguments) {
     say(fmt::format("{}: booting, {} at a time, into {}", manifests[i].profile, jobs,
                     folders[i].path.string()));
   }
+  if (const auto crowding = describe_crowding(manifests.front()))
+    say("warning: " + *crowding);
   return conductor.report(conductor.conduct(campaigns, jobs), folders);
 }
 

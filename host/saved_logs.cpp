@@ -5,6 +5,7 @@
 
 #include "models/errors.hpp"
 #include "models/limits.hpp"
+#include "parsers/console/byte_scan.hpp"
 #include "parsers/saved_log.hpp"
 
 namespace bootfarm {
@@ -39,22 +40,23 @@ void read_saved_log(const fs::path& file, bool has_stages,
   uint64_t size = 0;
   uint64_t controls = 0;
   // Text has few of these, even from a noisy line. Random bytes have one in ten.
-  const auto is_odd = [](unsigned char c) {
-    return c > 0 && c < 0x20 && (c < '\a' || c > '\x0f') && c != '\x1b';
+  const auto is_odd = [](auto c) {
+    return c > 0 && c < 0x20 && (c < 0x07 || c > 0x0f) && c != 0x1b;
   };
-  uint64_t letters = 0;
+  bool has_letters = false;
   read_decompressed(file, [&](std::string_view bytes) {
     size += bytes.size();
-    controls += static_cast<uint64_t>(std::count_if(bytes.begin(), bytes.end(), is_odd));
-    letters += static_cast<uint64_t>(
-        std::count_if(bytes.begin(), bytes.end(), [](char c) { return c > ' '; }));
+    for (size_t at = find_byte(bytes, is_odd); at < bytes.size();
+         at += 1 + find_byte(bytes.substr(at + 1), is_odd))
+      ++controls;
+    has_letters = has_letters || std::ranges::any_of(bytes, [](char c) { return c > ' '; });
     if (size > limits::mib && controls * 25 > size)
       throw InputError(
           file.string() +
           " is binary data, not a console log; give the text that the serial port printed");
     take(log.feed(bytes));
   });
-  if (!has_stages && (letters == 0 || controls * 25 > size))
+  if (!has_stages && (!has_letters || controls * 25 > size))
     throw InputError(file.string() + (size == 0 ? " is empty" : " is binary data") +
                      ", so there is nothing to judge; give the text that the serial port printed");
   take(log.finish());

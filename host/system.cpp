@@ -3,12 +3,13 @@
 #include <sched.h>
 #include <sys/resource.h>
 #include <sys/utsname.h>
+#include <unistd.h>
 
 #include <fstream>
 
 #include <fmt/core.h>
 
-#include "host/files.hpp"
+#include "host/cgroup.hpp"
 #include "models/text.hpp"
 
 namespace bootfarm {
@@ -47,14 +48,28 @@ HostInfo describe_host() {
 }
 
 unsigned usable_cores() {
-  cpu_set_t allowed;
-  if (sched_getaffinity(0, sizeof allowed, &allowed) != 0)
-    return 1;
-  return static_cast<unsigned>(CPU_COUNT(&allowed));
+  static const auto cores = [] {
+    cpu_set_t allowed;
+    const int count = sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : 1;
+    return static_cast<unsigned>(std::min<uint64_t>(count, read_grant().cores));
+  }();
+  return cores;
 }
 
 uint64_t available_memory() {
-  return memory_field("MemAvailable");
+  return std::min(memory_field("MemAvailable"), read_grant().memory_bytes);
+}
+
+uint64_t available_tasks() {
+  rlimit limit{};
+  getrlimit(RLIMIT_NPROC, &limit);
+  // The kernel does not hold root to it.
+  return std::min<uint64_t>(getuid() == 0 ? UINT64_MAX : limit.rlim_cur, read_grant().tasks);
+}
+
+double load_per_core() {
+  static const auto cores = static_cast<double>(sysconf(_SC_NPROCESSORS_ONLN));
+  return load_average() / cores;
 }
 
 double load_average() {

@@ -8,10 +8,15 @@ namespace bootfarm {
 
 HostInfo describe_host();
 
-/// The cores that this process may use.
+/// These three heed the process's own limits and those of its cgroups.
 unsigned usable_cores();
 uint64_t available_memory();
+/// Processes and threads.
+uint64_t available_tasks();
+
+/// Of the whole machine.
 double load_average();
+double load_per_core();
 
 /// How long the host has been suspended since it started.
 Duration time_suspended();

@@ -19,6 +19,11 @@ struct Obstacle : InputError {
   using InputError::InputError;
 };
 
+/// A boot that the work depends on has failed (exit 1).
+struct GuestFailure : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
 /// The host could not do the work (exit 4).
 struct HostError : std::runtime_error {
   using std::runtime_error::runtime_error;

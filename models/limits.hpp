@@ -21,6 +21,7 @@ constexpr size_t typed_line_bytes = 900;
 constexpr Duration longest_duration = std::chrono::hours(24 * 366);
 constexpr uint64_t runs = 1'000'000'000;
 constexpr size_t jobs = 100'000;
+constexpr uint64_t shards = 10'000;
 
 constexpr size_t default_console_bytes = 64 * mib;
 /// A console may have one line for every this many bytes of its limit.

@@ -35,7 +35,11 @@ QmpMessage read_qmp(std::string_view line) try {
   if (answered == "memory")
     return {Kind::notice,
             std::string(proof::memory) + message.at("return").at("base-memory").dump()};
+  if (message.contains("error") && message.value("id", "") == "restore")
+    return {Kind::host_fault, "QEMU refuses the checkpoint: " + message["error"].value("desc", "")};
   const auto event = message.value("event", "");
+  if (event == "RESUME")
+    return {Kind::resumed, {}};
   const auto data = message.value("data", nlohmann::json::object());
   const auto reason = data.value("reason", "");
   if (event == "RESET" || (event == "SHUTDOWN" && reason.ends_with("reset")))

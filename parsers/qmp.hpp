@@ -13,6 +13,7 @@ struct QmpMessage {
   enum class Kind : uint8_t {
     other,
     break_sent,
+    resumed,
     /// `text` is what the human monitor said.
     answer,
     /// QEMU confirms an injected fault; `text` is the proof.
@@ -32,6 +33,11 @@ QmpMessage read_qmp(std::string_view line);
 /// QEMU sends no event before the first command, so the machine is started only after it.
 constexpr std::string_view qmp_greeting = R"({"execute":"qmp_capabilities"})";
 constexpr std::string_view qmp_start = R"({"execute":"cont"})";
+/// Loads a checkpoint from descriptor 4, whose memory QEMU has mapped already.
+constexpr std::string_view qmp_restore =
+    R"({"execute":"migrate-set-capabilities","id":"restore","arguments":{"capabilities":)"
+    R"([{"capability":"x-ignore-shared","state":true}]}})"
+    R"({"execute":"migrate-incoming","id":"restore","arguments":{"uri":"fd:4"}})";
 constexpr std::string_view qmp_stop = R"({"execute":"stop"})";
 constexpr std::string_view qmp_break =
     R"({"execute":"chardev-send-break","arguments":{"id":"console"},"id":"break"})";

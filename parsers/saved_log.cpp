@@ -28,10 +28,11 @@ std::optional<std::string> from_lava(std::string_view line) {
 
 Stream SavedLog::feed(std::string_view bytes) {
   Stream stream;
+  stream.reserve(bytes.size() / 48);
   for (size_t end = bytes.find('\n'); end != std::string_view::npos; end = bytes.find('\n')) {
-    partial_.append(bytes.substr(0, end + 1));
-    bytes.remove_prefix(end + 1);
-    take_line(partial_, stream);
+    const auto rest = bytes.substr(0, end + 1);
+    take_line(partial_.empty() ? rest : partial_.append(rest), stream);
+    bytes.remove_prefix(rest.size());
     partial_.clear();
   }
   partial_.append(bytes);
@@ -67,7 +68,8 @@ Duration SavedLog::logger_time(Duration clock) {
 }
 
 void SavedLog::take_console_line(std::string_view line, Stream& stream) {
-  std::string clean;
+  std::string& clean = clean_;
+  clean.clear();
   EscapeFilter filter;
   for (auto head = line.substr(0, 256); !head.empty() && clean.empty();)
     filter.take_line(head, clean);

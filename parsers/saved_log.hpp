@@ -20,6 +20,8 @@ private:
   void add(std::string_view bytes, bool exact, Stream& stream) const;
 
   std::string partial_;
+  /// The start of the line in hand, without escapes. It is here to keep its memory.
+  std::string clean_;
   bool started_ = false;
   std::optional<Duration> last_clock_;
   /// It has stamped a kernel message, so it is no mere header.

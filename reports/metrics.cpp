@@ -84,20 +84,16 @@ Labels info_labels(const FarmSnapshot::Campaign& campaign) {
   return labels;
 }
 
-double progress_of(const Plan& plan, const Tally& tally) {
-  if (tally.complete())
-    return 1;
-  const double by_runs = plan.runs ? static_cast<double>(tally.progress().size()) /
-                                         static_cast<double>(*plan.own_runs())
-                                   : 0;
-  const double by_time =
-      plan.duration ? to_seconds(tally.elapsed()) / to_seconds(*plan.duration) : 0;
-  return std::min(std::max(by_runs, by_time), 1.0);
+Merge merge_of(const FarmSnapshot::Campaign& campaign) {
+  if (campaign.merge)
+    return *campaign.merge;
+  Merge alone(campaign.manifest.gate, Scope::shard);
+  alone.add(campaign.manifest, campaign.figures.tally);
+  return alone;
 }
 
-void add_gate(Catalogue& out, const Manifest& manifest, const Tally& tally) {
-  const Gate& gate = manifest.gate;
-  const Evidence evidence = tally.evidence();
+void add_gate(Catalogue& out, const Gate& gate, const Merge& merge) {
+  const Evidence evidence = merge.evidence();
   const Trials trials = evidence.counted.trials;
   out.gauge("pass_probability_lower_bound",
             "One-sided bound over the finished prefix; anytime-valid until a fixed -n is reached.",
@@ -111,14 +107,13 @@ void add_gate(Catalogue& out, const Manifest& manifest, const Tally& tally) {
   for (const auto name : names<Decision>)
     out.gauge("gate_decision", "1 for the gate's decision as of now.", name == name_of(decision),
               {{"decision", std::string(name)}});
-  out.gauge("campaign_progress_ratio", "How much of -n or --for is done.",
-            progress_of(manifest.plan, tally));
-  if (manifest.plan.runs)
-    out.gauge("runs_planned", "The campaign's -n.", *manifest.plan.own_runs());
+  out.gauge("campaign_progress_ratio", "How much of -n or --for is done.", merge.progress());
+  if (const auto planned = merge.planned_runs())
+    out.gauge("runs_planned", "The campaign's -n.", *planned);
 }
 
-void add_runs(Catalogue& out, const Manifest& manifest, const LiveFigures& figures) {
-  const Counts& all = figures.tally.everything();
+void add_runs(Catalogue& out, const Manifest& manifest, const LiveFigures& figures,
+              const Counts& all) {
   for (const auto& [verdict, count] :
        {std::pair{"pass", all.trials.passed}, {"fail", all.trials.failed}, {"error", all.errors}})
     out.counter("runs_total",
@@ -140,7 +135,8 @@ void add_counts(Catalogue& out, const char* name, const char* help,
     out.counter(name, help, count, labels);
 }
 
-void add_failures(Catalogue& out, const Manifest& manifest, const LiveFigures& figures) {
+void add_failures(Catalogue& out, const Manifest& manifest, const LiveFigures& figures,
+                  const Counts& all) {
   std::map<Labels, uint64_t> failures;
   for (const auto name : names<FailureClass>) {
     for (size_t reached = 0; reached <= manifest.stages.size(); ++reached) {
@@ -162,7 +158,7 @@ void add_failures(Catalogue& out, const Manifest& manifest, const LiveFigures& f
   }
   std::map<Labels, uint64_t> known;
   for (size_t bug = 0; bug < manifest.gate.known.size(); ++bug)
-    known[{{"ticket", manifest.gate.known[bug].ticket}}] += figures.tally.everything().known[bug];
+    known[{{"ticket", manifest.gate.known[bug].ticket}}] += all.known[bug];
   add_counts(out, "known_failures_total", "Runs that showed a known bug.", known);
   std::map<Labels, uint64_t> fired;
   std::map<Labels, uint64_t> detected;
@@ -180,16 +176,21 @@ std::vector<prometheus::MetricFamily> collect_metrics(const FarmSnapshot& snapsh
   Catalogue out;
   for (const auto& campaign : snapshot.campaigns) {
     const Manifest& manifest = campaign.manifest;
-    // A study's scenarios share a profile, and are told apart by their folders.
+    const Merge merge = merge_of(campaign);
+    // A study's scenarios share a profile, and so do shards. Their folders tell them apart.
+    const bool is_shared =
+        manifest.scenario ||
+        std::ranges::count(snapshot.campaigns, manifest.profile,
+                           [](const auto& other) { return other.manifest.profile; }) > 1;
     out.set_profile(manifest.profile +
-                    (manifest.scenario ? campaign.folder.substr(campaign.folder.rfind('/')) : ""));
+                    (is_shared ? campaign.folder.substr(campaign.folder.rfind('/')) : ""));
     out.gauge("campaign_info", "Names the campaign, with the labels that it was given.", 1,
               info_labels(campaign));
     out.gauge("campaign_running", "1 while runs are due.",
-              snapshot.running && !campaign.figures.tally.complete());
-    add_gate(out, manifest, campaign.figures.tally);
-    add_runs(out, manifest, campaign.figures);
-    add_failures(out, manifest, campaign.figures);
+              snapshot.running && !merge.evidence().complete);
+    add_gate(out, manifest.gate, merge);
+    add_runs(out, manifest, campaign.figures, merge.everything());
+    add_failures(out, manifest, campaign.figures, merge.everything());
     out.counter("farm_cpu_seconds_total", "This campaign's even share of the farm's own CPU time.",
                 to_seconds(snapshot.cpu) / static_cast<double>(snapshot.campaigns.size()));
     out.gauge("farm_resident_bytes", "The memory of the farm that runs this campaign.",

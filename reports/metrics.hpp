@@ -3,6 +3,7 @@
 #include <prometheus/metric_family.h>
 
 #include "models/campaign/live_figures.hpp"
+#include "models/campaign/merge.hpp"
 
 namespace bootfarm {
 
@@ -12,6 +13,8 @@ struct FarmSnapshot {
     std::string folder;
     Manifest manifest;
     LiveFigures figures;
+    /// For several folders, in place of the tally of `figures`.
+    std::optional<Merge> merge;
   };
 
   std::vector<Campaign> campaigns;

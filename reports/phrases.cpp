@@ -25,7 +25,11 @@ std::string marks(const Manifest& manifest) {
       manifest.faults.empty()
           ? ""
           : fmt::format(" (FAULTS INJECTED: {})", fmt::join(manifest.faults, " "));
-  return faulted + (manifest.after_the_fact ? " (judged after the fact)" : "");
+  const std::string restored =
+      manifest.checkpoint.empty()
+          ? ""
+          : fmt::format(" (from a checkpoint at '{}')", manifest.checkpoint);
+  return faulted + restored + (manifest.after_the_fact ? " (judged after the fact)" : "");
 }
 
 std::string format_seconds(double value) {

@@ -4,7 +4,7 @@
 root=$(realpath "$(dirname "${BASH_SOURCE[0]}")/..")
 cache=${BOOTFARM_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/bootfarm}
 export CCACHE_DIR=${CCACHE_DIR:-$cache/ccache} CCACHE_BASEDIR=$root
-export CCACHE_SLOPPINESS=pch_defines,time_macros,include_file_mtime,include_file_ctime
+export CCACHE_SLOPPINESS=include_file_mtime,include_file_ctime
 
 # install_packages LIST...
 # Installs what is missing of the packages in scripts/packages/LIST.

@@ -1,7 +1,9 @@
 // Stands in for PID 1 on an unmodified image: carries out its orders, then becomes the real init.
 //
-// The orders are lines of "FAULT VERB ARGUMENT". Each is answered on the console with a receipt,
-// which goes to the injector and is kept from the monitor.
+// The orders are lines of "FAULT VERB ARGUMENT". A fault's is answered on the console with a
+// receipt, which goes to the injector and is kept from the monitor.
+
+#include "reseed.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -98,6 +100,8 @@ int main(int argc, char** argv) {
       argv[0][strcspn(argv[0], "\x7f")] = '\0';
       execv(argument, argv);
       receipt(fault, false, argument);
+    } else if (getpid() == 1 && strcmp(verb, "keep") == 0) {
+      start_keepers(argv[0]);
     } else if (getpid() == 1) {
       carry_out(fault, verb, argument);
     }

@@ -6,26 +6,6 @@
 #include "models/errors.hpp"
 
 namespace bootfarm {
-namespace {
-
-void refuse_to_merge(const std::vector<CampaignFolder>& folders,
-                     const std::vector<Manifest>& earlier, const Manifest& next) {
-  const std::string name = folders[earlier.size()].path.string();
-  for (size_t i = 0; i < earlier.size(); ++i) {
-    const auto refuse = [&](const std::string& why) {
-      throw InputError(fmt::format("{} and {} cannot be merged: {}; report each by itself",
-                                   folders[i].path.string(), name, why));
-    };
-    if (next.fingerprint != earlier[i].fingerprint || next.stages != earlier[i].stages ||
-        next.faults != earlier[i].faults || next.gate.known.size() != earlier[i].gate.known.size())
-      refuse(fmt::format("their fingerprints differ, in {}",
-                         fmt::join(differences(earlier[i].ingredients, next.ingredients), ", ")));
-    if (next.seed == earlier[i].seed)
-      refuse(fmt::format("both have the seed {}, so their runs repeat each other", next.seed));
-  }
-}
-
-} // namespace
 
 bool CampaignFolder::exists() const {
   std::error_code unreadable;
@@ -85,35 +65,19 @@ std::vector<CampaignFolder> require_campaigns(const fs::path& path) {
   return found;
 }
 
-CampaignFolder require_campaign(const fs::path& path) {
-  const auto found = require_campaigns(path);
+CampaignFolder require_campaign_of(const fs::path& path, uint64_t run) {
+  auto found = require_campaigns(path);
+  const fs::path first = found.front().path;
+  if (found.size() > 1)
+    std::erase_if(found, [&](const CampaignFolder& folder) {
+      return !folder.manifest().plan.shard.has(run);
+    });
+  if (found.empty())
+    throw InputError(fmt::format("the shard with run {} is not in {}", run, path.string()));
   if (found.size() > 1)
     throw InputError(fmt::format("{} holds several campaigns; name one, such as {}", path.string(),
-                                 found.front().path.string()));
+                                 first.string()));
   return found.front();
-}
-
-Series load_series(const std::vector<CampaignFolder>& folders) {
-  Series series(folders.front().manifest());
-  for (const CampaignFolder& folder : folders) {
-    if (&folder != folders.data()) {
-      const Manifest manifest = folder.manifest();
-      refuse_to_merge(folders, series.manifests(), manifest);
-      series.continue_with(manifest);
-    }
-    const JournalScan scan = read_journal(
-        folder.journal_file(), series.manifests().back(), [&](const JournalEntry& entry) {
-          std::visit([&](const auto& record) { series.add(record); }, entry);
-        });
-    for (const auto& damage : scan.damage)
-      series.add_damage(damage);
-    // Each unfinished campaign stalls just before a hang, so their sum would flatter the pass rate.
-    if (folders.size() > 1 && !series.last_is_complete())
-      throw InputError(fmt::format("{} is not complete, so it cannot be merged; resume it first",
-                                   folder.path.string()));
-  }
-  series.close();
-  return series;
 }
 
 } // namespace bootfarm

@@ -1,7 +1,6 @@
 #pragma once
 
 #include "host/campaign/journal.hpp"
-#include "models/campaign/series.hpp"
 
 namespace bootfarm {
 
@@ -26,11 +25,7 @@ std::vector<CampaignFolder> campaigns_in(const fs::path& path);
 /// The same, but throws InputError if there is none.
 std::vector<CampaignFolder> require_campaigns(const fs::path& path);
 
-/// Throws InputError unless there is exactly one.
-CampaignFolder require_campaign(const fs::path& path);
-
-/// Reads campaigns of one experiment as one closed series, under the gate of the first. Throws
-/// InputError if they differ in fingerprint, share a seed, or are several and not all complete.
-Series load_series(const std::vector<CampaignFolder>& folders);
+/// The one campaign there, or the shard of it that has this run. Throws InputError.
+CampaignFolder require_campaign_of(const fs::path& path, uint64_t run);
 
 } // namespace bootfarm

@@ -170,7 +170,8 @@ std::optional<JournalEntry> decode(std::string_view payload, const Manifest& man
 /// A view of a file that always holds a whole frame, if the file does.
 class Window {
 public:
-  explicit Window(const fs::path& file) : file_(open_input(file)), size_(fs::file_size(file)) {}
+  Window(const fs::path& file, uint64_t start)
+      : file_(open_input(file)), size_(fs::file_size(file)), start_(start) {}
 
   std::string_view from(uint64_t offset) {
     const uint64_t end = start_ + bytes_.size();
@@ -185,7 +186,7 @@ private:
   Fd file_;
   /// As it was at first, since a live campaign's grows.
   uint64_t size_;
-  uint64_t start_ = 0;
+  uint64_t start_;
   std::string bytes_;
 };
 
@@ -202,9 +203,9 @@ std::string encode_entry(const JournalEntry& entry) {
 }
 
 JournalScan read_journal(const fs::path& file, const Manifest& manifest,
-                         const std::function<void(const JournalEntry&)>& take) {
-  JournalScan scan;
-  Window window(file);
+                         const std::function<void(const JournalEntry&)>& take, uint64_t from) {
+  JournalScan scan{from};
+  Window window(file, from);
   msgpack::zone zone;
   const auto note_damage = [&](uint64_t end) {
     if (scan.damage.size() < 20)
@@ -212,9 +213,9 @@ JournalScan read_journal(const fs::path& file, const Manifest& manifest,
           "{} is damaged from byte {} to byte {}; resume repeats the runs that were recorded there",
           file.string(), scan.sound_bytes, end));
   };
-  uint64_t offset = 0;
+  uint64_t offset = from;
   bool torn = false;
-  for (auto bytes = window.from(0); !bytes.empty(); bytes = window.from(offset)) {
+  for (auto bytes = window.from(offset); !bytes.empty(); bytes = window.from(offset)) {
     const auto length = frame_length(bytes);
     const bool whole = length && *length <= bytes.size();
     const auto payload =

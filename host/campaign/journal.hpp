@@ -21,7 +21,8 @@ struct JournalScan {
 };
 
 /// Passes on each sound entry, in constant memory, and picks up again after damage.
+/// `from` is the `sound_bytes` of an earlier scan.
 JournalScan read_journal(const fs::path& file, const Manifest& manifest,
-                         const std::function<void(const JournalEntry&)>& take);
+                         const std::function<void(const JournalEntry&)>& take, uint64_t from = 0);
 
 } // namespace bootfarm

@@ -52,9 +52,9 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ProfileSource, path, text, overrides, faults,
                                    output, commit)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Scenario, place, dose, obstacle)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Manifest, profile, fingerprint, ingredients, stages, gate, plan,
-                                   seed, faults, scenario, clock, source, inputs, inputs_kept,
-                                   disk_budget, version, started, host, jobs, kernel_version,
-                                   labels, after_the_fact)
+                                   seed, faults, scenario, clock, checkpoint, longest_run, source,
+                                   inputs, inputs_kept, disk_budget, version, started, host, jobs,
+                                   kernel_version, labels, after_the_fact)
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Revision, name, title, parents)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Brief, source, repository, build, revisions, confidence, rarest,

@@ -97,6 +97,14 @@ void prepare_qemu(Profile& profile, const fs::path& folder, InputFinder& finder,
     target.clock = choose_guest_clock(profile, qemu);
     experiment.ingredients["clock"] = name_of(target.clock);
   }
+  if (profile.checkpoint) {
+    experiment.ingredients["checkpoint"] = profile.checkpoint_name();
+    // This extension's timer is lost in a restore, and unlike the machine's it cannot be woken.
+    if (target.arch == Arch::rv64 && !target.kvm &&
+        (target.cpu.empty() || target.cpu.starts_with("rv64")) &&
+        (target.machine.empty() || target.machine.starts_with("virt")))
+      target.cpu = (target.cpu.empty() ? "rv64" : target.cpu) + ",sstc=off";
+  }
   use_reference_guest(target, finder.has_copies());
   if (target.kvm && (!describe_host().system.ends_with(architecture(*target.arch).host) ||
                      access("/dev/kvm", R_OK | W_OK) != 0)) {
@@ -194,6 +202,8 @@ LaunchSpec Experiment::launch_spec(uint64_t run, uint64_t seed) const {
   if (spec.is_qemu)
     for (const auto& words : {seed_arguments(seed), qmp_arguments(), run_arguments})
       spec.argv.insert(spec.argv.end(), words.begin(), words.end());
+  if (spec.checkpoint)
+    std::ranges::copy(spec.checkpoint->seed_arguments(seed), std::back_inserter(spec.argv));
   return spec;
 }
 

@@ -87,6 +87,8 @@ void prepare_variants(const Profile& profile, Experiment& experiment) {
         uses_shim(fault) || fault.kind == low_memory || fault.kind == disk_error ? 1U << i : 0U;
     certain |= fault.probability == 1 ? 1U << i : 0U;
   }
+  if (at_launch != 0 && profile.checkpoint)
+    throw Obstacle("it acts before the checkpoint; try it with --set target.checkpoint=");
   experiment.scratch = std::make_shared<const ScratchFolder>();
   // In rising order, so that a set's launch faults alone come before it.
   for (unsigned drawn = 1; drawn < 1U << profile.faults.size(); ++drawn) {

@@ -3,6 +3,7 @@
 #include <functional>
 #include <memory>
 
+#include "host/checkpoint/checkpoint.hpp"
 #include "models/campaign/record.hpp"
 #include "models/limits.hpp"
 #include "models/profile/target.hpp"
@@ -28,6 +29,8 @@ struct LaunchSpec {
   std::shared_ptr<const Symbols> symbols = std::make_shared<Symbols>();
   /// A debugger starts the machine, and gets it again at the verdict.
   bool debugged = false;
+  /// Where the machine goes on from, if it does not start cold.
+  std::shared_ptr<const Checkpoint> checkpoint;
 };
 
 /// The next piece of a run's stream.

@@ -40,8 +40,10 @@ void LiveChild::adopt(Process process, Clock::time_point launched) {
   messages_.open(std::move(process.messages));
   qmp_.open(std::move(process.qmp));
   if (spec_.is_qemu) {
-    send_qmp(std::string(qmp_greeting).append(spec_.debugged ? "" : qmp_start));
-    pending_.push_back({Kind::resets_reported});
+    is_restoring_ = spec_.checkpoint != nullptr;
+    send_qmp(fmt::format("{}{}{}", qmp_greeting, is_restoring_ ? qmp_restore : "",
+                         spec_.debugged ? "" : qmp_start));
+    pending_ = is_restoring_ ? spec_.checkpoint->console : Stream{{Kind::resets_reported}};
   }
   when(ended_, readable, &LiveChild::on_exit);
   when(messages_, readable, &LiveChild::follow_messages);
@@ -88,10 +90,14 @@ void LiveChild::follow_qmp() {
   for (size_t end = qmp_line_.find('\n'); end != std::string::npos; end = qmp_line_.find('\n')) {
     const QmpMessage message = read_qmp(std::string_view(qmp_line_).substr(0, end));
     qmp_line_.erase(0, end + 1);
-    if (!cut_at_ && message.kind == QmpMessage::Kind::host_fault)
+    if (message.kind == QmpMessage::Kind::resumed) {
+      is_restoring_ = false;
+      write_input();
+    } else if (!cut_at_ && message.kind == QmpMessage::Kind::host_fault) {
       give_up(message.text);
-    else if (!cut_at_)
+    } else if (!cut_at_) {
       take_qmp(message);
+    }
   }
   if (qmp_line_.size() > limits::mib)
     qmp_line_.clear();
@@ -116,6 +122,8 @@ void LiveChild::send_input(std::string_view bytes) {
 }
 
 void LiveChild::write_input() {
+  if (is_restoring_ || unwritten_.empty())
+    return;
   input_.write(unwritten_);
   if (!unwritten_.empty())
     when(input_, WatchedFd::Wait::wait_write, &LiveChild::write_input);
@@ -168,9 +176,11 @@ void LiveChild::finish() {
   for (const timeval& time : {usage.ru_utime, usage.ru_stime})
     conditions_.child_cpu +=
         std::chrono::seconds(time.tv_sec) + std::chrono::microseconds(time.tv_usec);
+  if (spec_.is_qemu)
+    conditions_.peak_bytes = static_cast<uint64_t>(usage.ru_maxrss) * limits::kib;
   conditions_.suspended = std::chrono::floor<std::chrono::milliseconds>(
       std::max(time_suspended() - suspended_before_, Duration{}));
-  conditions_.load = static_cast<float>(load_average() / usable_cores());
+  conditions_.load = static_cast<float>(load_per_core());
 
   conclude(last_item(status));
   for (WatchedFd* file : {&ended_, &input_, &console_, &messages_, &qmp_})

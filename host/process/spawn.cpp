@@ -10,6 +10,7 @@
 #include <csignal>
 #include <sstream>
 
+#include "host/checkpoint/guest_memory.hpp"
 #include "models/errors.hpp"
 
 namespace bootfarm {
@@ -67,7 +68,7 @@ struct Handover {
   std::vector<char*> argv;
   std::vector<char*> environment;
   const char* folder = nullptr;
-  std::array<int, 4> descriptors{};
+  std::array<int, 5> descriptors{};
   std::array<int, 2> lifeline{};
   int error = 0;
 };
@@ -106,10 +107,14 @@ Process spawn(const LaunchSpec& spec, Attachment attachment) {
   auto messages = make_pipe();
   auto qmp = spec.is_qemu ? make_socket_pair() : std::array<Fd, 2>{};
   auto lifeline = attachment == Attachment::own_group ? make_pipe() : std::array<Fd, 2>{};
+  // Opened anew, since each QEMU reads it from the start.
+  const Fd state(
+      spec.checkpoint ? open(path_of(spec.checkpoint->state).c_str(), O_RDONLY | O_CLOEXEC) : -1);
+  require(state || !spec.checkpoint, "cannot open the checkpoint");
   Handover handover{pointers_to(spec.argv),
                     environment_with(spec.environment),
                     spec.folder.c_str(),
-                    {input[0].get(), output[1].get(), messages[1].get(), qmp[1].get()},
+                    {input[0].get(), output[1].get(), messages[1].get(), qmp[1].get(), state.get()},
                     {lifeline[0].get(), lifeline[1].get()}};
   handover.argv.push_back(nullptr);
 

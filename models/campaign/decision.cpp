@@ -129,6 +129,12 @@ struct Conditions {
       });
   }
 
+  void lost_runs() const {
+    if (evidence.damaged && !evidence.complete)
+      visit(Decision::inconclusive,
+            [] { return "the journal is damaged, and the lost runs may hold failures"; });
+  }
+
   void all() const {
     if (gate.p_min)
       pass_rate(*gate.p_min);
@@ -144,6 +150,7 @@ struct Conditions {
       known_bug(gate.known[i], evidence.counted.known.at(i));
     doubtful_errors();
     variety();
+    lost_runs();
   }
 };
 

@@ -13,6 +13,8 @@ struct Evidence {
   Method method = Method::anytime;
   /// No more runs are due.
   bool complete = false;
+  /// A part of a journal was unreadable.
+  bool damaged = false;
 };
 
 /// Cheap enough to follow every run.

@@ -25,8 +25,11 @@ void Histogram::add(Duration time) {
 }
 
 void LiveFigures::add(const RunRecord& record) {
-  if (!tally.add(record))
-    return;
+  if (tally.add(record))
+    describe(record);
+}
+
+void LiveFigures::describe(const RunRecord& record) {
   const Outcome& outcome = record.outcome;
   child_cpu += record.host.child_cpu;
   for (const FaultResult& result : record.faults)

@@ -36,6 +36,8 @@ struct LiveFigures {
 
   void add(const RunRecord& record);
   void add(const StopRecord& stop) { tally.add(stop); }
+  /// Without the tally, for a run that another has counted.
+  void describe(const RunRecord& record);
 
   Tally tally;
   size_t active = 0;

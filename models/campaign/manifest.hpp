@@ -87,6 +87,10 @@ struct Manifest {
   std::vector<std::string> faults;
   std::optional<Scenario> scenario;
   RunClock clock = RunClock::host;
+  /// The stage that runs start after, if not from a cold machine.
+  std::string checkpoint;
+  /// On the host's clock, with every wait used up.
+  Duration longest_run{};
 
   ProfileSource source;
   std::vector<Input> inputs;

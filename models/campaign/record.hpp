@@ -15,6 +15,8 @@ struct HostConditions {
   Duration cpu_wait{};
   Duration suspended{};
   Duration child_cpu{};
+  /// QEMU's resident memory at its highest. It is not stored.
+  uint64_t peak_bytes = 0;
 };
 
 /// Where a run's console lies in the campaign's console file. Empty if it was not kept.

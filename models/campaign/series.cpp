@@ -1,5 +1,7 @@
 #include "models/campaign/series.hpp"
 
+#include <utility>
+
 namespace bootfarm {
 namespace {
 
@@ -37,14 +39,12 @@ std::vector<Group> Groups::ranked() const {
   return result;
 }
 
-Series::Series(Manifest manifest)
-    : tally_(manifest.gate, manifest.plan),
-      evidence_{Counts(manifest.gate), Counts(manifest.gate), Method::anytime, true},
-      everything_(manifest.gate),
-      known_runs_(manifest.gate.known.size()),
-      fault_counts_(manifest.faults.size()) {
-  manifests_.push_back(std::move(manifest));
-}
+Series::Series(std::vector<Manifest> parts, Scope scope)
+    : manifests_(std::move(parts)),
+      tally_(tally_for_merge(manifest().gate, manifests_, 0)),
+      merge_(manifest().gate, scope),
+      known_runs_(manifest().gate.known.size()),
+      fault_counts_(manifest().faults.size()) {}
 
 void Series::add(RunRecord record) {
   record.is_repeat = !tally_.has(record.run) && executions_.repeats(record);
@@ -64,6 +64,7 @@ void Series::add(RunRecord record) {
           .observed = outcome.observed.value_or(-1ns),
           .first_stage_time = stage_times_s_.size(),
           .load = record.host.load,
+          .part = static_cast<uint16_t>(offsets_.size() - 1),
           .stages = static_cast<uint16_t>(outcome.stage_times.size()),
           .verdict = outcome.verdict,
           .set_apart = outcome.ended_by_known};
@@ -97,34 +98,41 @@ void Series::add(const StopRecord& stop) {
   costs_.farm_cpu += stop.farm_cpu;
 }
 
-void Series::close_campaign() {
-  const auto first = rows_.begin() + static_cast<ptrdiff_t>(closed_rows_);
-  std::sort(first, rows_.end(), [](const Row& a, const Row& b) { return a.run < b.run; });
-  for (auto row = first; row != rows_.end(); ++row)
+void Series::add_damage(std::string description) {
+  damage_.push_back(std::move(description));
+  merge_.note_damage();
+}
+
+void Series::close_part() {
+  for (auto row = rows_.begin() + static_cast<ptrdiff_t>(closed_rows_); row != rows_.end(); ++row) {
     row->counted = row->run - offsets_.back() <= tally_.last_counted() && !row->set_apart;
+    last_run_ = std::max(last_run_, row->run);
+  }
   closed_rows_ = rows_.size();
-
-  const Evidence part = tally_.evidence();
-  evidence_.counted += part.counted;
-  evidence_.seen += part.seen;
-  evidence_.complete = evidence_.complete && part.complete;
-  // Whoever merges chose the campaigns, perhaps after seeing them.
-  evidence_.method = manifests_.size() == 1 ? part.method : Method::anytime;
-  everything_ += tally_.everything();
-  costs_.elapsed += tally_.elapsed();
-}
-
-void Series::continue_with(const Manifest& manifest) {
-  close_campaign();
-  offsets_.push_back(rows_.empty() ? 0 : rows_.back().run);
-  manifests_.push_back(manifest);
-  tally_ = Tally(manifests_.front().gate, manifest.plan);
-}
-
-void Series::close() {
-  close_campaign();
+  const size_t next = offsets_.size();
+  const Manifest& part = manifests_.at(next - 1);
+  merge_.add(part, tally_);
+  longest_shard_ = std::max(longest_shard_, tally_.elapsed());
+  const bool more_shards = next < manifests_.size() && manifests_[next].seed == part.seed;
+  if (!more_shards)
+    costs_.elapsed += std::exchange(longest_shard_, {});
+  if (next < manifests_.size()) {
+    offsets_.push_back(more_shards ? offsets_.back() : last_run_);
+    tally_ = tally_for_merge(manifest().gate, manifests_, next);
+    return;
+  }
+  evidence_ = merge_.evidence();
+  std::ranges::sort(rows_, {}, &Row::run);
   for (auto& runs : known_runs_)
-    std::sort(runs.begin(), runs.end());
+    std::ranges::sort(runs);
+}
+
+std::pair<size_t, uint64_t> Series::locate(uint64_t run) const {
+  size_t part = manifests_.size() - 1;
+  while (part > 0 &&
+         (run <= offsets_[part] || !manifests_[part].plan.shard.has(run - offsets_[part])))
+    --part;
+  return {part, run - offsets_[part]};
 }
 
 std::vector<double> Series::times_s(std::optional<size_t> stage) const {

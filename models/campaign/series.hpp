@@ -3,7 +3,7 @@
 #include <deque>
 
 #include "models/campaign/executions.hpp"
-#include "models/campaign/tally.hpp"
+#include "models/campaign/merge.hpp"
 #include "models/faults/fault_counts.hpp"
 
 namespace bootfarm {
@@ -48,6 +48,8 @@ struct Row {
   uint64_t first_stage_time = 0;
   float load = 0;
   uint32_t group = 0;
+  /// The place of its folder among the merged ones.
+  uint16_t part = 0;
   uint16_t stages = 0;
   Verdict verdict{};
   /// Bit i is set if fault i fired.
@@ -64,25 +66,23 @@ struct Row {
 /// The runs of one experiment, gathered for a report from one campaign or several.
 class Series {
 public:
-  explicit Series(Manifest manifest);
+  /// The records of the first part come first. The shards of a campaign have to stand together.
+  Series(std::vector<Manifest> parts, Scope scope);
 
   void add(RunRecord record);
   void add(const StopRecord& stop);
   /// Notes that a part of the journal was unreadable.
-  void add_damage(std::string description) { damage_.push_back(std::move(description)); }
-
-  /// The records that follow are another campaign's. Its runs are numbered on from the last.
-  void continue_with(const Manifest& manifest);
-  bool last_is_complete() const { return tally_.complete(); }
-  /// Puts the rows in launch order. Call it once, after the last record.
-  void close();
+  void add_damage(std::string description);
+  /// Call it after each part's last record. Another campaign's runs are numbered on from the last.
+  void close_part();
 
   const Manifest& manifest() const { return manifests_.front(); }
   const std::vector<Manifest>& manifests() const { return manifests_; }
-  /// The number of runs before each campaign's first.
-  const std::vector<uint64_t>& offsets() const { return offsets_; }
+  /// The part that holds a run, and the run's number there.
+  std::pair<size_t, uint64_t> locate(uint64_t run) const;
+  const Merge& merge() const { return merge_; }
   const Evidence& evidence() const { return evidence_; }
-  const Counts& everything() const { return everything_; }
+  const Counts& everything() const { return merge_.everything(); }
   const std::deque<Row>& rows() const { return rows_; }
   /// The times of the counted runs that passed, in launch order: to ready, or from the stage before
   /// to `stage`.
@@ -109,17 +109,19 @@ public:
   uint64_t inexact_times() const { return inexact_times_; }
 
 private:
-  void close_campaign();
-
   std::vector<Manifest> manifests_;
+  /// For each part so far, the number of runs before its campaign's first.
   std::vector<uint64_t> offsets_{0};
+  uint64_t last_run_ = 0;
   Tally tally_;
   Executions executions_;
+  Merge merge_;
   Evidence evidence_;
-  Counts everything_;
   std::deque<Row> rows_;
   size_t closed_rows_ = 0;
   std::deque<float> stage_times_s_;
+  /// Of the campaign that is being read, whose shards ran side by side.
+  Duration longest_shard_{};
   Groups failures_;
   Groups findings_;
   Groups errors_;

@@ -54,6 +54,52 @@ void warn_of_dependence(const Series& series, std::vector<std::string>& warnings
                     count_of(suspects.size(), "timeout"), suspects.front()));
 }
 
+std::vector<HostFigures> describe_hosts(const Series& series) {
+  const auto& parts = series.manifests();
+  if (parts.size() == 1)
+    return {};
+  std::map<std::string, std::pair<Trials, std::vector<double>>> by_name;
+  for (const Manifest& part : parts)
+    by_name[part.host.name];
+  for (const Row& row : series.rows()) {
+    auto& [trials, times] = by_name[parts[row.part].host.name];
+    if (row.counted)
+      ++(row.verdict == Verdict::pass ? trials.passed : trials.failed);
+    if (row.is_timed_pass())
+      times.push_back(to_seconds(row.time));
+  }
+  std::vector<HostFigures> hosts;
+  hosts.reserve(by_name.size());
+  for (auto& [name, runs] : by_name)
+    hosts.push_back(
+        {name, runs.first, describe(std::move(runs.second), series.manifest().gate.confidence)});
+  return hosts;
+}
+
+void warn_of_parts(const Series& series, std::vector<std::string>& warnings) {
+  constexpr size_t most_named = 20;
+  if (auto missing = series.merge().missing_shards(); !missing.empty()) {
+    const size_t count = missing.size();
+    missing.resize(std::min(count, most_named));
+    warnings.push_back(fmt::format("{} missing: {}{}; give every shard's folder",
+                                   count == 1 ? "a shard is" : fmt::format("{} shards are", count),
+                                   fmt::join(missing, ", "), count > most_named ? ", …" : ""));
+  }
+  const auto& unfinished = series.merge().unfinished();
+  if (series.manifests().size() == 1)
+    return;
+  for (size_t i = 0; i < std::min(unfinished.size(), most_named); ++i) {
+    const Manifest& part = series.manifests()[unfinished[i]];
+    const auto [index, count] = part.plan.shard;
+    warnings.push_back(
+        fmt::format("{} on {} is not complete, so the runs of its last {} do not count; wait for "
+                    "it or resume it",
+                    count > 1 ? fmt::format("shard {}/{}", index, count)
+                              : fmt::format("the campaign of seed {}", part.seed),
+                    part.host.name, format_duration(part.longest_run)));
+  }
+}
+
 std::vector<Group> new_failures(const Series& series) {
   std::set<uint64_t> set_apart;
   for (const Row& row : series.rows())
@@ -67,9 +113,8 @@ std::vector<Group> new_failures(const Series& series) {
 std::optional<uint64_t> runs_to_accept(const Series& series) {
   const Gate& gate = series.manifest().gate;
   const Evidence& evidence = series.evidence();
-  const Method method = series.manifest().plan.is_fixed() && series.manifests().size() == 1
-                            ? Method::clopper_pearson
-                            : Method::anytime;
+  const Method method =
+      series.merge().has_fixed_length() ? Method::clopper_pearson : Method::anytime;
   const uint64_t failures = evidence.seen.trials.failed + evidence.seen.errors_after_output;
   const auto needed = runs_needed(gate, failures, method, evidence.seen.timeliness);
   if (needed <= evidence.counted.trials.total())
@@ -82,6 +127,19 @@ std::optional<uint64_t> runs_to_accept(const Series& series) {
 
 } // namespace
 
+std::optional<std::string> describe_crowding(const Manifest& manifest) {
+  const uint64_t at_once =
+      std::min<uint64_t>(manifest.jobs, manifest.plan.own_runs().value_or(manifest.jobs));
+  // A command may do nothing but listen to a board.
+  if (manifest.clock == RunClock::guest || manifest.after_the_fact ||
+      !manifest.ingredients.contains("qemu") || at_once <= manifest.host.cores)
+    return std::nullopt;
+  return fmt::format(
+      "{} jobs on {} stretch the host clock's times, and can cause timeouts; use -j {}, or "
+      "target.clock = \"guest\"",
+      at_once, count_of(manifest.host.cores, "core"), manifest.host.cores);
+}
+
 std::vector<std::string> doubts(const Series& series) {
   std::vector<std::string> warnings = series.damage();
   if (series.manifest().clock == RunClock::guest_polled)
@@ -92,6 +150,11 @@ std::vector<std::string> doubts(const Series& series) {
         return merged.gate != series.manifest().gate;
       }))
     warnings.emplace_back("the merged campaigns differ in their gates, and the first's applies");
+  for (const Manifest& part : series.manifests())
+    if (const auto crowding = describe_crowding(part);
+        crowding && std::ranges::count(warnings, *crowding) == 0)
+      warnings.push_back(*crowding);
+  warn_of_parts(series, warnings);
   warn_of_dependence(series, warnings);
   return warnings;
 }
@@ -106,14 +169,15 @@ Summary summarise(const Series& series) {
       .upper_bound = upper_bound(evidence.counted.trials, gate.confidence, evidence.method),
       .failures = new_failures(series),
       .warnings = doubts(series)};
-  if (summary.decision == Decision::accept && !series.damage().empty() && !evidence.complete) {
-    summary.decision = Decision::inconclusive;
-    summary.reasons = {"the journal is damaged, and the lost runs may hold failures"};
-  }
   if (summary.decision == Decision::inconclusive)
     summary.runs_to_accept = runs_to_accept(series);
+  if (const auto& stage = series.manifest().checkpoint; !stage.empty())
+    summary.notes.push_back(
+        fmt::format("the bound covers only the stages after '{}', and nothing before init starts: "
+                    "all runs go on from one boot's checkpoint",
+                    stage));
   describe_times(series, summary);
-
+  summary.hosts = describe_hosts(series);
   return summary;
 }
 

@@ -5,6 +5,12 @@
 
 namespace bootfarm {
 
+struct HostFigures {
+  std::string name;
+  Trials trials;
+  std::optional<Distribution> time;
+};
+
 /// The figures of a series, which every report format shows.
 struct Summary {
   Decision decision{};
@@ -17,6 +23,8 @@ struct Summary {
   std::optional<Distribution> observed;
   /// From the stage before.
   std::vector<std::optional<Distribution>> stages;
+  /// Of a merge only.
+  std::vector<HostFigures> hosts;
 
   /// Without those of known bugs.
   std::vector<Group> failures;
@@ -27,6 +35,9 @@ struct Summary {
   /// If inconclusive: the length of a series that, with no more failures, would be accepted.
   std::optional<uint64_t> runs_to_accept;
 };
+
+/// A warning, if a campaign has more QEMUs than cores and is timed by the host.
+std::optional<std::string> describe_crowding(const Manifest& manifest);
 
 /// Reasons to doubt a series's figures.
 std::vector<std::string> doubts(const Series& series);

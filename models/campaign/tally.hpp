@@ -1,5 +1,6 @@
 #pragma once
 
+#include <deque>
 #include <map>
 #include <set>
 
@@ -25,7 +26,9 @@ struct Progress {
 /// order of completion would flatter the pass rate. Memory follows the runs in flight only.
 class Tally {
 public:
-  Tally(Gate gate, Plan plan);
+  /// An unfinished campaign stalls just before a hang, so a sum of several would flatter the pass
+  /// rate. With `longest_run`, only the runs launched that long before its last record count.
+  Tally(Gate gate, Plan plan, std::optional<Duration> longest_run = {});
 
   bool has(uint64_t run) const { return progress_.has(plan_.shard.place_of(run)); }
   /// False for a run that has a verdict already; it is not counted again.
@@ -39,7 +42,7 @@ public:
   const Progress& progress() const { return progress_; }
   /// The number of the last run that the evidence counts.
   uint64_t last_counted() const {
-    const uint64_t place = decided_at_.value_or(progress_.prefix);
+    const uint64_t place = decided_at_.value_or(progress_.prefix) - held_back_.size();
     return place == 0 ? 0 : plan_.shard.run_at(place);
   }
   /// Whether `--until-decided` has its answer.
@@ -49,12 +52,23 @@ public:
   Duration elapsed() const { return elapsed_; }
 
 private:
+  /// The attempts at one run.
+  struct Attempts {
+    Counts counts;
+    Duration launched{};
+  };
+
   void extend_prefix();
+  void count_old_runs();
 
   Gate gate_;
   Plan plan_;
   Progress progress_;
-  std::map<uint64_t, Counts> waiting_;
+  std::optional<Duration> longest_run_;
+  std::map<uint64_t, Attempts> waiting_;
+  /// The end of the prefix.
+  std::deque<Attempts> held_back_;
+  Counts prefix_;
   Counts counted_;
   Counts everything_;
   std::optional<uint64_t> decided_at_;

@@ -74,6 +74,8 @@ struct Profile {
   Gate gate;
   /// With their defaults filled in.
   std::vector<Fault> faults;
+  /// The stage that every run starts after.
+  std::optional<size_t> checkpoint;
 
   /// Where each key of [target] was written, such as "gateway.toml:4"; "" gives the table itself.
   std::map<std::string, std::string> origins;
@@ -81,6 +83,7 @@ struct Profile {
   std::string origin(const std::string& target_key) const;
   std::vector<std::string> stage_names() const;
   std::vector<std::string> fault_descriptions() const;
+  std::string checkpoint_name() const { return checkpoint ? stages.at(*checkpoint).name : ""; }
   size_t shell_checks() const { return checks ? checks->commands.size() : 0; }
 };
 

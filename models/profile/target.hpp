@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -67,6 +68,13 @@ struct Target {
   std::optional<std::vector<std::string>> inputs;
 
   bool is_command() const { return !command.empty(); }
+  /// What a run takes of the host's: QEMU's own share with its translated code, and the guest's.
+  uint64_t worst_memory() const { return is_command() ? 0 : (uint64_t{128} << 20) + memory_bytes; }
+  /// The same, for a small guest. A command's is unknown, so this is a process and its pipes.
+  uint64_t least_memory() const {
+    return is_command() ? uint64_t{1} << 20
+                        : (uint64_t{48} << 20) + std::min(memory_bytes / 4, uint64_t{256} << 20);
+  }
 };
 
 } // namespace bootfarm

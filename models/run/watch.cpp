@@ -10,8 +10,23 @@ constexpr Duration drained_after = 250ms;
 constexpr Duration longest_drain = 3s;
 // Let every message through, then show the blocked tasks and each CPU's stack.
 constexpr std::string_view probe_keys = "8wl";
+constexpr Duration longest_grace = 10s;
 
 } // namespace
+
+Duration longest_run(const Profile& profile) {
+  // The second is for SysRq and for the child's end.
+  Duration total =
+      profile.console.settle + profile.console.grace.value_or(longest_grace) + longest_drain + 1s;
+  const auto add = [&](Duration wait) { total = std::min(total + wait, limits::longest_duration); };
+  for (const Stage& stage : profile.stages)
+    add(stage.deadline);
+  for (size_t check = 0; check < profile.shell_checks(); ++check)
+    add(profile.checks.value().deadline);
+  if (profile.target.clock != RunClock::host)
+    add(limits::guest_watchdog);
+  return total;
+}
 
 Steering Watch::apply(const Parsed& parsed) {
   Steering steering;
@@ -27,7 +42,9 @@ Steering Watch::apply(const Parsed& parsed) {
       last_output_ = std::max(last_output_, event.stamp.at);
     }
     const auto* keys = std::get_if<event::Keys>(&event.what);
-    if (keys != nullptr && (!readiness_.decided() || phase_ == Phase::grace))
+    // What was typed before a checkpoint is in it.
+    if (keys != nullptr && event.stamp.at >= Duration{} &&
+        (!readiness_.decided() || phase_ == Phase::grace))
       steering.keys += keys->bytes;
   }
   move_on(steering);
@@ -45,8 +62,8 @@ std::optional<Duration> Watch::phase_end() const {
     case Phase::judging:
       return readiness_.deadline();
     case Phase::grace:
-      return phase_start_ + profile_->console.grace.value_or(
-                                std::clamp<Duration>(readiness_.allowance() / 2, 1s, 10s));
+      return phase_start_ + profile_->console.grace.value_or(std::clamp<Duration>(
+                                readiness_.allowance() / 2, 1s, longest_grace));
     case Phase::draining:
       return std::min(std::max(phase_start_, last_output_) + drained_after,
                       phase_start_ + longest_drain);

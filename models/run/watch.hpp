@@ -30,4 +30,7 @@ private:
   Duration last_output_{};
 };
 
+/// How long a run takes on the host's clock if it uses up every wait.
+Duration longest_run(const Profile& profile);
+
 } // namespace bootfarm

@@ -145,6 +145,7 @@ void ConsoleParser::sift_line(const Line& line) {
       sifted.text = blanked;
     }
   }
+  sifted.is_cleared = sifted.is_ascii && !rules_->literals.may_match(sifted.text);
   take_line(sifted);
 }
 

@@ -25,7 +25,9 @@ void Diagnosis::observe(const Line& line) {
   last_message_ = line.text.size() - message.size();
   if (line.from_kernel)
     return;
-  if (const auto found = waiting.groups(message); !found.empty()) {
+  const bool may_wait = message.find('(') != std::string_view::npos;
+  if (const auto found = may_wait ? waiting.groups(message) : std::vector<std::string_view>{};
+      !found.empty()) {
     // With several jobs, systemd shows each in turn. The same one has to sign every such run.
     const std::string unit(clip(found[1], 100));
     if (awaited_unit_.empty() || unit < awaited_unit_)

@@ -1,23 +1,20 @@
 #include "parsers/console/escape_filter.hpp"
 
-#include <algorithm>
+#include "parsers/console/byte_scan.hpp"
 
 namespace bootfarm {
 namespace {
 
 constexpr char esc = '\x1b';
 
-constexpr bool is_control(char c) {
-  return static_cast<unsigned char>(c) < 0x20 || c == '\x7f';
-}
+constexpr auto is_control = [](auto bytes) { return bytes < 0x20 || bytes == 0x7f; };
 
 } // namespace
 
 char EscapeFilter::take_line(std::string_view& bytes, std::string& line) {
   while (!bytes.empty()) {
     if (state_ == State::text) {
-      const auto* const end = std::find_if(bytes.begin(), bytes.end(), is_control);
-      const auto length = static_cast<size_t>(end - bytes.begin());
+      const size_t length = find_byte(bytes, is_control);
       line.append(bytes.data(), length);
       bytes.remove_prefix(length);
       if (bytes.empty())
@@ -53,7 +50,7 @@ void EscapeFilter::step(char c, std::string& line) {
         state_ = State::control_sequence;
       else if (std::string_view("]PX^_").find(c) != std::string_view::npos)
         state_ = State::control_string;
-      else if (!is_control(c))
+      else if (!is_control(static_cast<unsigned char>(c)))
         state_ = intermediate ? State::charset : State::text;
       break;
     case State::charset:

@@ -21,6 +21,13 @@ size_t quotation_start(std::string_view text) {
   return found ? found->end : std::string_view::npos;
 }
 
+template <class Wanted>
+std::vector<std::string> those_of(const std::vector<std::string>& sources, Wanted wanted) {
+  std::vector<std::string> chosen;
+  std::ranges::copy_if(sources, std::back_inserter(chosen), wanted);
+  return chosen;
+}
+
 } // namespace
 
 Stamp Line::arrival(size_t end) const {
@@ -49,24 +56,37 @@ std::optional<Span> Line::find(const Pattern& pattern, size_t from) const {
   return quoted ? std::nullopt : found;
 }
 
-Sieve::Sieve(const std::vector<std::string>& sources) {
-  std::vector<std::string> anchored;
-  std::copy_if(
-      sources.begin(), sources.end(), std::back_inserter(anchored), [](const auto& source) {
-        return source.find('^') != std::string::npos || source.find("\\A") != std::string::npos;
-      });
+Sieve::Group::Group(const std::vector<std::string>& sources) : is_empty(sources.empty()) {
+  const auto with_anchor = those_of(sources, [](const std::string& source) {
+    return source.find('^') != std::string::npos || source.find("\\A") != std::string::npos;
+  });
   try {
-    anchored_ = Pattern::any_of(anchored);
-    all_ = Pattern::any_of(sources);
+    if (!with_anchor.empty())
+      anchored = Pattern::any_of(with_anchor);
+    all = Pattern::any_of(sources);
   } catch (const InputError&) {
     // Too large as one expression. Then every line is tried against each.
-    all_.reset();
+    all.reset();
   }
 }
 
+bool Sieve::Group::may_match(const Line& line, size_t end) const {
+  return !is_empty && (!all || all->matches(line.text, end) ||
+                       (anchored && line.restart > 0 && end >= line.restart &&
+                        anchored->matches(line.text.substr(line.restart), end - line.restart)));
+}
+
+Sieve::Sieve(const std::vector<std::string>& sources, LiteralFilter& literals)
+    : every_(sources),
+      wordless_(
+          those_of(sources, [&](const std::string& source) { return !literals.add(source); })) {}
+
 bool Sieve::may_match(const Line& line) const {
-  return !all_ || !line.finished() || all_->matches(line.text) ||
-         (line.restart > 0 && anchored_->matches(line.text.substr(line.restart)));
+  return may_match_before(line, line.text.size());
+}
+
+bool Sieve::may_match_before(const Line& line, size_t end) const {
+  return !line.finished() || (line.is_cleared ? wordless_ : every_).may_match(line, end);
 }
 
 } // namespace bootfarm

@@ -3,6 +3,7 @@
 #include <span>
 
 #include "models/time.hpp"
+#include "parsers/literal_filter.hpp"
 #include "parsers/pattern.hpp"
 
 namespace bootfarm {
@@ -34,6 +35,9 @@ struct Line {
   /// The same at each showing of one line, and at no other.
   uint64_t id = 0;
   std::span<const Arrival> arrivals;
+  bool is_ascii = false;
+  /// The rules' literal filter has found none of its words.
+  bool is_cleared = false;
 
   bool finished() const { return state == State::finished; }
   /// The text without the kernel's prefix.
@@ -50,12 +54,26 @@ struct Line {
 /// Says in one pass whether any of many patterns may match a line. Most lines match none.
 class Sieve {
 public:
-  explicit Sieve(const std::vector<std::string>& sources);
+  /// Teaches `literals` its patterns, so that one look at a line serves several sieves.
+  Sieve(const std::vector<std::string>& sources, LiteralFilter& literals);
+
   bool may_match(const Line& line) const;
+  /// Whether a match may end by `end`.
+  bool may_match_before(const Line& line, size_t end) const;
 
 private:
-  std::optional<Pattern> all_;
-  std::optional<Pattern> anchored_;
+  struct Group {
+    explicit Group(const std::vector<std::string>& sources);
+    bool may_match(const Line& line, size_t end) const;
+
+    bool is_empty;
+    std::optional<Pattern> all;
+    std::optional<Pattern> anchored;
+  };
+
+  Group every_;
+  /// The patterns that the filter says nothing of.
+  Group wordless_;
 };
 
 } // namespace bootfarm

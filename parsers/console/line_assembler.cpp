@@ -4,6 +4,7 @@
 
 #include "models/limits.hpp"
 #include "models/text.hpp"
+#include "parsers/console/byte_scan.hpp"
 
 namespace bootfarm {
 namespace {
@@ -12,10 +13,7 @@ namespace {
 constexpr size_t longest_held = 1024;
 
 bool is_ascii(std::string_view text) {
-  unsigned char bits = 0;
-  for (const char c : text)
-    bits |= static_cast<unsigned char>(c);
-  return bits < 0x80;
+  return find_byte(text, [](auto bytes) { return bytes >= 0x80; }) == text.size();
 }
 
 } // namespace
@@ -129,7 +127,8 @@ void LineAssembler::show_kernel_message(const KernelPrefix& prefix, size_t lengt
 
 void LineAssembler::pass_on(Line line) {
   std::string repaired;
-  if (!is_ascii(line.text)) {
+  line.is_ascii = is_ascii(line.text);
+  if (!line.is_ascii) {
     repaired = valid_utf8(line.text);
     line.restart = std::min(valid_utf8(line.text.substr(0, line.restart)).size(), repaired.size());
     line.text = repaired;

@@ -44,8 +44,10 @@ ConsoleRules::ConsoleRules(Profile source)
     : profile(std::move(source)),
       bans(compile_bans(profile)),
       allowed(compile(profile.console.allow)),
-      marker_sieve(marker_sources(profile)),
-      trouble_sieve(trouble_sources(bans)) {
+      sources(marker_sources(profile)),
+      marker_sieve(sources, literals),
+      trouble_sieve(trouble_sources(bans), literals) {
+  std::ranges::copy(trouble_sources(bans), std::back_inserter(sources));
   for (const Stage& stage : profile.stages)
     markers.push_back(compile(stage.markers));
 }

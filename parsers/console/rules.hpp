@@ -29,6 +29,9 @@ struct ConsoleRules {
   std::vector<std::vector<Pattern>> markers;
   std::vector<Ban> bans;
   std::vector<Pattern> allowed;
+  /// All that the sieves look for.
+  std::vector<std::string> sources;
+  LiteralFilter literals;
   Sieve marker_sieve;
   /// For the bans, the built-in headlines and the signs of a boot's course.
   Sieve trouble_sieve;

@@ -47,6 +47,9 @@ std::optional<Span> StageTracker::find_awaited(const Line& line) {
 
 /// A later stage whose marker ends by `before`, and is not also an earlier stage's.
 std::optional<size_t> StageTracker::find_later(const Line& line, size_t before) const {
+  // Trying every later marker at every stage would take the square of their number.
+  if (!rules_->marker_sieve.may_match_before(line, before))
+    return std::nullopt;
   const auto& markers = rules_->markers;
   const auto is_shared = [&](Span span) {
     for (size_t stage = 0; stage <= stage_; ++stage)

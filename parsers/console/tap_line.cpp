@@ -2,6 +2,7 @@
 
 #include "models/limits.hpp"
 #include "models/text.hpp"
+#include "parsers/console/byte_scan.hpp"
 #include "parsers/quantities.hpp"
 
 namespace bootfarm {
@@ -24,6 +25,12 @@ std::optional<event::Tap> read_text(std::string_view text) {
   static const Pattern form(
       R"(^([ \t]*(?:# +)*)(?:(K?TAP version \d+\s*$|selftests: )|1\.\.(\d{1,18})\s*(?:#.*)?$)"
       R"(|(ok|not ok)(?:\s+(\d{1,18}))?(?:\s+(.*))?$|Bail out!(.*)))");
+  // Spares most lines the expression.
+  const auto word = text.substr(std::min(text.find_first_not_of(" \t#"), text.size()));
+  constexpr std::array<std::string_view, 7> openings{"KTAP", "TAP",    "selftests", "1..",
+                                                     "ok",   "not ok", "Bail"};
+  if (std::ranges::none_of(openings, [&](auto opening) { return word.starts_with(opening); }))
+    return std::nullopt;
   const auto found = form.groups(text);
   if (found.empty())
     return std::nullopt;
@@ -50,6 +57,12 @@ std::optional<event::Tap> read_text(std::string_view text) {
   return tap;
 }
 
+bool may_follow_prefix(std::string_view text) {
+  return find_byte(text, [](auto bytes) { return bytes == ']' || bytes == '#' || bytes == '$'; }) <
+             text.size() ||
+         text.find("login:") != std::string_view::npos;
+}
+
 } // namespace
 
 std::optional<event::Tap> read_tap(const Line& line) {
@@ -61,7 +74,7 @@ std::optional<event::Tap> read_tap(const Line& line) {
   auto tap = read_text(line.message());
   if (!tap && !line.from_kernel && line.restart > 0)
     tap = read_text(line.text.substr(line.restart));
-  if (!tap && behind_prefix.matches(line.message()))
+  if (!tap && may_follow_prefix(line.message()) && behind_prefix.matches(line.message()))
     tap = read_text(behind_prefix.groups(line.message()).at(1));
   if (!tap && line.text.find("not ok") != std::string_view::npos)
     if (const auto found = buried_failure.groups(line.text); !found.empty())

@@ -183,6 +183,8 @@ Profile read_profile(const ProfileSource& source) {
     profile.rules.push_back(read_rule(rule, profile));
   top.read("console", profile.console, read_console);
   top.read("checks", profile.checks, [&](const Value& v) { return read_checks(v, profile); });
+  if (const auto target = top.find("target"))
+    read_checkpoint(*target, profile);
   top.read("gate", profile.gate, read_gate);
   top.read("compare", profile.gate.tolerance, read_tolerance);
   for (const Value& bug : top.list("known"))

@@ -5,9 +5,19 @@ namespace {
 
 const std::vector<std::string_view>& qemu_keys() {
   static const std::vector<std::string_view> keys{
-      "arch", "reference", "kernel", "initrd",  "dtb", "bios", "disk", "append", "machine",
-      "cpu",  "memory",    "smp",    "network", "kvm", "qemu", "args", "symbols"};
+      "arch", "reference", "kernel", "initrd",  "dtb", "bios", "disk", "append",  "machine",
+      "cpu",  "memory",    "smp",    "network", "kvm", "qemu", "args", "symbols", "checkpoint"};
   return keys;
+}
+
+std::vector<std::string_view> target_keys() {
+  auto keys = qemu_keys();
+  keys.insert(keys.end(), {"command", "inputs", "clock"});
+  return keys;
+}
+
+Table target_table(const Value& value) {
+  return {value, "[target]", target_keys()};
 }
 
 Arch read_arch(const Value& value) {
@@ -80,11 +90,9 @@ void read_command(const Table& table, const Value& command, Target& target) {
 } // namespace
 
 void read_target(const Value& value, Profile& profile) {
-  auto keys = qemu_keys();
-  keys.insert(keys.end(), {"command", "inputs", "clock"});
-  const Table table(value, "[target]", keys);
+  const Table table = target_table(value);
   profile.origins[""] = value.where();
-  for (const auto key : keys)
+  for (const auto key : target_keys())
     if (const auto found = table.find(key))
       profile.origins[std::string(key)] = found->where();
   if (const auto clock = table.find("clock"); clock && clock->choice({"host", "guest"}) == 1) {
@@ -96,6 +104,21 @@ void read_target(const Value& value, Profile& profile) {
     read_command(table, *command, profile.target);
   else
     read_qemu(table, profile.target);
+}
+
+void read_checkpoint(const Value& target, Profile& profile) {
+  const auto value = target_table(target).find("checkpoint");
+  // An empty name lets --set turn it off.
+  if (!value || value->text().empty())
+    return;
+  profile.checkpoint = value->place_in(profile.stage_names());
+  if (profile.target.clock != RunClock::host)
+    value->fail(
+        "a checkpoint is taken at a moment of the host's, so the guest clock could not replay from "
+        "it; remove one of the two");
+  if (*profile.checkpoint + 1 == profile.stages.size() + profile.shell_checks() &&
+      profile.console.settle == Duration{})
+    value->fail("nothing is left to test after the last stage; choose an earlier one");
 }
 
 } // namespace bootfarm

@@ -7,5 +7,7 @@ namespace bootfarm {
 
 /// Reads [target] into the profile, with the origin of each key.
 void read_target(const Value& value, Profile& profile);
+/// Once the stages, the console and the checks are read.
+void read_checkpoint(const Value& target, Profile& profile);
 
 } // namespace bootfarm

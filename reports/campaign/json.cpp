@@ -83,10 +83,13 @@ void add_circumstances(const CampaignView& view, Json& report) {
       {{"complete", series.evidence().complete},
        {"after_the_fact", manifest.after_the_fact},
        {"clock", name_of(manifest.clock)},
+       {"checkpoint", manifest.checkpoint.empty() ? Json() : Json(manifest.checkpoint)},
        {"distinct_executions",
         manifest.clock == RunClock::host ? Json() : Json(series.evidence().counted.distinct())},
        {"gate", to_json(manifest.gate)},
        {"seed", manifest.seed},
+       {"shards", manifest.plan.shard.count},
+       {"missing_shards", series.merge().missing_shards()},
        {"jobs", manifest.jobs},
        {"started", manifest.started},
        {"host", manifest.host.name},
@@ -130,6 +133,13 @@ std::string json_report(const CampaignView& view) {
   for (size_t stage = 0; stage < summary.stages.size(); ++stage)
     report["stages"].push_back({{"name", series.manifest().stages[stage]},
                                 {"duration_s", to_json(summary.stages[stage])}});
+  report["hosts"] = Json::array();
+  for (const auto& [name, own, time] : summary.hosts)
+    report["hosts"].push_back({{"host", name},
+                               {"runs", own.total()},
+                               {"passed", own.passed},
+                               {"failed", own.failed},
+                               {"time_s", to_json(time)}});
   add_trouble(view, report);
   add_circumstances(view, report);
   return json_line(report);

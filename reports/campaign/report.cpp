@@ -121,12 +121,32 @@ Section times(const CampaignView& view) {
   return {"Times", {grid, histogram_plot(view), waterfall_plot(view)}};
 }
 
+Section hosts(const CampaignView& view) {
+  if (view.summary.hosts.empty())
+    return {};
+  Grid grid{{"host", "passed", "mean s", "median", "p95", "p99"}};
+  for (const auto& [name, trials, time] : view.summary.hosts) {
+    Cells row = time ? time_row(name, *time, estimated) : Cells{name};
+    row.insert(row.begin() + 1, fmt::format("{}/{}", trials.passed, trials.total()));
+    row.resize(grid.header.size());
+    grid.rows.push_back(std::move(row));
+  }
+  return {"Hosts", {grid}};
+}
+
 std::string identity(const CampaignView& view) {
   const Series& series = view.series;
   const Manifest& manifest = series.manifest();
   std::string text = fmt::format("fingerprint {}", clip(manifest.fingerprint, 12));
-  if (series.manifests().size() > 1)
-    text += fmt::format(", {} campaigns merged", series.manifests().size());
+  const auto& parts = series.manifests();
+  const Shard& shard = manifest.plan.shard;
+  if (parts.size() == 1 && shard.count > 1)
+    text += fmt::format(", shard {}/{}", shard.index, shard.count);
+  if (parts.back().seed != manifest.seed)
+    text += fmt::format(", {} campaigns merged", parts.size());
+  else if (parts.size() > 1)
+    text += fmt::format(", seed {}, {} of {} shards, {}", manifest.seed, parts.size(), shard.count,
+                        format_duration(series.costs().elapsed));
   else if (!manifest.after_the_fact)
     text += fmt::format(", seed {}, {} at -j {}", manifest.seed,
                         format_duration(series.costs().elapsed), manifest.jobs);
@@ -135,9 +155,12 @@ std::string identity(const CampaignView& view) {
 
 std::optional<std::string> next_step(const CampaignView& view) {
   const Series& series = view.series;
-  if (!series.evidence().complete && !view.folder.empty() && !series.manifest().after_the_fact)
+  if (!series.merge().unfinished().empty() && !view.folder.empty() &&
+      !series.manifest().after_the_fact)
     return "the campaign is not complete; continue it with: bootfarm resume " +
            shell_quote(view.folder);
+  if (series.manifests().size() < series.manifest().plan.shard.count)
+    return "give `bootfarm report` the folders of all shards, for the whole campaign's decision";
   if (!view.summary.runs_to_accept)
     return std::nullopt;
   const uint64_t failed = series.evidence().seen.trials.failed;
@@ -161,9 +184,9 @@ Section circumstances(const CampaignView& view) {
     note(text);
   if (const uint64_t later = series.everything().finished() - series.evidence().counted.finished();
       later > 0)
-    note(fmt::format(
-        "{} kept and not counted: {}", count_of(later, "later run"),
-        series.evidence().complete ? "the gate had decided" : "an earlier one is unfinished"));
+    note(fmt::format("{} kept and not counted: {}", count_of(later, "later run"),
+                     series.merge().unfinished().empty() ? "the gate had decided"
+                                                         : "an earlier one may be unfinished"));
   if (manifest.clock != RunClock::host)
     note(fmt::format("on the guest clock, with {} in {}",
                      count_of(series.evidence().counted.distinct(), "distinct execution"),
@@ -187,7 +210,8 @@ Conclusion conclude(const CampaignView& view) {
           view.summary.decision,
           label_of(view.summary.decision),
           headline(view),
-          {pass_rate(view), failures(view), other_trouble(view), times(view), circumstances(view)},
+          {pass_rate(view), failures(view), other_trouble(view), times(view), hosts(view),
+           circumstances(view)},
           json_report(view),
           view.series.costs().elapsed};
 }

@@ -61,6 +61,17 @@ def racy(farm):
 
 
 @pytest.fixture
+def dice(farm):
+    """Writes a profile of the init that prints a random number before its checkpoint and after."""
+    def write(arch):
+        return farm.write("dice.toml",
+                          table("[target]", arch=arch, reference=True, memory="128M",
+                                initrd=image("dice", arch) / "initrd.cpio", checkpoint="before")
+                          + stage("before", "dice: before") + stage("after", r"dice: after \w+$"))
+    return write
+
+
+@pytest.fixture
 def gateway(farm, lab, busybox):
     """Writes a profile that logs in to the BusyBox root, and then runs `commands` as checks."""
     def write(commands=None, more="", **target):

@@ -4,8 +4,10 @@ import csv
 import io
 import json
 import os
+import socket
 import subprocess
 import time
+import urllib.request
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -37,6 +39,19 @@ def wait_until(condition, seconds=60):
         assert time.monotonic() < end, "the condition never held"
         time.sleep(0.02)
     return result
+
+
+def fetch(url):
+    try:
+        direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+        return direct.open(url).read().decode()
+    except OSError:
+        return ""
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        return server.getsockname()[1]
 
 
 class Farm:

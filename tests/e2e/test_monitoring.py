@@ -6,27 +6,13 @@ import socket
 import subprocess
 import time
 import urllib.parse
-import urllib.request
 
 import pytest
 
-from harness import ROOT, table, wait_until
+from harness import ROOT, fetch, free_port, table, wait_until
 
 DASHBOARDS = sorted(ROOT.glob("grafana/dashboards/*.json"))
 FLAKY = "sleep 0.05; [ $((BOOTFARM_RUN % 10)) = 0 ] && echo 'BUG: tenth' && exit; echo READY"
-
-
-def fetch(url):
-    try:
-        direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-        return direct.open(url).read().decode()
-    except OSError:
-        return ""
-
-
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as server:
-        return server.getsockname()[1]
 
 
 def test_the_final_metrics_equal_the_report(farm):

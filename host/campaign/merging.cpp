@@ -1,0 +1,95 @@
+#include "host/campaign/merging.hpp"
+
+#include <fmt/core.h>
+
+#include "models/errors.hpp"
+
+namespace bootfarm {
+namespace {
+
+std::vector<Manifest> manifests_to_merge(const std::vector<CampaignFolder>& folders) {
+  if (folders.size() > limits::shards)
+    throw InputError(fmt::format("at most {} folders can be merged", limits::shards));
+  std::vector<Manifest> manifests;
+  for (const CampaignFolder& folder : folders) {
+    Manifest next = folder.manifest();
+    // They are in order, so the first and the one before speak for all.
+    for (const size_t other : {size_t{0}, manifests.size() - 1})
+      if (const auto obstacle =
+              manifests.empty() ? std::nullopt : obstacle_to_merging(manifests[other], next))
+        throw InputError(fmt::format("{} and {} cannot be merged: {}; report each by itself",
+                                     folders[other].path.string(), folder.path.string(),
+                                     *obstacle));
+    manifests.push_back(std::move(next));
+  }
+  return manifests;
+}
+
+} // namespace
+
+Merges find_merges(const std::vector<std::string>& paths) {
+  // In each merge, campaigns keep the order in which they were given, and shards stand together.
+  std::map<std::string, std::multimap<std::pair<size_t, uint64_t>, CampaignFolder>> by_name;
+  std::map<uint64_t, size_t> places;
+  for (const auto& path : paths) {
+    for (const CampaignFolder& folder : campaigns_in(path)) {
+      const Manifest manifest = folder.manifest();
+      const Shard& shard = manifest.plan.shard;
+      const std::string name = shard.count > 1 ? manifest.profile : folder.path.filename().string();
+      const size_t place = places.try_emplace(manifest.seed, places.size()).first->second;
+      by_name[folder.path == path ? "" : name].emplace(std::pair(place, shard.index), folder);
+    }
+  }
+  Merges merges;
+  for (const auto& [name, folders] : by_name) {
+    merges.emplace_back();
+    for (const auto& [order, folder] : folders)
+      merges.back().push_back(folder);
+  }
+  return merges;
+}
+
+Series load_series(const std::vector<CampaignFolder>& folders, Scope scope) {
+  Series series(manifests_to_merge(folders), scope);
+  for (size_t part = 0; part < folders.size(); ++part) {
+    const JournalScan scan = read_journal(
+        folders[part].journal_file(), series.manifests()[part], [&](const JournalEntry& entry) {
+          std::visit([&](const auto& record) { series.add(record); }, entry);
+        });
+    for (const auto& damage : scan.damage)
+      series.add_damage(damage);
+    series.close_part();
+  }
+  return series;
+}
+
+void LiveMerge::read_on(const CampaignFolder& folder, const Manifest& manifest, Part& part) {
+  const auto take = [&](JournalEntry entry) {
+    auto* record = std::get_if<RunRecord>(&entry);
+    if (record == nullptr)
+      return part.tally.add(std::get<StopRecord>(entry));
+    record->is_repeat = !part.tally.has(record->run) && executions_.repeats(*record);
+    if (part.tally.add(*record))
+      figures_.describe(*record);
+  };
+  const JournalScan scan = read_journal(folder.journal_file(), manifest, take, part.bytes_read);
+  part.bytes_read = scan.sound_bytes;
+  damaged_ = damaged_ || !scan.damage.empty();
+}
+
+Merge LiveMerge::update(const std::vector<CampaignFolder>& folders) {
+  const Gate& gate = figures_.tally.gate();
+  const auto manifests = manifests_to_merge(folders);
+  Merge merge(gate, Scope::campaign);
+  for (size_t i = 0; i < folders.size(); ++i) {
+    Part& part = parts_.try_emplace(folders[i].path, Part{tally_for_merge(gate, manifests, i)})
+                     .first->second;
+    read_on(folders[i], manifests[i], part);
+    merge.add(manifests[i], part.tally);
+  }
+  if (damaged_)
+    merge.note_damage();
+  return merge;
+}
+
+} // namespace bootfarm

@@ -1,0 +1,57 @@
+#pragma once
+
+#include "models/campaign/tally.hpp"
+
+namespace bootfarm {
+
+/// What a report is about when it is given a shard.
+enum class Scope : uint8_t {
+  /// The shard's own runs, as the farm that made them reports.
+  shard,
+  /// The whole campaign, so the other shards are missed.
+  campaign,
+};
+
+/// Adds up the evidence of campaigns of one experiment, and of their shards.
+class Merge {
+public:
+  Merge(const Gate& gate, Scope scope);
+
+  /// Each part once, with a tally from `tally_for_merge`.
+  void add(const Manifest& manifest, const Tally& tally);
+  void note_damage() { sum_.damaged = true; }
+
+  Evidence evidence() const;
+  const Counts& everything() const { return everything_; }
+  /// Of one campaign or its shards, not of several campaigns.
+  bool has_fixed_length() const;
+  std::vector<uint64_t> missing_shards() const;
+  /// The parts that are not complete, by the order in which they were added.
+  const std::vector<size_t>& unfinished() const { return unfinished_; }
+  /// The share of -n or --for that is done.
+  double progress() const;
+  std::optional<uint64_t> planned_runs() const;
+
+private:
+  struct Campaign {
+    Plan plan;
+    std::set<uint64_t> shards;
+  };
+
+  Scope scope_;
+  /// By seed.
+  std::map<uint64_t, Campaign> campaigns_;
+  Evidence sum_;
+  Counts everything_;
+  std::vector<size_t> unfinished_;
+  size_t parts_ = 0;
+  double progress_ = 0;
+};
+
+/// An empty tally for one of the parts. It holds young runs back, unless the part is alone.
+Tally tally_for_merge(const Gate& gate, const std::vector<Manifest>& parts, size_t part);
+
+/// Why two parts cannot be merged, if so.
+std::optional<std::string> obstacle_to_merging(const Manifest& earlier, const Manifest& next);
+
+} // namespace bootfarm
