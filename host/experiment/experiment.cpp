@@ -165,6 +165,17 @@ void prepare_command(const Profile& profile, const fs::path& folder, InputFinder
   experiment.ingredients["command"] = quoted_line(described);
 }
 
+/// None if the farm has to answer the guest along the way.
+std::shared_ptr<const LiteralFilter> last_marker_of(const Profile& profile) {
+  auto filter = std::make_shared<LiteralFilter>();
+  const bool only_listens =
+      profile.faults.empty() && profile.shell_checks() == 0 &&
+      std::ranges::all_of(profile.stages, [](const Stage& stage) { return stage.send.empty(); });
+  const bool has_words = std::ranges::all_of(
+      profile.stages.back().markers, [&](const auto& marker) { return filter->add(marker); });
+  return only_listens && has_words ? filter : nullptr;
+}
+
 } // namespace
 
 Experiment prepare_experiment(Profile profile, const fs::path& folder,
@@ -185,6 +196,7 @@ Experiment prepare_experiment(Profile profile, const fs::path& folder,
   }
   if (profile.target.clock == RunClock::guest)
     experiment.base.environment = clock_environment(experiment.base.eager ? "eager" : "on");
+  experiment.base.last_marker = last_marker_of(profile);
   experiment.inputs = finder.inputs();
   for (const Input& input : experiment.inputs)
     experiment.ingredients[input.role] = "sha256:" + input.sha256;

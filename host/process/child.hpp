@@ -10,6 +10,7 @@
 #include "models/run/steering.hpp"
 #include "models/run/stream.hpp"
 #include "models/symbols.hpp"
+#include "parsers/literal_filter.hpp"
 
 namespace bootfarm {
 
@@ -23,6 +24,8 @@ struct LaunchSpec {
   bool is_qemu = false;
   /// Pass each read on at once, since a fault waits for a marker.
   bool eager = false;
+  /// If set, nothing but this marker needs a quick answer, and other text may wait for company.
+  std::shared_ptr<const LiteralFilter> last_marker;
   RunClock clock = RunClock::host;
   /// For the polled clock: the monitor command that reads the machine's time.
   std::string time_question;

@@ -11,6 +11,11 @@ namespace {
 constexpr Duration read_interval = 5ms;
 // Waking the actors costs more than a read, so a trickle reaches them this often, or when it stops.
 constexpr Duration delivery_interval = 40ms;
+// The same, for text that needs no answer. Its times are taken as it is read, so no verdict moves.
+constexpr Duration lazy_interval = 250ms;
+// For the rest of a line that may end the run.
+constexpr Duration hot_read_interval = 1ms;
+constexpr size_t longest_marker = 256;
 // A read this large is no trickle, and a pause would hold the guest up.
 constexpr size_t large_read = 4 * limits::kib;
 // The UART holds one break at a time.
@@ -64,11 +69,21 @@ void HostTimedChild::emit(Kind kind, std::string data) {
   pending_.push_back({kind, stamp, std::move(data)});
 }
 
+void HostTimedChild::look_for_last_marker(std::string_view bytes) {
+  if (!spec().last_marker || bytes.size() >= large_read)
+    return;
+  line_ += bytes;
+  may_be_ready_ = spec().last_marker->may_match(line_);
+  line_.erase(
+      0, std::max(line_.rfind('\n') + 1, line_.size() - std::min(line_.size(), longest_marker)));
+}
+
 size_t HostTimedChild::read_console() {
   const std::string_view bytes = cut_at_ ? std::string_view() : console_.read();
   if (!bytes.empty()) {
     had_output_ = true;
     emit(Kind::bytes, std::string(bytes));
+    look_for_last_marker(bytes);
   }
   return bytes.size();
 }
@@ -84,16 +99,24 @@ void HostTimedChild::follow_console() {
   paused_at_.reset();
   const auto now = Clock::now();
   const bool trickles = count > 0 && count < large_read && !spec().eager;
-  if (!trickles || pending_.back().stamp.at - pending_.front().stamp.at >= delivery_interval)
+  const bool is_hot = std::exchange(may_be_ready_, false);
+  const bool is_lazy = spec().last_marker && !is_hot && count < large_read;
+  const auto due = pending_.empty() ? now
+                                    : launched_ + pending_.front().stamp.at +
+                                          (is_lazy ? lazy_interval : delivery_interval);
+  if (now >= due || is_hot || (!is_lazy && !trickles))
     deliver();
   // On one grid for all children, so that a single wake-up serves them.
-  const auto next_read = now + read_interval - now.time_since_epoch() % read_interval;
+  const auto next_read = is_hot && !line_.empty()
+                             ? now + hot_read_interval
+                             : now + read_interval - now.time_since_epoch() % read_interval;
   if (exited_ && !console_.is_open())
-    finish();
-  else if (count == 0)
-    when(console_, readable, &HostTimedChild::follow_console);
-  else
-    after(read_timer_, trickles ? next_read : now, &HostTimedChild::follow_console);
+    return finish();
+  if (count > 0)
+    return after(read_timer_, trickles ? next_read : now, &HostTimedChild::follow_console);
+  when(console_, readable, &HostTimedChild::follow_console);
+  if (!pending_.empty())
+    after(read_timer_, due, &HostTimedChild::follow_console);
 }
 
 void HostTimedChild::take_qmp(const QmpMessage& message) {

@@ -25,6 +25,7 @@ protected:
 
 private:
   void follow_console();
+  void look_for_last_marker(std::string_view bytes);
   void carry_out(Order order);
   void send_break();
   void tick();
@@ -36,6 +37,9 @@ private:
   /// All that happened before is in the stream.
   Duration certain_until_{};
   std::string sysrq_keys_;
+  /// The end of the unfinished line.
+  std::string line_;
+  bool may_be_ready_ = false;
 };
 
 } // namespace bootfarm
