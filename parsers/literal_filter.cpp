@@ -12,6 +12,8 @@ namespace bootfarm {
 namespace {
 
 constexpr int start_bytes = 4;
+// Then a look at every other place of a text meets its first byte or its second.
+constexpr int shortest_word = start_bytes + 1;
 // Each costs a question to RE2 that is as long as the list.
 constexpr size_t most_words = 200;
 
@@ -23,12 +25,12 @@ uint32_t start_at(const char* text) {
 }
 
 size_t slot_of(uint32_t start) {
-  return (start * 0x9e3779b1U) >> 18U;
+  return (start * 0x9e3779b1U) >> 16U;
 }
 
 /// Words of which every match holds at least one; none if there are no such.
 std::vector<std::string> needed_words(const std::string& source) {
-  re2::FilteredRE2 filter(start_bytes);
+  re2::FilteredRE2 filter(shortest_word);
   int id = 0;
   filter.Add(source, RE2::Quiet, &id);
   std::vector<std::string> words;
@@ -61,30 +63,31 @@ std::vector<std::string> needed_words(const std::string& source) {
 
 bool LiteralFilter::add(const std::string& source) {
   const auto needed = needed_words(source);
-  for (const std::string& word : needed) {
-    const std::pair entry{start_at(word.data()), word};
-    words_.insert(std::ranges::lower_bound(words_, entry), entry);
-    starts_[slot_of(entry.first)] = 1;
+  for (const std::string& text : needed) {
+    for (const size_t offset : {0, 1}) {
+      const Word word{start_at(&text[offset]), offset, text};
+      words_.insert(std::ranges::lower_bound(words_, word.start, {}, &Word::start), word);
+      starts_[slot_of(word.start)] = 1;
+    }
   }
   return !needed.empty();
 }
 
+bool LiteralFilter::has_word_at(std::string_view text, size_t at) const {
+  return std::ranges::any_of(
+      std::ranges::equal_range(words_, start_at(&text[at]), {}, &Word::start),
+      [&](const Word& word) {
+        return at >= word.offset && word.text.size() <= text.size() - (at - word.offset) &&
+               strncasecmp(&text[at - word.offset], word.text.data(), word.text.size()) == 0;
+      });
+}
+
 bool LiteralFilter::may_match(std::string_view text) const {
-  if (text.size() < start_bytes)
-    return false;
   const uint8_t* const starts = starts_.data();
-  const char* const end = text.data() + text.size();
-#pragma GCC unroll 4
-  for (const char* at = text.data(); at <= end - start_bytes; ++at) {
-    const uint32_t start = start_at(at);
-    if (starts[slot_of(start)] == 0) [[likely]]
-      continue;
-    for (const auto& [own, word] :
-         std::ranges::equal_range(words_, start, {}, [](const auto& entry) { return entry.first; }))
-      if (word.size() <= static_cast<size_t>(end - at) &&
-          strncasecmp(at, word.data(), word.size()) == 0)
-        return true;
-  }
+  const char* const bytes = text.data();
+  for (size_t at = 0; at + start_bytes <= text.size(); at += 2)
+    if (starts[slot_of(start_at(bytes + at))] != 0 && has_word_at(text, at)) [[unlikely]]
+      return true;
   return false;
 }
 

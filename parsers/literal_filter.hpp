@@ -18,10 +18,19 @@ public:
   bool may_match(std::string_view text) const;
 
 private:
-  /// In lower case, and sorted by their first four bytes.
-  std::vector<std::pair<uint32_t, std::string>> words_;
-  /// By a hash of those.
-  std::vector<uint8_t> starts_ = std::vector<uint8_t>(size_t{1} << 14U);
+  struct Word {
+    /// Its four bytes at `offset`.
+    uint32_t start = 0;
+    size_t offset = 0;
+    std::string text;
+  };
+
+  bool has_word_at(std::string_view text, size_t at) const;
+
+  /// Sorted by start.
+  std::vector<Word> words_;
+  /// By a hash of the start.
+  std::vector<uint8_t> starts_ = std::vector<uint8_t>(size_t{1} << 16U);
 };
 
 } // namespace bootfarm

@@ -68,8 +68,12 @@ Duration SavedLog::logger_time(Duration clock) {
 }
 
 void SavedLog::take_console_line(std::string_view line, Stream& stream) {
-  std::string& clean = clean_;
-  clean.clear();
+  // Most lines start with the kernel's stamp, and nothing after that matters here.
+  if (const auto own =
+          line.starts_with("[ ") && !logger_stamps_all_ ? find_kernel_prefix(line) : std::nullopt;
+      own && own->span.begin == 0 && own->time)
+    return add_stamped(line, *own->time, stream);
+  std::string clean;
   EscapeFilter filter;
   for (auto head = line.substr(0, 256); !head.empty() && clean.empty();)
     filter.take_line(head, clean);
@@ -83,15 +87,19 @@ void SavedLog::take_console_line(std::string_view line, Stream& stream) {
   }
   if (!kernel || !kernel->time)
     return add(line, false, stream);
-  // The clock times so far were a header's or the firmware's own.
-  last_clock_.reset();
   // What stands before a kernel message was printed at some time before it.
   if (const auto raw = kernel->span.begin > 0 ? find_kernel_prefix(line) : std::nullopt) {
     add(line.substr(0, raw->span.begin), false, stream);
     line.remove_prefix(raw->span.begin);
   }
-  const bool in_order = *kernel->time >= now_;
-  now_ = std::max(now_, *kernel->time);
+  add_stamped(line, *kernel->time, stream);
+}
+
+void SavedLog::add_stamped(std::string_view line, Duration kernel_time, Stream& stream) {
+  // The clock times so far were a header's or the firmware's own.
+  last_clock_.reset();
+  const bool in_order = kernel_time >= now_;
+  now_ = std::max(now_, kernel_time);
   add(line, in_order, stream);
 }
 

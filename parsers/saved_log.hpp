@@ -17,11 +17,10 @@ private:
   void take_line(std::string_view line, Stream& stream);
   void take_console_line(std::string_view line, Stream& stream);
   Duration logger_time(Duration clock);
+  void add_stamped(std::string_view line, Duration kernel_time, Stream& stream);
   void add(std::string_view bytes, bool exact, Stream& stream) const;
 
   std::string partial_;
-  /// The start of the line in hand, without escapes. It is here to keep its memory.
-  std::string clean_;
   bool started_ = false;
   std::optional<Duration> last_clock_;
   /// It has stamped a kernel message, so it is no mere header.

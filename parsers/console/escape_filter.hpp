@@ -13,6 +13,7 @@ public:
   /// Moves text from the front of `bytes` to `line`, up to the first CR or LF. Gives that
   /// character, or 0 when `bytes` ran out.
   char take_line(std::string_view& bytes, std::string& line);
+  bool is_idle() const { return state_ == State::text; }
 
 private:
   enum class State : uint8_t { text, escape, charset, control_sequence, control_string };

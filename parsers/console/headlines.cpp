@@ -42,10 +42,9 @@ constexpr std::array forms{
         FindingKind::oops,
         R"((general protection fault|invalid opcode|divide error|double fault|stack segment)[:,].*\[#\d+\])",
         R"(\1)", Sequel::function, true},
-    Form{
-        FindingKind::oops,
-        R"((Oops(?: - [a-z /]+[a-z])?|Kernel BUG)\b.*\[#\d+\]|^Oops: [0-9a-f]+\b|Internal error: Oops)",
-        "Oops", Sequel::function, true},
+    Form{FindingKind::oops,
+         R"(Oops[ :\[].*#\d+\]|Kernel BUG\b.*\[#\d+\]|^Oops: [0-9a-f]+\b|Internal error: Oops)",
+         "Oops", Sequel::function, true},
 
     Form{FindingKind::kasan, R"(\bBUG: (KASAN: [\w -]+? in [\w.]+))", R"(\1)", Sequel::nothing},
     Form{FindingKind::kasan, R"(\bBUG: (KASAN: \S*))", R"(\1)"},
@@ -139,6 +138,10 @@ std::string unit_title(FindingKind kind, std::string_view unit) {
 } // namespace
 
 std::optional<Headline> read_headline(const Line& line) {
+  // The line may have been suspect for another reason.
+  static const Pattern any = Pattern::any_of(headline_patterns());
+  if (line.finished() && !any.matches(line.text) && !any.matches(line.text.substr(line.restart)))
+    return std::nullopt;
   for (size_t i = 0; i < forms.size(); ++i) {
     const Form& form = forms.at(i);
     const auto span = line.find(compiled()[i]);

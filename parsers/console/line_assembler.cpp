@@ -18,8 +18,41 @@ bool is_ascii(std::string_view text) {
 
 } // namespace
 
+/// A short cut for the usual line, which it passes on where it lies: one whole kernel message in
+/// plain ASCII, that interrupts nothing.
+bool LineAssembler::take_plain_message(std::string_view& bytes, const Stamp& stamp) {
+  if (!raw_.empty() || !held_.text.empty() || !at_line_start_ || !filter_.is_idle() ||
+      !bytes.starts_with("[ "))
+    return false;
+  const auto text = bytes.substr(0, find_byte(bytes.substr(0, longest_held), [](auto byte) {
+                                   return byte < 0x20 || byte >= 0x7f;
+                                 }));
+  const auto rest = bytes.substr(text.size());
+  const size_t ending = rest.starts_with("\r\n") ? 2 : static_cast<size_t>(rest.starts_with('\n'));
+  const auto prefix = ending > 0 ? find_kernel_prefix(text) : std::nullopt;
+  if (!prefix || prefix->span.begin > 0 || find_kernel_prefix(text, prefix->span.end))
+    return false;
+  const Line::Arrival arrival{0, stamp};
+  sink_({.text = text,
+         .restart = prefix->span.end,
+         .from_kernel = true,
+         .kernel_time = prefix->time,
+         .number = number_,
+         .id = kernel_id_,
+         .arrivals = {&arrival, 1},
+         .is_ascii = true});
+  kernel_id_ += 2;
+  ++number_;
+  after_cr_ = false;
+  arrivals_.clear();
+  bytes = rest.substr(ending);
+  return true;
+}
+
 void LineAssembler::feed(std::string_view bytes, const Stamp& stamp) {
   while (!bytes.empty()) {
+    if (take_plain_message(bytes, stamp))
+      continue;
     if (arrivals_.empty() || arrivals_.back().offset < raw_.size())
       arrivals_.push_back({raw_.size(), stamp});
     else

@@ -33,6 +33,7 @@ private:
     std::vector<Line::Arrival> arrivals;
   };
 
+  bool take_plain_message(std::string_view& bytes, const Stamp& stamp);
   void end_line(Line::State state);
   void show_program_text(size_t length, Line::State state, bool keep);
   void show_kernel_message(const KernelPrefix& prefix, size_t length, Line::State state);

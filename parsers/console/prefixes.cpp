@@ -20,10 +20,17 @@ struct Cursor {
 
   /// Appends up to nine digits to `value`, and gives their number.
   size_t digits(int64_t& value) {
-    const size_t start = at;
-    for (; at < text.size() && at - start < 9 && text[at] >= '0' && text[at] <= '9'; ++at)
-      value = value * 10 + (text[at] - '0');
-    return at - start;
+    size_t count = 0;
+    int64_t sum = value;
+    for (const char c : text.substr(at, 9)) {
+      if (c < '0' || c > '9')
+        break;
+      sum = sum * 10 + (c - '0');
+      ++count;
+    }
+    value = sum;
+    at += count;
+    return count;
   }
 
   bool open_field() {

@@ -11,6 +11,9 @@ namespace {
 using TapKind = event::Tap::Kind;
 using Directive = event::Tap::Directive;
 
+// Keeps a line of nothing but prompts from being read over and over.
+constexpr size_t deepest_indent = 8 * limits::tap_depth;
+
 void read_description(std::string_view description, event::Tap& tap) {
   // XFAIL is kselftest's word for a failure that was expected.
   static const Pattern directive(R"((?i)(?:^|[^\\])# *(?:(skip)|todo\b|xfail\b)(.*))");
@@ -21,16 +24,37 @@ void read_description(std::string_view description, event::Tap& tap) {
   tap.name = clip(trim(name.groups(description).at(1)), limits::signature_bytes);
 }
 
+/// Spares most lines the expressions.
+bool opens_like_tap(std::string_view text) {
+  size_t start = 0;
+  while (start < text.size() && (text[start] == ' ' || text[start] == '\t' || text[start] == '#'))
+    ++start;
+  text.remove_prefix(start);
+  if (text.empty())
+    return false;
+  switch (text.front()) {
+    case 'o':
+      return text.starts_with("ok");
+    case 'n':
+      return text.starts_with("not ok");
+    case '1':
+      return text.starts_with("1..");
+    case 's':
+      return text.starts_with("selftests");
+    case 'B':
+      return text.starts_with("Bail");
+    case 'K':
+    case 'T':
+      return text.starts_with("KTAP") || text.starts_with("TAP");
+    default:
+      return false;
+  }
+}
+
 std::optional<event::Tap> read_text(std::string_view text) {
   static const Pattern form(
       R"(^([ \t]*(?:# +)*)(?:(K?TAP version \d+\s*$|selftests: )|1\.\.(\d{1,18})\s*(?:#.*)?$)"
       R"(|(ok|not ok)(?:\s+(\d{1,18}))?(?:\s+(.*))?$|Bail out!(.*)))");
-  // Spares most lines the expression.
-  const auto word = text.substr(std::min(text.find_first_not_of(" \t#"), text.size()));
-  constexpr std::array<std::string_view, 7> openings{"KTAP", "TAP",    "selftests", "1..",
-                                                     "ok",   "not ok", "Bail"};
-  if (std::ranges::none_of(openings, [&](auto opening) { return word.starts_with(opening); }))
-    return std::nullopt;
   const auto found = form.groups(text);
   if (found.empty())
     return std::nullopt;
@@ -57,10 +81,23 @@ std::optional<event::Tap> read_text(std::string_view text) {
   return tap;
 }
 
+/// By its rarest letter.
+bool has_failure(std::string_view text) {
+  for (size_t at = text.find('k'); at != std::string_view::npos; at = text.find('k', at + 1))
+    if (text.substr(0, at).ends_with("not o"))
+      return true;
+  return false;
+}
+
 bool may_follow_prefix(std::string_view text) {
-  return find_byte(text, [](auto bytes) { return bytes == ']' || bytes == '#' || bytes == '$'; }) <
-             text.size() ||
-         text.find("login:") != std::string_view::npos;
+  const auto ends_prefix = [](auto bytes) { return bytes == ':' || bytes == '#' || bytes == '$'; };
+  for (size_t at = find_byte(text, ends_prefix); at < text.size();
+       at = find_byte(text, ends_prefix)) {
+    text.remove_prefix(at + 1);
+    if (text.starts_with(' ') && opens_like_tap(text.substr(0, deepest_indent)))
+      return true;
+  }
+  return false;
 }
 
 } // namespace
@@ -71,12 +108,12 @@ std::optional<event::Tap> read_tap(const Line& line) {
                                      R"(( *(?:(?:not )?ok \d|1\.\.\d|K?TAP version|Bail out!).*))");
   // Noise or a prompt can stand before a result, and a failure must not hide behind them.
   static const Pattern buried_failure(R"((?:\x{fffd}|\S ?[#$] )(not ok \d+.*))");
-  auto tap = read_text(line.message());
+  auto tap = opens_like_tap(line.message()) ? read_text(line.message()) : std::nullopt;
   if (!tap && !line.from_kernel && line.restart > 0)
     tap = read_text(line.text.substr(line.restart));
   if (!tap && may_follow_prefix(line.message()) && behind_prefix.matches(line.message()))
     tap = read_text(behind_prefix.groups(line.message()).at(1));
-  if (!tap && line.text.find("not ok") != std::string_view::npos)
+  if (!tap && has_failure(line.text))
     if (const auto found = buried_failure.groups(line.text); !found.empty())
       tap = read_text(found[1]);
   if (tap)

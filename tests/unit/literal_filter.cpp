@@ -8,10 +8,10 @@ namespace {
 
 TEST_CASE("the literal filter never clears a text that RE2 would match") {
   const std::array<std::string, 14> pieces{
-      "boot", "BOOT", "ready", "(?i)", "(up|down now)", "(?:fail)?", "[Kk]ernel",
-      ".*",   "\\d+", "|",     " ",    "\\[ok\\]",      "x{2,3}",    "[^a]"};
-  const std::array<std::string, 12> words{"boot", "BOOT",   "Ready", "ready", "up",   "down now",
-                                          "fail", "Kernel", "42",    " ",     "[ok]", "xx"};
+      "boots", "BOOTS", "ready", "(?i)", "(up|down now)", "(?:failed)?", "[Kk]ernel",
+      ".*",    "\\d+",  "|",     " ",    "\\[ok\\]",      "x{2,3}",      "[^a]"};
+  const std::array<std::string, 12> words{"boots",  "BOOTS",  "Ready", "ready", "up",   "down now",
+                                          "failed", "Kernel", "42",    " ",     "[ok]", "xx"};
   Random random(5);
   int matched = 0;
   int cleared = 0;
@@ -35,6 +35,12 @@ TEST_CASE("the literal filter never clears a text that RE2 would match") {
   }
   CHECK(matched > 1000);
   CHECK(cleared > 10000);
+}
+
+TEST_CASE("every built-in pattern has a word, or each line would pay for an expression") {
+  const ConsoleRules rules(scripted::profile());
+  for (const auto& source : rules.sources)
+    CHECK_MESSAGE(LiteralFilter().add(source), source);
 }
 
 } // namespace
