@@ -53,7 +53,7 @@ def test_a_failure_after_the_checkpoint_is_caught(farm, gateway):
 
 
 @pytest.mark.parametrize("words, code, cause", [
-    (["--set", "target.checkpoint=redy"], 2, "did you mean 'ready'"),
+    (["--set", "target.checkpoint=redy"], 2, "use one of: kernel, init"),
     (["--set", "target.checkpoint=ready"], 2, "nothing is left to test"),
     (["--set", "target.clock=guest"], 2, "could not replay"),
     (["--fault", "pid1-delay"], 2, "before the checkpoint"),
