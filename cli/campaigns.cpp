@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 #include "cli/flags.hpp"
 #include "cli/terminal.hpp"
+#include "cli/trial.hpp"
 #include "host/system.hpp"
 #include "models/errors.hpp"
 #include "models/run/watch.hpp"
@@ -21,7 +22,11 @@ std::shared_ptr<const Experiment> ready_to_run(std::shared_ptr<const Experiment>
   say(fmt::format("{}: booting to the checkpoint at stage '{}'", experiment->profile().name,
                   experiment->profile().checkpoint_name()));
   auto restored = std::make_shared<Experiment>(*experiment);
-  take_checkpoint(*restored);
+  catch_stop_signals();
+  take_checkpoint(*restored, [] {
+    if (is_stop_requested())
+      throw Interrupted();
+  });
   return restored;
 }
 

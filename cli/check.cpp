@@ -94,7 +94,7 @@ private:
       writer_ = CampaignWriter::claim(*arguments_->folder);
       writer_->begin(manifest);
     }
-    series_.emplace(std::vector{std::move(manifest)}, Scope::shard);
+    series_.emplace(std::vector{std::move(manifest)}, Scope::campaign);
   }
 
   void judge_again(const CampaignFolder& folder, const RunRecord& record) {
@@ -178,6 +178,11 @@ Exit check_command(const CheckArguments& arguments) {
     const auto campaigns = campaigns_in(path);
     if (campaigns.size() == 1 && paths.size() == 1)
       return Checker(arguments).check_campaign(campaigns.front());
+    if (campaigns.size() > 1 && campaigns.front().manifest().plan.shard.count > 1)
+      throw InputError(
+          fmt::format("check each shard by itself with -o, as in `-o again/0 {}`, and merge those "
+                      "with `bootfarm report again`",
+                      campaigns.front().path.string()));
     if (!campaigns.empty())
       throw InputError(fmt::format("a campaign is checked by itself; give only {}",
                                    campaigns.front().path.string()));

@@ -9,29 +9,49 @@ namespace {
 
 constexpr Duration follow_interval = 1s;
 
-/// Publishes the merged figures until every shard is there and complete.
+/// A folder that is being copied in may lack a file yet.
+bool is_arriving(const std::string& path) {
+  std::error_code gone;
+  for (fs::recursive_directory_iterator entry(path, gone); entry != fs::end(entry);
+       entry.increment(gone)) {
+    const CampaignFolder folder{entry.depth() == 0 && !entry->is_directory(gone) ? fs::path(path)
+                                                                                 : entry->path()};
+    if (folder.exists() &&
+        !(fs::exists(folder.manifest_file()) && fs::exists(folder.journal_file())))
+      return true;
+    if (entry.depth() > 0)
+      entry.disable_recursion_pending();
+  }
+  return false;
+}
+
+/// Publishes the figures as of now, and says whether they are final.
+bool publish_merges(const Words& paths, std::vector<LiveMerge>& live, Conductor& conductor) {
+  bool complete =
+      std::ranges::none_of(paths, [](const auto& path) { return campaigns_in(path).empty(); });
+  std::vector<FarmSnapshot::Campaign> shown;
+  for (const auto& folders : find_merges(paths)) {
+    const Manifest first = folders.front().manifest();
+    LiveMerge& merged = shown.size() < live.size() ? live[shown.size()] : live.emplace_back(first);
+    Merge merge = merged.update(folders);
+    complete = complete && merge.evidence().complete;
+    shown.push_back(
+        {fs::absolute(folders.size() > 1 ? paths.front() : folders.front().path.string()), first,
+         merged.figures(), std::move(merge)});
+  }
+  conductor.show(std::move(shown));
+  return complete;
+}
+
 Ending follow(const Words& paths, Conductor& conductor) {
   catch_stop_signals();
   say("following until every shard is complete; Ctrl-C gives the report as of now");
-  // By whether there are several folders too, since one alone counts its youngest runs.
-  std::map<std::pair<std::string, bool>, LiveMerge> live;
+  for (const auto& path : paths)
+    if (std::error_code unreadable; !fs::exists(path, unreadable))
+      say("waiting for " + path + ", which does not exist yet");
+  std::vector<LiveMerge> live;
   for (;; std::this_thread::sleep_for(follow_interval)) {
-    bool complete =
-        std::ranges::none_of(paths, [](const auto& path) { return campaigns_in(path).empty(); });
-    std::vector<FarmSnapshot::Campaign> shown;
-    for (const auto& folders : find_merges(paths)) {
-      const Manifest first = folders.front().manifest();
-      const std::string name =
-          first.plan.shard.count > 1 ? first.profile : folders.front().path.string();
-      LiveMerge& merged = live.try_emplace({name, folders.size() > 1}, first).first->second;
-      Merge merge = merged.update(folders);
-      complete = complete && merge.evidence().complete;
-      shown.push_back({fs::absolute(folders.size() > 1 ? folders.front().path.parent_path() / "*"
-                                                       : folders.front().path),
-                       first, merged.figures(), std::move(merge)});
-    }
-    conductor.show(std::move(shown));
-    if (complete)
+    if (std::ranges::none_of(paths, is_arriving) && publish_merges(paths, live, conductor))
       return {};
     if (is_stop_requested() || conductor.is_out_of_time())
       return {is_stop_requested() ? StopReason::interrupted : StopReason::time_limit};

@@ -41,7 +41,9 @@ Exit resume_command(const ResumeArguments& arguments) {
       say("warning: the host or -j differs from the campaign's start, so its times may shift");
     ending = conductor.conduct(campaigns, jobs);
   }
-  return conductor.report(ending, folders);
+  const Merges merges = find_merges({arguments.folder});
+  return conductor.report(ending, merges,
+                          merges.size() < folders.size() ? Scope::campaign : Scope::shard);
 }
 
 } // namespace bootfarm

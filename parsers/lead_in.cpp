@@ -10,13 +10,20 @@ constexpr Duration grain = 5ms;
 // Long enough for the parser to look at an unfinished line.
 constexpr Duration last_look = 100ms;
 
+Profile with_roomy_deadlines(Profile profile) {
+  for (Stage& stage : profile.stages)
+    stage.deadline = 2 * stage.deadline + 5s;
+  return profile;
+}
+
 } // namespace
 
 LeadIn::LeadIn(const ConsoleRules& rules)
     : rules_(&rules),
       stage_(rules.profile.checkpoint.value()),
+      patient_(with_roomy_deadlines(rules.profile)),
       parser_(rules, true),
-      readiness_(rules.profile) {}
+      readiness_(patient_) {}
 
 std::string LeadIn::add(StreamItem item) {
   std::string keys;

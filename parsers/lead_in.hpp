@@ -26,6 +26,8 @@ public:
 private:
   const ConsoleRules* rules_;
   size_t stage_;
+  /// With roomy deadlines, since this boot is held up again and again.
+  Profile patient_;
   ConsoleParser parser_;
   Readiness readiness_;
   Stream stream_;

@@ -84,6 +84,18 @@ Labels info_labels(const FarmSnapshot::Campaign& campaign) {
   return labels;
 }
 
+/// A study's scenarios share a profile, and so do shards that one farm resumes.
+std::string profile_label(const FarmSnapshot::Campaign& campaign, const FarmSnapshot& snapshot) {
+  const Manifest& manifest = campaign.manifest;
+  const auto profile_of = [](const auto& other) { return other.manifest.profile; };
+  if (!manifest.scenario &&
+      std::ranges::count(snapshot.campaigns, manifest.profile, profile_of) == 1)
+    return manifest.profile;
+  if (manifest.plan.shard.count > 1)
+    return manifest.profile + "/shard-" + std::to_string(manifest.plan.shard.index);
+  return manifest.profile + campaign.folder.substr(campaign.folder.rfind('/'));
+}
+
 Merge merge_of(const FarmSnapshot::Campaign& campaign) {
   if (campaign.merge)
     return *campaign.merge;
@@ -177,13 +189,7 @@ std::vector<prometheus::MetricFamily> collect_metrics(const FarmSnapshot& snapsh
   for (const auto& campaign : snapshot.campaigns) {
     const Manifest& manifest = campaign.manifest;
     const Merge merge = merge_of(campaign);
-    // A study's scenarios share a profile, and so do shards. Their folders tell them apart.
-    const bool is_shared =
-        manifest.scenario ||
-        std::ranges::count(snapshot.campaigns, manifest.profile,
-                           [](const auto& other) { return other.manifest.profile; }) > 1;
-    out.set_profile(manifest.profile +
-                    (is_shared ? campaign.folder.substr(campaign.folder.rfind('/')) : ""));
+    out.set_profile(profile_label(campaign, snapshot));
     out.gauge("campaign_info", "Names the campaign, with the labels that it was given.", 1,
               info_labels(campaign));
     out.gauge("campaign_running", "1 while runs are due.",

@@ -19,11 +19,15 @@ if [ -n "${BOOTFARM_METRICS_PORT:-}" ]; then
     trap 'rm -f "$folder.target.json"' EXIT
 fi
 
-if [ -n "$(find "$folder" -name manifest.json 2>/dev/null)" ]; then
+has_begun() {
+    [ -n "$(find "$folder" -name manifest.json 2>/dev/null)" ]
+}
+
+if has_begun; then
     "$BOOTFARM" resume "$folder" "${watching[@]}"
 else
     "$BOOTFARM" run --shard "$SLURM_ARRAY_TASK_ID/$shards" -o "$folder" "${watching[@]}" "$@"
 fi
 status=$?
 # A shard's own decision is none of the campaign's.
-((status == 1 || status == 3)) || exit $status
+((status == 1 || status == 3)) && has_begun || exit $status

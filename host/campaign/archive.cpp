@@ -118,7 +118,8 @@ void export_campaigns(const fs::path& source, const fs::path& file,
   for (const auto& [name, text] : extras)
     packer.add_text(name, text);
   for (const CampaignFolder& folder : require_campaigns(source))
-    pack_campaign(packer, folder, folder.path == source ? "." : folder.path.filename());
+    pack_campaign(packer, folder,
+                  folder.path == source ? "." : folder.path.lexically_relative(source));
   packer.close();
 }
 

@@ -43,9 +43,16 @@ std::vector<CampaignFolder> campaigns_in(const fs::path& path) {
     return {{path}};
   std::vector<CampaignFolder> found;
   std::error_code unreadable;
-  for (const auto& entry : fs::directory_iterator(path, unreadable))
-    if (CampaignFolder{entry.path()}.exists())
+  for (const auto& entry : fs::directory_iterator(path, unreadable)) {
+    if (CampaignFolder{entry.path()}.exists()) {
       found.push_back({entry.path()});
+      continue;
+    }
+    for (const auto& inner : fs::directory_iterator(entry, unreadable))
+      if (const CampaignFolder folder{inner.path()};
+          folder.exists() && folder.manifest().plan.shard.count > 1)
+        found.push_back(folder);
+  }
   std::sort(found.begin(), found.end(),
             [](const auto& a, const auto& b) { return a.path < b.path; });
   return found;

@@ -21,6 +21,7 @@ struct CampaignFolder {
 [[noreturn]] void refuse_to_overwrite(const CampaignFolder& folder);
 
 /// The campaign at `path`, or else those directly in it, as one `run` of several profiles leaves.
+/// Shards may lie one folder further down.
 std::vector<CampaignFolder> campaigns_in(const fs::path& path);
 /// The same, but throws InputError if there is none.
 std::vector<CampaignFolder> require_campaigns(const fs::path& path);

@@ -25,19 +25,29 @@ std::vector<Manifest> manifests_to_merge(const std::vector<CampaignFolder>& fold
   return manifests;
 }
 
+std::string identity_of(const CampaignFolder& folder, const Manifest& manifest) {
+  return fmt::format("{} {} {}", manifest.seed, manifest.started, folder.path.string());
+}
+
 } // namespace
 
 Merges find_merges(const std::vector<std::string>& paths) {
   // In each merge, campaigns keep the order in which they were given, and shards stand together.
   std::map<std::string, std::multimap<std::pair<size_t, uint64_t>, CampaignFolder>> by_name;
   std::map<uint64_t, size_t> places;
+  std::set<std::string> named_profiles;
+  for (const auto& path : paths)
+    if (const CampaignFolder folder{path}; folder.exists())
+      named_profiles.insert(folder.manifest().profile);
   for (const auto& path : paths) {
     for (const CampaignFolder& folder : campaigns_in(path)) {
       const Manifest manifest = folder.manifest();
       const Shard& shard = manifest.plan.shard;
       const std::string name = shard.count > 1 ? manifest.profile : folder.path.filename().string();
       const size_t place = places.try_emplace(manifest.seed, places.size()).first->second;
-      by_name[folder.path == path ? "" : name].emplace(std::pair(place, shard.index), folder);
+      const bool is_named =
+          folder.path == path || (shard.count > 1 && named_profiles.contains(name));
+      by_name[is_named ? "" : name].emplace(std::pair(place, shard.index), folder);
     }
   }
   Merges merges;
@@ -78,11 +88,20 @@ void LiveMerge::read_on(const CampaignFolder& folder, const Manifest& manifest, 
 }
 
 Merge LiveMerge::update(const std::vector<CampaignFolder>& folders) {
-  const Gate& gate = figures_.tally.gate();
   const auto manifests = manifests_to_merge(folders);
+  std::set<std::string> present;
+  for (size_t i = 0; i < folders.size(); ++i)
+    present.insert(identity_of(folders[i], manifests[i]));
+  // A folder has gone or been replaced. A lone one has not held its youngest runs back.
+  if ((parts_.size() == 1) != (folders.size() == 1) ||
+      std::ranges::any_of(parts_, [&](const auto& part) { return !present.contains(part.first); }))
+    *this = LiveMerge(manifests.front());
+  const Gate& gate = figures_.tally.gate();
   Merge merge(gate, Scope::campaign);
   for (size_t i = 0; i < folders.size(); ++i) {
-    Part& part = parts_.try_emplace(folders[i].path, Part{tally_for_merge(gate, manifests, i)})
+    Part& part = parts_
+                     .try_emplace(identity_of(folders[i], manifests[i]),
+                                  Part{tally_for_merge(gate, manifests, i)})
                      .first->second;
     read_on(folders[i], manifests[i], part);
     merge.add(manifests[i], part.tally);

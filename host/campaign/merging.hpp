@@ -36,7 +36,7 @@ private:
 
   void read_on(const CampaignFolder& folder, const Manifest& manifest, Part& part);
 
-  std::map<fs::path, Part> parts_;
+  std::map<std::string, Part> parts_;
   LiveFigures figures_;
   Executions executions_;
   bool damaged_ = false;

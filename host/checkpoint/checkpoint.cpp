@@ -69,7 +69,8 @@ void refuse_other_drives(FirstBoot& boot, const std::set<std::string>& layers,
                       profile.origin("checkpoint"), drive.value("device", "")));
 }
 
-bool try_checkpoint(const Experiment& experiment, QemuWords qemu, Checkpoint& checkpoint) {
+bool try_checkpoint(const Experiment& experiment, QemuWords qemu, Checkpoint& checkpoint,
+                    bool is_last_try, const std::function<void()>& heed) {
   checkpoint.memory = make_memory_file();
   checkpoint.state = make_memory_file();
   const auto layers = add_layers(qemu, checkpoint.scratch.path(), true);
@@ -77,10 +78,10 @@ bool try_checkpoint(const Experiment& experiment, QemuWords qemu, Checkpoint& ch
   LaunchSpec spec = experiment.base;
   spec.argv = qemu.words;
   std::ranges::copy(qmp_arguments(), std::back_inserter(spec.argv));
-  FirstBoot boot(spec, *experiment.rules, checkpoint.memory);
+  FirstBoot boot(spec, *experiment.rules, checkpoint.memory, heed);
   boot.ask("qmp_capabilities");
   refuse_other_drives(boot, layers, experiment.profile());
-  if (!boot.run_to_checkpoint())
+  if (!boot.run_to_checkpoint() || (boot.has_met_known_bug() && !is_last_try))
     return false;
   checkpoint.seed_address = boot.save(checkpoint.state);
   checkpoint.console = boot.console().value_or(Stream{});
@@ -94,7 +95,7 @@ std::vector<std::string> Checkpoint::seed_arguments(uint64_t seed) const {
                                  seed | uint64_t{1} << 63U)};
 }
 
-void take_checkpoint(Experiment& experiment) {
+void take_checkpoint(Experiment& experiment, const std::function<void()>& heed) {
   const Profile& profile = experiment.profile();
   if (!profile.checkpoint)
     return;
@@ -107,7 +108,7 @@ void take_checkpoint(Experiment& experiment) {
     throw InputError(fmt::format("{}: checkpoint: runs could not get fresh entropy: {}",
                                  profile.origin("checkpoint"), obstacle.what()));
   }
-  for (int tried = 1; !try_checkpoint(experiment, qemu, *checkpoint); ++tried)
+  for (int tried = 1; !try_checkpoint(experiment, qemu, *checkpoint, tried == tries, heed); ++tried)
     if (tried == tries)
       throw InputError(
           fmt::format("{}: checkpoint: the guest gets past the next stage before it can be held; "

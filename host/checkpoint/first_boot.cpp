@@ -48,8 +48,10 @@ uint64_t physical_address(const std::string& tree, uint64_t offset) {
 
 } // namespace
 
-FirstBoot::FirstBoot(const LaunchSpec& spec, const ConsoleRules& rules, const Fd& memory)
+FirstBoot::FirstBoot(const LaunchSpec& spec, const ConsoleRules& rules, const Fd& memory,
+                     std::function<void()> heed)
     : profile_(&rules.profile),
+      heed_(std::move(heed)),
       process_(spawn(spec, Attachment::own_group)),
       qmp_(process_.qmp),
       memory_(memory),
@@ -78,6 +80,7 @@ void FirstBoot::stop_at_each_byte(bool wanted) const {
 
 void FirstBoot::listen() {
   constexpr timespec patience{0, 500'000};
+  heed_();
   kill(-process_.pid, SIGCONT);
   pollfd console{process_.output.get(), POLLIN, 0};
   ppoll(&console, 1, &patience, nullptr);
@@ -122,7 +125,6 @@ void FirstBoot::let_shim_hold() {
 
 bool FirstBoot::run_to_checkpoint() {
   const Readiness& readiness = lead_in_.readiness();
-  lead_in_.add({Kind::resets_reported});
   ask("cont");
   while (!readiness.decided() && !(lead_in_.has_arrived() && memory_.has_mailbox())) {
     look_for_shim();

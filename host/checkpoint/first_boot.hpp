@@ -10,7 +10,8 @@ namespace bootfarm {
 /// The one boot that a checkpoint is taken from. It blocks, since no run can start before it.
 class FirstBoot {
 public:
-  FirstBoot(const LaunchSpec& spec, const ConsoleRules& rules, const Fd& memory);
+  FirstBoot(const LaunchSpec& spec, const ConsoleRules& rules, const Fd& memory,
+            std::function<void()> heed);
   FirstBoot(const FirstBoot&) = delete;
   FirstBoot& operator=(const FirstBoot&) = delete;
   ~FirstBoot();
@@ -20,6 +21,8 @@ public:
   /// Writes all but the memory, and gives the address at which the shim waits for a seed.
   uint64_t save(const Fd& state);
 
+  /// Every run would then seem to show it.
+  bool has_met_known_bug() const { return !lead_in_.readiness().outcome().known.empty(); }
   std::optional<Stream> console() const { return lead_in_.finish(); }
 
   /// As `QmpDialogue::ask`, with QEMU's own message on an error.
@@ -36,6 +39,7 @@ private:
   [[noreturn]] void fail();
 
   const Profile* profile_;
+  std::function<void()> heed_;
   std::chrono::steady_clock::time_point launched_ = std::chrono::steady_clock::now();
   Process process_;
   QmpDialogue qmp_;

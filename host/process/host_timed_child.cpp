@@ -78,10 +78,24 @@ void HostTimedChild::look_for_last_marker(std::string_view bytes) {
       0, std::max(line_.rfind('\n') + 1, line_.size() - std::min(line_.size(), longest_marker)));
 }
 
+/// At QEMU's word, or at the first byte if that is read sooner.
+void HostTimedChild::note_restored() {
+  if (!spec().checkpoint || std::exchange(is_restored_, true))
+    return;
+  emit(Kind::restored, {});
+  const Duration now = pending_.back().stamp.at;
+  for (StreamItem item : spec().checkpoint->console) {
+    item.stamp.at += now;
+    pending_.push_back(std::move(item));
+  }
+  deliver();
+}
+
 size_t HostTimedChild::read_console() {
   const std::string_view bytes = cut_at_ ? std::string_view() : console_.read();
   if (!bytes.empty()) {
     had_output_ = true;
+    note_restored();
     emit(Kind::bytes, std::string(bytes));
     look_for_last_marker(bytes);
   }
@@ -126,6 +140,8 @@ void HostTimedChild::take_qmp(const QmpMessage& message) {
     sysrq_keys_.erase(0, 1);
     after(sysrq_timer_, Clock::now() + between_breaks, &HostTimedChild::send_break);
   }
+  if (message.kind == Qmp::resumed)
+    return note_restored();
   if (message.kind == Qmp::break_sent || message.kind == Qmp::other)
     return;
   read_console();

@@ -25,6 +25,7 @@ protected:
 
 private:
   void follow_console();
+  void note_restored();
   void look_for_last_marker(std::string_view bytes);
   void carry_out(Order order);
   void send_break();
@@ -40,6 +41,7 @@ private:
   /// The end of the unfinished line.
   std::string line_;
   bool may_be_ready_ = false;
+  bool is_restored_ = false;
 };
 
 } // namespace bootfarm

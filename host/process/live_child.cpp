@@ -40,10 +40,9 @@ void LiveChild::adopt(Process process, Clock::time_point launched) {
   messages_.open(std::move(process.messages));
   qmp_.open(std::move(process.qmp));
   if (spec_.is_qemu) {
-    is_restoring_ = spec_.checkpoint != nullptr;
-    send_qmp(fmt::format("{}{}{}", qmp_greeting, is_restoring_ ? qmp_restore : "",
+    send_qmp(fmt::format("{}{}{}", qmp_greeting, spec_.checkpoint ? qmp_restore : "",
                          spec_.debugged ? "" : qmp_start));
-    pending_ = is_restoring_ ? spec_.checkpoint->console : Stream{{Kind::resets_reported}};
+    pending_.push_back({Kind::resets_reported});
   }
   when(ended_, readable, &LiveChild::on_exit);
   when(messages_, readable, &LiveChild::follow_messages);
@@ -90,14 +89,10 @@ void LiveChild::follow_qmp() {
   for (size_t end = qmp_line_.find('\n'); end != std::string::npos; end = qmp_line_.find('\n')) {
     const QmpMessage message = read_qmp(std::string_view(qmp_line_).substr(0, end));
     qmp_line_.erase(0, end + 1);
-    if (message.kind == QmpMessage::Kind::resumed) {
-      is_restoring_ = false;
-      write_input();
-    } else if (!cut_at_ && message.kind == QmpMessage::Kind::host_fault) {
+    if (!cut_at_ && message.kind == QmpMessage::Kind::host_fault)
       give_up(message.text);
-    } else if (!cut_at_) {
+    else if (!cut_at_ && (spec_.checkpoint || message.kind != QmpMessage::Kind::resumed))
       take_qmp(message);
-    }
   }
   if (qmp_line_.size() > limits::mib)
     qmp_line_.clear();
@@ -122,8 +117,6 @@ void LiveChild::send_input(std::string_view bytes) {
 }
 
 void LiveChild::write_input() {
-  if (is_restoring_ || unwritten_.empty())
-    return;
   input_.write(unwritten_);
   if (!unwritten_.empty())
     when(input_, WatchedFd::Wait::wait_write, &LiveChild::write_input);

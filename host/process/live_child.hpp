@@ -96,8 +96,6 @@ private:
   std::string qmp_line_;
   std::string last_notice_;
   std::string host_fault_;
-  /// Keys wait meanwhile, since the checkpoint's UART would replace them.
-  bool is_restoring_ = false;
   bool finished_ = false;
   bool wants_cut_ = false;
 };

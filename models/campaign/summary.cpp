@@ -85,6 +85,12 @@ void warn_of_parts(const Series& series, std::vector<std::string>& warnings) {
                                    count == 1 ? "a shard is" : fmt::format("{} shards are", count),
                                    fmt::join(missing, ", "), count > most_named ? ", …" : ""));
   }
+  if (const Manifest& last = series.manifests().back();
+      last.plan.shard.count > 1 && last.seed != series.manifest().seed)
+    warnings.push_back(
+        fmt::format("shards with the seeds {} and {} belong to different campaigns; give all "
+                    "shards of one the same --seed",
+                    series.manifest().seed, last.seed));
   const auto& unfinished = series.merge().unfinished();
   if (series.manifests().size() == 1)
     return;
@@ -174,7 +180,7 @@ Summary summarise(const Series& series) {
   if (const auto& stage = series.manifest().checkpoint; !stage.empty())
     summary.notes.push_back(
         fmt::format("the bound covers only the stages after '{}', and nothing before init starts: "
-                    "all runs go on from one boot's checkpoint",
+                    "runs go on from a checkpoint",
                     stage));
   describe_times(series, summary);
   summary.hosts = describe_hosts(series);

@@ -31,6 +31,8 @@ struct StreamItem {
     notice,
     /// `data` says where each CPU is, a line each.
     cpus,
+    /// The machine goes on from a checkpoint. The console that led there follows, at earlier times.
+    restored,
   };
 
   Kind kind = Kind::bytes;

@@ -42,9 +42,7 @@ Steering Watch::apply(const Parsed& parsed) {
       last_output_ = std::max(last_output_, event.stamp.at);
     }
     const auto* keys = std::get_if<event::Keys>(&event.what);
-    // What was typed before a checkpoint is in it.
-    if (keys != nullptr && event.stamp.at >= Duration{} &&
-        (!readiness_.decided() || phase_ == Phase::grace))
+    if (keys != nullptr && (!readiness_.decided() || phase_ == Phase::grace))
       steering.keys += keys->bytes;
   }
   move_on(steering);

@@ -84,6 +84,10 @@ void ConsoleParser::take(const StreamItem& item) {
       out_.push(now_, 0, event::Tick{last_output_.at});
   } else if (item.kind == Kind::resets_reported) {
     boots_.trust_reset_reports();
+  } else if (item.kind == Kind::restored) {
+    typist_.keep_still_until(now_.at);
+    // So the stages up to the checkpoint count as reached now, and the next has its whole deadline.
+    out_.push(now_, 0, event::Tick{now_.at});
   } else if (item.kind == Kind::reset) {
     fail(FailureClass::reboot, "the machine reset", now_);
   } else if (item.kind == Kind::notice) {

@@ -152,7 +152,7 @@ void Typist::act(Duration now) {
 }
 
 void Typist::press(std::string keys, Duration now) {
-  if (live_ && !keys.empty())
+  if (live_ && now >= still_until_ && !keys.empty())
     out_->push({now}, 0, event::Keys{std::move(keys)});
 }
 

@@ -22,6 +22,9 @@ public:
   /// The guest has moved on, so nothing is typed again.
   void acknowledge();
 
+  /// The keys before this time are in the checkpoint that the guest goes on from.
+  void keep_still_until(Duration time) { still_until_ = time; }
+
   void observe(const Line& line, Duration now);
 
   /// When `act` is next due.
@@ -44,6 +47,7 @@ private:
 
   EventQueue* out_;
   bool live_;
+  Duration still_until_{};
   /// Each with its line end, but for perhaps the last.
   std::deque<std::string> lines_;
   std::string text_;

@@ -51,8 +51,44 @@ def test_a_shard_that_is_missing_repeated_or_foreign_is_noticed(farm):
 def test_more_shards_than_runs_and_several_profiles(farm):
     first, second = (farm.scripted("echo READY", name=name) for name in "ab")
     run_shards(farm, first, second, "-n", 2)
-    reports = farm.all("report", "night/0", "night/1", "night/2")
-    assert [(report["profile"], report["runs"]) for report in reports] == [("a", 2), ("b", 2)]
+    farm("export", "night", "-o", "night.tar")
+    (farm.folder / "unpacked").mkdir()
+    subprocess.run(["tar", "-xf", "night.tar", "-C", "unpacked", "--strip-components=1"],
+                   cwd=farm.folder, check=True)
+    for folders in ["night"], ["night/0", "night/1", "night/2"], ["unpacked"]:
+        reports = farm.all("report", *folders)
+        assert [(report["profile"], report["runs"]) for report in reports] == [("a", 2), ("b", 2)]
+
+
+def test_failures_of_all_shards_add_up_however_they_are_named(farm):
+    profile = farm.scripted("[ $BOOTFARM_RUN -gt 2 ] && echo READY",
+                            table("[gate]", max_failures=1))
+    run_shards(farm, profile, "-n", 6, of=2)
+    assert farm.one("resume", "night", code=1)["failed"] == 2
+    assert "given twice" in farm.refusal("report", "night", "night/0")
+    for index in 0, 1:
+        farm("check", "--profile", profile, f"night/{index}", "-o", f"again/{index}", code=3)
+    assert farm.one("report", "again", code=1)["failed"] == 2
+    (farm.folder / "night/1").rename(farm.folder / "late")
+    assert farm.one("report", "night", "late", code=1)["failed"] == 2
+
+
+def test_following_outlasts_folders_that_are_replaced_or_copied_in(farm):
+    run_shards(farm, farm.scripted("true"), "-n", 4, of=2, only=[0])
+    follower = farm.start("report", "night", "--follow", "--metrics-file", "merged.prom")
+    metrics = farm.folder / "merged.prom"
+    wait_until(lambda: metrics.exists() and '"fail"} 2' in metrics.read_text())
+    profile = farm.scripted("echo READY")
+    for index in 0, 1:
+        farm("run", profile, "-n", 4, "--seed", 1, "--shard", f"{index}/2", "-o", f"new/{index}")
+    (farm.folder / "new/1/manifest.json").rename(farm.folder / "manifest.json")
+    (farm.folder / "night").rename(farm.folder / "old")
+    (farm.folder / "new").rename(farm.folder / "night")
+    with pytest.raises(subprocess.TimeoutExpired):
+        follower.wait(2)
+    (farm.folder / "manifest.json").rename(farm.folder / "night/1/manifest.json")
+    assert follower.wait(60) == 0
+    assert '"fail"} 0' in metrics.read_text() and '"pass"} 4' in metrics.read_text()
 
 
 @pytest.mark.parametrize("words, cause", [
