@@ -74,12 +74,13 @@ bool LiteralFilter::add(const std::string& source) {
 }
 
 bool LiteralFilter::has_word_at(std::string_view text, size_t at) const {
-  return std::ranges::any_of(
-      std::ranges::equal_range(words_, start_at(&text[at]), {}, &Word::start),
-      [&](const Word& word) {
-        return at >= word.offset && word.text.size() <= text.size() - (at - word.offset) &&
-               strncasecmp(&text[at - word.offset], word.text.data(), word.text.size()) == 0;
-      });
+  const uint32_t start = start_at(&text[at]);
+  for (auto word = std::ranges::lower_bound(words_, start, {}, &Word::start);
+       word != words_.end() && word->start == start; ++word)
+    if (at >= word->offset && word->text.size() <= text.size() - (at - word->offset) &&
+        strncasecmp(&text[at - word->offset], word->text.data(), word->text.size()) == 0)
+      return true;
+  return false;
 }
 
 bool LiteralFilter::may_match(std::string_view text) const {

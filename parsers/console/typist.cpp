@@ -114,7 +114,8 @@ void Typist::observe(const Line& line, Duration now) {
   const bool echoed = echo_->observe(line, entered());
   guest_echoes_ = guest_echoes_ || echoed;
   const std::string_view text = trim(line.text);
-  if (!entered() && echo_->complete()) {
+  // A late echo of the first try must not cut the second short.
+  if (phase_ == Phase::awaiting_echo && echo_->complete()) {
     enter(now);
   } else if (phase_ == Phase::awaiting_echo && echoed) {
     wake_ = now + echo_patience;

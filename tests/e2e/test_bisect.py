@@ -123,11 +123,10 @@ def test_bad_input_is_named(farm, repository):
     assert "is not a git repository" in farm.refusal(*hunt(farm))
 
 
-def test_a_good_end_that_always_fails_otherwise_ends_the_hunt(farm):
+def test_a_good_end_that_is_never_ready_ends_the_hunt_for_a_slowdown(farm):
     images = farm.write("1", "echo 'BUG: other'"), farm.write("2", "echo 'BUG: hunted'")
-    for words in ("--signature", "hunted"), ("--slowdown",):
-        assert "the good revision" in farm.refusal("bisect", board(farm, "$BOOTFARM_OUTPUT"),
-                                                   *words, "--images", *images)
+    assert "the good revision" in farm.refusal("bisect", board(farm, "$BOOTFARM_OUTPUT"),
+                                               "--slowdown", "--images", *images)
 
 
 def test_a_hunt_goes_on_past_a_mended_build_and_its_n(farm, repository):

@@ -183,5 +183,19 @@ TEST_CASE("a saved log is timed by its own stamps") {
   }
 }
 
+TEST_CASE("a late echo does not press Enter in the middle of a second try") {
+  const ConsoleRules rules(profile({}, {R"(stage.init.send="uname -a\n")"}));
+  Stream stream{bytes(1s, to_init + "un"), at(1500ms), bytes(1505ms, "ame -a\r")};
+  for (Duration now = 1510ms; now < 1700ms; now += 10ms)
+    stream.push_back(at(now));
+  stream.push_back(bytes(1700ms, "uname -a"));
+  stream.push_back(at(1800ms));
+  std::string keys;
+  for (const Event& event : ConsoleParser(rules, true).parse(stream).events)
+    if (const auto* typed = std::get_if<event::Keys>(&event.what))
+      keys += typed->bytes;
+  CHECK(keys == "uname -a\x15uname -a\n");
+}
+
 } // namespace
 } // namespace bootfarm
