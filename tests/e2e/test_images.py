@@ -142,7 +142,8 @@ def test_disks_of_every_kind_are_shared_and_never_written(farm, gateway, busybox
     write = "mount -t ext2 /dev/{} /mnt && test ! -e /mnt/x && echo >/mnt/x && busybox umount /mnt"
     profile = gateway(
         {"root": "test ! -e /x && echo >/x && busybox sync", "sd": write.format("mmcblk0"),
-         "extra": write.format("vdb"), "flash": "grep -q gateway /dev/mtdblock0"},
+         "extra": write.format("vdb"),
+         "flash": "mount -t ext2 -o ro /dev/mtdblock0 /mnt && test -s /mnt/etc/gateway-release"},
         initrd="", append="root=/dev/vda rw rootwait",
         disk=[disks[0], {"file": disks[1], "interface": "sd"},
               {"file": disks[2], "interface": "flash"}],
@@ -176,7 +177,6 @@ def test_real_kunit_output_counts(farm, gateway):
     (LKDTM.format("WARNING"), "forbidden_message", "WARNING at bugs.c in lkdtm_WARNING"),
     ("echo 1 >/proc/sys/kernel/watchdog_thresh;" + LKDTM.format("SOFTLOCKUP"),
      "forbidden_message", "soft lockup in lkdtm_SOFTLOCKUP"),
-    (LKDTM.format("SOFTLOCKUP"), "forbidden_message", "RCU stall"),
     ("echo 1 >/proc/sys/kernel/hung_task_timeout_secs;" + LKDTM.format("HUNG_TASK"),
      "forbidden_message", "hung task in lkdtm_HUNG_TASK"),
     ("dd if=/dev/zero of=/dev/null bs=200M", "forbidden_message", "out of memory, killed dd"),
@@ -186,6 +186,13 @@ def test_the_kernels_own_reports_are_signed(farm, gateway, command, failure_clas
     profile = gateway({"provoke": command}, table("[console]", fail_on=["warning", "oom"]),
                       memory="128M", append="sysctl.vm.overcommit_memory=1")
     assert failure_of(farm.one("run", profile, "-n", 2, code=1)) == (failure_class, signature)
+
+
+def test_a_real_rcu_stall_is_signed(farm, gateway):
+    # It takes a grace period that is under way, which the other CPU's forks see to.
+    profile = gateway({"provoke": "while /bin/true; do :; done & " + LKDTM.format("SOFTLOCKUP")},
+                      smp=2, append="nosoftlockup")
+    assert failure_of(farm.one("run", profile, "-n", 1, code=1))[1] == "RCU stall"
 
 
 def test_a_hang_is_signed_by_its_blocked_stack(farm, gateway):
