@@ -16,6 +16,8 @@ constexpr int start_bytes = 4;
 constexpr int shortest_word = start_bytes + 1;
 // Each costs a question to RE2 that is as long as the list.
 constexpr size_t most_words = 200;
+// Of the words with one start. Past that, the expression is quicker.
+constexpr size_t most_tried = 40;
 
 /// Letters in either case give the same.
 uint32_t start_at(const char* text) {
@@ -75,10 +77,11 @@ bool LiteralFilter::add(const std::string& source) {
 
 bool LiteralFilter::has_word_at(std::string_view text, size_t at) const {
   const uint32_t start = start_at(&text[at]);
-  for (auto word = std::ranges::lower_bound(words_, start, {}, &Word::start);
-       word != words_.end() && word->start == start; ++word)
-    if (at >= word->offset && word->text.size() <= text.size() - (at - word->offset) &&
-        strncasecmp(&text[at - word->offset], word->text.data(), word->text.size()) == 0)
+  auto word = std::ranges::lower_bound(words_, start, {}, &Word::start);
+  for (size_t tried = 0; word != words_.end() && word->start == start; ++word, ++tried)
+    if (tried == most_tried ||
+        (at >= word->offset && word->text.size() <= text.size() - (at - word->offset) &&
+         strncasecmp(&text[at - word->offset], word->text.data(), word->text.size()) == 0))
       return true;
   return false;
 }

@@ -29,8 +29,8 @@ const std::string& Pattern::source() const {
   return expression_->pattern();
 }
 
-bool Pattern::matches(std::string_view text, size_t end) const {
-  return expression_->Match(text, 0, end, RE2::UNANCHORED, nullptr, 0);
+bool Pattern::matches(std::string_view text, Span window) const {
+  return expression_->Match(text, window.begin, window.end, RE2::UNANCHORED, nullptr, 0);
 }
 
 std::optional<Span> Pattern::find(std::string_view text, Span window) const {

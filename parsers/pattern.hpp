@@ -31,9 +31,9 @@ public:
   static std::string quote(std::string_view text);
 
   const std::string& source() const;
-  bool matches(std::string_view text) const { return matches(text, text.size()); }
-  /// Whether a match ends by `end`. Anchors and word boundaries see the whole of `text`.
-  bool matches(std::string_view text, size_t end) const;
+  bool matches(std::string_view text) const { return matches(text, {0, text.size()}); }
+  /// Whether a match lies within `window`. Anchors and word boundaries see the whole of `text`.
+  bool matches(std::string_view text, Span window) const;
 
   /// The first match within `window`. Anchors and word boundaries see the whole of `text`.
   std::optional<Span> find(std::string_view text, Span window) const;

@@ -58,6 +58,15 @@ void wake_riscv_timers(QemuWords& qemu, unsigned harts) {
         {"-device", fmt::format("loader,addr={},data=1000,data-len=8", first_mtimecmp + 8 * hart)});
 }
 
+/// A restore takes the kernel from the saved memory, yet QEMU would read and copy its file first.
+/// Only on Arm does it take any file for one.
+void blank_boot_files(QemuWords& qemu, const fs::path& folder) {
+  replace_file(folder / "blank", std::string(4 * limits::kib, '\0'));
+  for (const auto* option : {"-kernel", "-initrd"})
+    if (qemu.get(option))
+      qemu.set(option, folder / "blank");
+}
+
 void refuse_other_drives(FirstBoot& boot, const std::set<std::string>& layers,
                          const Profile& profile) {
   for (const auto& drive : boot.ask("query-block"))
@@ -118,6 +127,8 @@ void take_checkpoint(Experiment& experiment, const std::function<void()>& heed) 
   add_memory(qemu, checkpoint->memory, false);
   if (profile.target.arch == Arch::rv64)
     wake_riscv_timers(qemu, profile.target.smp);
+  else if (profile.target.arch != Arch::x86_64)
+    blank_boot_files(qemu, checkpoint->scratch.path());
   qemu.set("-incoming", "defer");
   experiment.base.argv = std::move(qemu.words);
   experiment.base.checkpoint = std::move(checkpoint);

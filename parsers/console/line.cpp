@@ -70,10 +70,13 @@ Sieve::Group::Group(const std::vector<std::string>& sources) : is_empty(sources.
   }
 }
 
-bool Sieve::Group::may_match(const Line& line, size_t end) const {
-  return !is_empty && (!all || all->matches(line.text, end) ||
-                       (anchored && line.restart > 0 && end >= line.restart &&
-                        anchored->matches(line.text.substr(line.restart), end - line.restart)));
+bool Sieve::Group::may_match(const Line& line, Span window) const {
+  const bool holds_restart =
+      line.restart > 0 && window.begin <= line.restart && line.restart <= window.end;
+  return !is_empty &&
+         (!all || all->matches(line.text, window) ||
+          (anchored && holds_restart &&
+           anchored->matches(line.text.substr(line.restart), {0, window.end - line.restart})));
 }
 
 Sieve::Sieve(const std::vector<std::string>& sources, LiteralFilter& literals)
@@ -82,11 +85,11 @@ Sieve::Sieve(const std::vector<std::string>& sources, LiteralFilter& literals)
           those_of(sources, [&](const std::string& source) { return !literals.add(source); })) {}
 
 bool Sieve::may_match(const Line& line) const {
-  return may_match_before(line, line.text.size());
+  return may_match(line, {0, line.text.size()});
 }
 
-bool Sieve::may_match_before(const Line& line, size_t end) const {
-  return !line.finished() || (line.is_cleared ? wordless_ : every_).may_match(line, end);
+bool Sieve::may_match(const Line& line, Span window) const {
+  return !line.finished() || (line.is_cleared ? wordless_ : every_).may_match(line, window);
 }
 
 } // namespace bootfarm

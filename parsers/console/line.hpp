@@ -58,13 +58,13 @@ public:
   Sieve(const std::vector<std::string>& sources, LiteralFilter& literals);
 
   bool may_match(const Line& line) const;
-  /// Whether a match may end by `end`.
-  bool may_match_before(const Line& line, size_t end) const;
+  /// Whether a match may lie within `window`.
+  bool may_match(const Line& line, Span window) const;
 
 private:
   struct Group {
     explicit Group(const std::vector<std::string>& sources);
-    bool may_match(const Line& line, size_t end) const;
+    bool may_match(const Line& line, Span window) const;
 
     bool is_empty;
     std::optional<Pattern> all;

@@ -48,7 +48,8 @@ std::optional<Span> StageTracker::find_awaited(const Line& line) {
 /// A later stage whose marker ends by `before`, and is not also an earlier stage's.
 std::optional<size_t> StageTracker::find_later(const Line& line, size_t before) const {
   // Trying every later marker at every stage would take the square of their number.
-  if (!rules_->marker_sieve.may_match_before(line, before))
+  if (!rules_->marker_sieve.may_match(
+          line, {std::min(line.id == used_id_ ? used_end_ : 0, before), before}))
     return std::nullopt;
   const auto& markers = rules_->markers;
   const auto is_shared = [&](Span span) {

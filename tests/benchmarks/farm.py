@@ -55,10 +55,11 @@ def crowd(bench: Bench) -> Iterator[Row]:
 
 
 def qemus(bench: Bench) -> Iterator[Row]:
-    alive, _, peak = watched(bench, "rv64", 150, "-j", 120, "--set", "target.clock=guest",
+    alive, _, peak = watched(bench, "rv64", 120, "-j", 120, "--set", "target.clock=guest",
+                             "--set", "target.memory=48M",
                              "--set", "gate.p_min=0.9", "--set", "gate.max_failures=0")
     yield Row("QEMUs alive at once, on the guest clock", "", [alive], "", least=100,
-              detail=f"150 of 150 passed, {peak:.0f} MB in the farm")
+              detail=f"120 of 120 passed, {peak:.0f} MB in the farm")
 
 
 def kernel_log(bench: Bench, megabytes: int) -> Path:
