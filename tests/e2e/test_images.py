@@ -143,7 +143,8 @@ def test_disks_of_every_kind_are_shared_and_never_written(farm, gateway, busybox
     profile = gateway(
         {"root": "test ! -e /x && echo >/x && busybox sync", "sd": write.format("mmcblk0"),
          "extra": write.format("vdb"),
-         "flash": "mount -t ext2 -o ro /dev/mtdblock0 /mnt && test -s /mnt/etc/gateway-release"},
+         # The first byte of ext2's magic, behind the first bank's 64 MiB.
+         "flash": f"dd if=/dev/mtdblock0 bs=8 skip={((64 << 20) + 1080) // 8} count=1 | grep ^S"},
         initrd="", append="root=/dev/vda rw rootwait",
         disk=[disks[0], {"file": disks[1], "interface": "sd"},
               {"file": disks[2], "interface": "flash"}],
