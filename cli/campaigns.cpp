@@ -6,12 +6,14 @@
 #include "cli/flags.hpp"
 #include "cli/terminal.hpp"
 #include "cli/trial.hpp"
+#include "host/shipped.hpp"
 #include "host/system.hpp"
 #include "models/errors.hpp"
 #include "models/run/watch.hpp"
 #include "models/text.hpp"
 #include "parsers/pattern.hpp"
 #include "parsers/profile/profile_reader.hpp"
+#include "reports/temporal/report.hpp"
 
 namespace bootfarm {
 namespace {
@@ -38,6 +40,10 @@ Subject prepare_subject(ProfileSource source, std::optional<RecordedInputs> reco
   for (const auto& [name, value] : {std::pair{"OUTPUT", source.output}, {"COMMIT", source.commit}})
     if (!value.empty())
       experiment->base.environment.push_back(fmt::format("BOOTFARM_{}={}", name, value));
+  if (const auto& specification = experiment->profile().specification)
+    for (const Property& property : specification->properties)
+      if (const auto oddity = oddity_of(property))
+        say("note: " + *oddity);
   for (const auto& warning : experiment->warnings)
     say("warning: " + warning);
   return {std::move(source), std::move(experiment)};
@@ -49,8 +55,10 @@ Subject prepare_again(const CampaignFolder& folder, const Manifest& manifest,
   if (manifest.after_the_fact)
     throw InputError(name + " was judged from saved consoles, so there is nothing to boot");
   ProfileSource source = manifest.source;
-  if (!manifest.inputs_kept && fs::exists(source.path))
+  if (!manifest.inputs_kept && fs::exists(source.path)) {
     source.text = read_file(source.path, limits::profile_bytes);
+    load_specifications(source);
+  }
   Subject subject = prepare_subject(
       source, RecordedInputs{manifest.inputs,
                              manifest.inputs_kept ? std::optional(folder.path) : std::nullopt});
@@ -87,6 +95,7 @@ Manifest draft_manifest(const ProfileSource& source, const Profile& profile,
           .fingerprint = fingerprint_of(ingredients),
           .ingredients = ingredients,
           .stages = profile.stage_names(),
+          .properties = profile.property_names(),
           .gate = profile.gate,
           .faults = profile.fault_descriptions(),
           .checkpoint = profile.checkpoint_name(),

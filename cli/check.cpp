@@ -19,11 +19,11 @@ namespace bootfarm {
 namespace {
 
 /// Judges consoles one by one. Each is either printed, or gathered into a series for the gate.
-class Checker {
+class LogChecker {
 public:
   using Source = std::function<void(const std::function<void(const Stream&)>&)>;
 
-  explicit Checker(const CheckArguments& arguments)
+  explicit LogChecker(const CheckArguments& arguments)
       : arguments_(&arguments),
         source_(arguments.profile ? load_profile_source(*arguments.profile, arguments.overrides)
                                   : ProfileSource{}),
@@ -120,7 +120,7 @@ private:
     if (series_)
       return keep({std::move(record), recorder.finish()});
     const JudgedLog log{std::move(name), judge.outcome(), judge.findings(),
-                        judge.findings_left_out()};
+                        judge.findings_left_out(), rules_.profile.property_names()};
     const auto stages = rules_.profile.stage_names();
     print(format_ == Format::json ? json_report(log, stages) : text_report(log, stages));
     any_failed_ = any_failed_ || log.outcome.verdict != Verdict::pass;
@@ -168,7 +168,7 @@ private:
 
 Exit check_command(const CheckArguments& arguments) {
   if (arguments.patterns)
-    return Checker(arguments).print_patterns();
+    return LogChecker(arguments).print_patterns();
   if (arguments.logs.empty() && isatty(STDIN_FILENO) != 0)
     throw InputError("give logs, a folder of them or a campaign's folder, or pipe a log in");
   if (!arguments.profile && !arguments.overrides.empty())
@@ -177,7 +177,7 @@ Exit check_command(const CheckArguments& arguments) {
   for (const auto& path : paths) {
     const auto campaigns = campaigns_in(path);
     if (campaigns.size() == 1 && paths.size() == 1)
-      return Checker(arguments).check_campaign(campaigns.front());
+      return LogChecker(arguments).check_campaign(campaigns.front());
     if (campaigns.size() > 1 && campaigns.front().manifest().plan.shard.count > 1)
       throw InputError(
           fmt::format("check each shard by itself with -o, as in `-o again/0 {}`, and merge those "
@@ -187,7 +187,7 @@ Exit check_command(const CheckArguments& arguments) {
       throw InputError(fmt::format("a campaign is checked by itself; give only {}",
                                    campaigns.front().path.string()));
   }
-  return Checker(arguments).check_files(list_logs({paths.begin(), paths.end()}));
+  return LogChecker(arguments).check_files(list_logs({paths.begin(), paths.end()}));
 }
 
 } // namespace bootfarm

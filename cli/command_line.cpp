@@ -200,6 +200,26 @@ void declare(Flags flags, CheckArguments& to) {
       .json(to.json);
 }
 
+void declare(Flags flags, MonitorArguments& to) {
+  flags
+      .operand("TRACE", to.trace,
+               "JSON lines, a console or a dumped buffer; - for standard input. Without it, "
+               "describe the monitors",
+               false)
+      .value("--ltl", "FORMULA", to.formula, "Check this formula over the trace's propositions")
+      .repeated("--spec", "FILE", to.specifications,
+                "Check this PEDL and MEDL, or a shipped specification")
+      .value("--profile", "PROFILE", to.profile,
+             "Take the specifications and the stages from a profile")
+      .repeated("--set", "NAME=VALUE", to.settings,
+                "Replace a constant, or the name of a monitored object")
+      .value("--steer", "DEVICE", to.steer, "Write feedback commands to this serial port or pipe")
+      .flag("--dot", to.dot, "Print the monitors for Graphviz")
+      .flag("--header", to.header, "Print the firmware's bootfarm_hooks.h")
+      .flag("--decode", to.decode, "Print the trace's events as JSON lines")
+      .json(to.json);
+}
+
 void declare(Flags flags, PlanArguments& to) {
   flags.value("PROFILE", "", to.profile, "Take the gate from this profile")
       .value("--p-min", "P", to.p_min, "The pass probability to show (default: 0.99)")
@@ -334,6 +354,10 @@ Exit dispatch(int argc, const char* const* argv) {
            sensitivity_command,
            {"sensitivity rv64 -n 4", "sensitivity gateway.toml --fault reset --fault disk-error",
             "sensitivity rv64 --only --sweep pid1-delay:delay=1s,4s,6s"});
+  line.add(
+      "monitor", "Check temporal properties on a trace", monitor_command,
+      {"monitor --spec mission serial.log", "monitor --ltl 'G(request -> F reply)' trace.jsonl",
+       "monitor --spec mission --header >bootfarm_hooks.h"});
   line.add(
       "plan", "Work out how many runs it takes", plan_command,
       {"plan --p-min 0.999", "plan gateway.toml --for 8h", "plan --failure-rate 1/300 -n 500"});

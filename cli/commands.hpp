@@ -140,6 +140,19 @@ struct CheckArguments {
   bool json = false;
 };
 
+struct MonitorArguments {
+  Typed formula;
+  Words specifications;
+  Typed profile;
+  Words settings;
+  std::string trace;
+  Typed steer;
+  bool dot = false;
+  bool header = false;
+  bool decode = false;
+  bool json = false;
+};
+
 struct PlanArguments {
   Typed profile;
   Words overrides;
@@ -198,6 +211,7 @@ Exit compare_command(const CompareArguments& arguments);
 Exit export_command(const ExportArguments& arguments);
 Exit log_command(const LogArguments& arguments);
 Exit check_command(const CheckArguments& arguments);
+Exit monitor_command(const MonitorArguments& arguments);
 Exit plan_command(const PlanArguments& arguments);
 Exit init_command(const InitArguments& arguments);
 Exit doctor_command(const DoctorArguments& arguments);

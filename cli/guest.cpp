@@ -16,7 +16,7 @@ Exit guest_command(const GuestArguments& arguments) {
   std::vector<Arch> wanted;
   for (const auto& name : arguments.architectures) {
     const auto arch = from_name<Arch>(lower_case(name));
-    if (!arch || arch == Arch::x86_64)
+    if (!arch || !has_reference_guest(*arch))
       throw InputError(
           fmt::format("there is no reference guest '{}'; use armv7, aarch64 or rv64", name));
     wanted.push_back(*arch);

@@ -15,8 +15,10 @@ namespace {
 
 constexpr size_t piece_bytes = 64 * limits::kib;
 
+} // namespace
+
 void read_pieces(const fs::path& path, const std::function<void(std::string_view)>& take) {
-  const Fd file = open_input(path);
+  const Fd file = path == "-" ? Fd(dup(STDIN_FILENO)) : open_input(path);
   std::string piece(piece_bytes, '\0');
   while (const ssize_t count = TEMP_FAILURE_RETRY(read(file.get(), piece.data(), piece.size()))) {
     if (count < 0)
@@ -24,8 +26,6 @@ void read_pieces(const fs::path& path, const std::function<void(std::string_view
     take({piece.data(), static_cast<size_t>(count)});
   }
 }
-
-} // namespace
 
 Fd::~Fd() {
   if (number_ >= 0)

@@ -42,8 +42,9 @@ std::string read_file(const fs::path& path, size_t limit);
 /// As much of `size` bytes as there is.
 std::string read_at(const Fd& file, uint64_t offset, size_t size);
 
-/// Passes on a file's content piece by piece, decompressed if it is compressed. "-" is standard
-/// input.
+/// Passes on a file's content as it arrives. "-" is standard input.
+void read_pieces(const fs::path& path, const std::function<void(std::string_view)>& take);
+/// The same in full pieces, and decompressed if it is compressed.
 void read_decompressed(const fs::path& path, const std::function<void(std::string_view)>& take);
 
 /// These throw HostError.

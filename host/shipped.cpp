@@ -1,10 +1,13 @@
 #include "host/shipped.hpp"
 
-#include <fmt/core.h>
+#include <set>
+
+#include <fmt/format.h>
 
 #include "host/process/spawn.hpp"
 #include "models/errors.hpp"
 #include "models/text.hpp"
+#include "parsers/profile/profile_reader.hpp"
 
 namespace bootfarm {
 
@@ -21,22 +24,59 @@ fs::path library_folder() {
   return data_folder().parent_path().parent_path() / "lib/bootfarm";
 }
 
-ProfileSource load_profile_source(const std::string& name, std::vector<std::string> overrides) {
-  fs::path path = name;
+namespace {
+
+/// A file that the user names, or else the shipped one of that name in `shelf`.
+fs::path own_or_shipped(const std::string& name, const fs::path& folder, std::string_view what,
+                        const fs::path& shelf, std::string_view extension) {
   std::error_code unreadable;
-  if (!fs::exists(path, unreadable) || fs::is_directory(path, unreadable)) {
-    if (!from_name<Arch>(name) || name == "x86_64")
-      throw InputError(
-          fmt::format("there is no profile '{}'; give a TOML file, or a shipped profile: "
-                      "armv7, aarch64 or rv64",
-                      name));
-    path = fs::canonical(data_folder() / "config" / (name + ".toml"));
+  if (fs::exists(folder / name, unreadable) && !fs::is_directory(folder / name, unreadable))
+    return folder / name;
+  std::set<std::string> shipped;
+  for (const fs::path& file : fs::directory_iterator(data_folder() / shelf))
+    if (file.extension() == extension)
+      shipped.insert(file.stem());
+  if (!shipped.contains(name))
+    throw InputError(fmt::format("there is no {} '{}'; give a file, or a shipped one: {}", what,
+                                 name, fmt::join(shipped, ", ")));
+  return fs::canonical(data_folder() / shelf / (name + std::string(extension)));
+}
+
+} // namespace
+
+void load_specification(const std::string& name, const fs::path& folder,
+                        std::vector<SpecificationFile>& files) {
+  const auto add = [&](const fs::path& path) {
+    if (std::ranges::count(files, path.lexically_normal().string(), &SpecificationFile::path) == 0)
+      files.push_back({path.lexically_normal(), read_file(path, limits::specification_bytes)});
+  };
+  const fs::path path = own_or_shipped(name, folder, "specification", "config/specs", ".spec");
+  if (const auto pedl = fs::path(path).replace_extension(".pedl");
+      path.extension() == ".medl" && fs::exists(pedl))
+    add(pedl);
+  add(path);
+}
+
+void load_specifications(ProfileSource& source) {
+  source.specifications.clear();
+  for (const auto& [name, where] : specifications_in(source)) {
+    try {
+      load_specification(name, fs::path(source.path).parent_path(), source.specifications);
+    } catch (const InputError& error) {
+      throw InputError(fmt::format("{}: specs: {}", where, error.what()));
+    }
   }
+}
+
+ProfileSource load_profile_source(const std::string& name, std::vector<std::string> overrides) {
+  const fs::path path = own_or_shipped(name, {}, "profile", "config", ".toml");
   const char* output = secure_getenv("BOOTFARM_OUTPUT");
-  return {.path = path.string(),
-          .text = read_file(path, limits::profile_bytes),
-          .overrides = std::move(overrides),
-          .output = output != nullptr && *output != '\0' ? fs::absolute(output) : ""};
+  ProfileSource source{.path = path.string(),
+                       .text = read_file(path, limits::profile_bytes),
+                       .overrides = std::move(overrides),
+                       .output = output != nullptr && *output != '\0' ? fs::absolute(output) : ""};
+  load_specifications(source);
+  return source;
 }
 
 namespace {

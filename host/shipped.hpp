@@ -13,6 +13,14 @@ fs::path library_folder();
 /// A profile file, or else a shipped profile of that name.
 ProfileSource load_profile_source(const std::string& name, std::vector<std::string> overrides);
 
+/// Reads the specifications that the profile names now.
+void load_specifications(ProfileSource& source);
+
+/// Adds a file in `folder`, or else a shipped specification of that name. NAME.pedl comes with
+/// NAME.medl.
+void load_specification(const std::string& name, const fs::path& folder,
+                        std::vector<SpecificationFile>& files);
+
 /// The folder of a reference guest. On first use it is built, with progress on standard error.
 fs::path reference_guest(Arch arch);
 

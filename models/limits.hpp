@@ -35,6 +35,21 @@ constexpr size_t signatures = 1000;
 constexpr size_t signature_bytes = 200;
 constexpr size_t excerpt_lines = 30;
 
+constexpr size_t specification_bytes = 1 * mib;
+constexpr size_t properties = 200;
+constexpr size_t propositions = 256;
+/// Of all the specifications of a profile, with their definitions written out.
+constexpr size_t terms = 20'000;
+constexpr size_t formula_depth = 300;
+constexpr size_t temporal_operators = 200;
+constexpr size_t monitor_states = 10'000;
+constexpr size_t monitor_edges = 100'000;
+/// Tasks, queues and mutexes that a guest has at one time.
+constexpr size_t traced_objects = 1024;
+constexpr size_t dump_bytes = 256 * mib;
+/// Steering commands that await their acknowledgement.
+constexpr size_t open_commands = 256;
+
 /// On the host's clock, for a guest whose own does not move.
 constexpr Duration guest_watchdog = 5min;
 constexpr size_t commits = 50'000;

@@ -1,5 +1,7 @@
 #include "models/time.hpp"
 
+#include <cmath>
+
 #include <fmt/core.h>
 
 namespace bootfarm {
@@ -8,7 +10,7 @@ std::string format_duration(Duration duration) {
   const double seconds = to_seconds(duration);
   const auto whole = std::chrono::round<std::chrono::seconds>(duration).count();
   if (seconds < 0.001)
-    return fmt::format("{:.1f}ms", seconds * 1000);
+    return fmt::format("{:g}ms", std::round(seconds * 1e6) / 1000);
   if (seconds < 0.9995)
     return fmt::format("{:.3g}ms", seconds * 1000);
   if (seconds < 120)

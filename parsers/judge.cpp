@@ -10,6 +10,8 @@ void Judge::add(const Stream& stream) {
         end != nullptr && end->kind == StreamItem::Kind::cut && !readiness_.is_ready())
       end->kind = StreamItem::Kind::exit;
     readiness_.apply(event);
+    // No guest hears them.
+    readiness_.take_commands();
     auto* found = std::get_if<event::Found>(&event.what);
     if (found != nullptr && findings_.size() < limits::findings_per_log)
       findings_.push_back(std::move(found->finding));

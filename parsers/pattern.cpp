@@ -29,6 +29,10 @@ const std::string& Pattern::source() const {
   return expression_->pattern();
 }
 
+size_t Pattern::group_count() const {
+  return expression_->NumberOfCapturingGroups();
+}
+
 bool Pattern::matches(std::string_view text, Span window) const {
   return expression_->Match(text, window.begin, window.end, RE2::UNANCHORED, nullptr, 0);
 }

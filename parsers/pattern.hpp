@@ -31,6 +31,7 @@ public:
   static std::string quote(std::string_view text);
 
   const std::string& source() const;
+  size_t group_count() const;
   bool matches(std::string_view text) const { return matches(text, {0, text.size()}); }
   /// Whether a match lies within `window`. Anchors and word boundaries see the whole of `text`.
   bool matches(std::string_view text, Span window) const;

@@ -22,8 +22,13 @@ std::string text_report(const JudgedLog& log, const std::vector<std::string>& st
         log.file);
   else
     text = fmt::format("PASS  {}: reached '{}'\n", log.file, stages.back());
-  if (outcome.verdict == Verdict::fail && log.findings.empty())
-    text += quote_lines(outcome.excerpt, 3, false);
+  const bool is_violation = outcome.failure_class == FailureClass::property_violation;
+  if (outcome.verdict == Verdict::fail && (log.findings.empty() || is_violation))
+    text += quote_lines(outcome.excerpt, is_violation ? limits::excerpt_lines : 3, false);
+  for (size_t i = 0; outcome.verdict == Verdict::pass && i < outcome.properties.size(); ++i)
+    if (outcome.properties[i] != PropertyResult::held)
+      text += fmt::format("  property '{}': {}\n", log.properties.at(i),
+                          name_of(outcome.properties[i]));
 
   Groups groups;
   for (const Finding& finding : log.findings)
@@ -45,6 +50,9 @@ std::string json_report(const JudgedLog& log, const std::vector<std::string>& st
   for (const auto& [kind, line, signature, excerpt] : log.findings)
     findings.push_back(
         {{"kind", name_of(kind)}, {"line", line}, {"signature", signature}, {"excerpt", excerpt}});
+  Json properties = Json::object();
+  for (size_t i = 0; i < outcome.properties.size(); ++i)
+    properties[log.properties.at(i)] = name_of(outcome.properties[i]);
   return json_line({{"file", log.file},
                     {"verdict", name_of(outcome.verdict)},
                     {"class", failed ? Json(name_of(outcome.failure_class)) : Json()},
@@ -53,6 +61,7 @@ std::string json_report(const JudgedLog& log, const std::vector<std::string>& st
                     {"line", outcome.line > 0 ? Json(outcome.line) : Json()},
                     {"time_s", outcome.time > Duration{} ? Json(to_seconds(outcome.time)) : Json()},
                     {"time_exact", outcome.time_exact},
+                    {"properties", properties},
                     {"findings", findings},
                     {"findings_left_out", log.findings_left_out}});
 }

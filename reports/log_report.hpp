@@ -12,6 +12,7 @@ struct JudgedLog {
   std::vector<Finding> findings;
   /// Those past the limit.
   uint64_t findings_left_out = 0;
+  std::vector<std::string> properties;
 };
 
 /// `stages` is empty for a log that was judged without a profile.

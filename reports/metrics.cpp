@@ -182,6 +182,22 @@ void add_failures(Catalogue& out, const Manifest& manifest, const LiveFigures& f
   add_counts(out, "fault_detections_total", "Of those, the runs that failed.", detected);
 }
 
+void add_properties(Catalogue& out, const Manifest& manifest, const PropertyCounts& counts) {
+  if (manifest.properties.empty())
+    return;
+  for (size_t property = 0; property < manifest.properties.size(); ++property)
+    for (size_t result = 0; result < names<PropertyResult>.size(); ++result)
+      out.counter("property_runs_total", "Runs, by what they showed of a temporal property.",
+                  counts.runs[property].at(result),
+                  {{"property", manifest.properties[property]},
+                   {"result", std::string(names<PropertyResult>.at(result))}});
+  for (const auto& [result, count] :
+       {std::pair{"done", counts.commands_done}, {"failed", counts.commands_failed}})
+    out.counter("steering_commands_total",
+                "Commands sent to guests, by whether they were carried out.", count,
+                {{"result", result}});
+}
+
 } // namespace
 
 std::vector<prometheus::MetricFamily> collect_metrics(const FarmSnapshot& snapshot) {
@@ -197,6 +213,7 @@ std::vector<prometheus::MetricFamily> collect_metrics(const FarmSnapshot& snapsh
     add_gate(out, manifest.gate, merge);
     add_runs(out, manifest, campaign.figures, merge.everything());
     add_failures(out, manifest, campaign.figures, merge.everything());
+    add_properties(out, manifest, campaign.figures.properties);
     out.counter("farm_cpu_seconds_total", "This campaign's even share of the farm's own CPU time.",
                 to_seconds(snapshot.cpu) / static_cast<double>(snapshot.campaigns.size()));
     out.gauge("farm_resident_bytes", "The memory of the farm that runs this campaign.",

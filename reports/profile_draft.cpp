@@ -35,7 +35,8 @@ std::string write_target(const Target& target) {
   add("qemu", target.qemu);
   add("machine", target.machine);
   add("cpu", target.cpu);
-  add("memory", fmt::format("{}M", target.memory_bytes / limits::mib));
+  if (target.arch != Arch::cortex_m)
+    add("memory", fmt::format("{}M", target.memory_bytes / limits::mib));
   add("bios", target.bios);
   add("kernel", target.kernel);
   add("initrd", target.initrd.value_or(""));

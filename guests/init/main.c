@@ -1,9 +1,11 @@
 // PID 1 of the reference guests: runs the smoke checks, prints them as TAP, and powers off.
 
 #include "checks.h"
+#include "workload.h"
 
 #include <errno.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/reboot.h>
 #include <termios.h>
@@ -36,6 +38,9 @@ int main(void) {
   report("signal", check_signal);
   report("timer", check_timer);
   puts("bootfarm-init: checks done");
+  // From the kernel's command line.
+  if (getenv("workload") != NULL)
+    run_workload(getenv("workload"));
   // Even after a failed check: judging is the profile's job.
   puts("bootfarm-init: ready");
   tcdrain(STDOUT_FILENO);

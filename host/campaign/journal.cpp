@@ -33,6 +33,7 @@ MSGPACK_ADD_ENUM(bootfarm::Verdict)
 MSGPACK_ADD_ENUM(bootfarm::FailureClass)
 MSGPACK_ADD_ENUM(bootfarm::FindingKind)
 MSGPACK_ADD_ENUM(bootfarm::StopReason)
+MSGPACK_ADD_ENUM(bootfarm::PropertyResult)
 
 namespace bootfarm {
 namespace {
@@ -62,7 +63,9 @@ auto fields(Is<RunRecord> auto& record) {
       outcome.excerpt, outcome.line, outcome.time, outcome.time_exact, outcome.observed,
       outcome.stage_times, outcome.late_by, outcome.host_lag, outcome.known, outcome.ended_by_known,
       outcome.had_output, outcome.findings, record.host.load, record.host.cpu_wait,
-      record.host.suspended, record.host.child_cpu, record.faults, record.execution);
+      record.host.suspended, record.host.child_cpu, record.faults, record.execution,
+      outcome.properties, outcome.steering_delays, outcome.steering_done,
+      outcome.steering_failures);
 }
 
 template <class Record>
@@ -142,7 +145,8 @@ bool fits(const RunRecord& record, const Manifest& manifest) {
          std::ranges::all_of(
              record.faults,
              [&](const FaultResult& result) { return result.fault < manifest.faults.size(); }) &&
-         named(outcome.failure_class) &&
+         named(outcome.failure_class) && outcome.properties.size() <= manifest.properties.size() &&
+         std::ranges::all_of(outcome.properties, named) &&
          (outcome.verdict == Verdict::pass ? outcome.stage_times.size() == stages
                                            : outcome.stage_times.size() <= stages) &&
          std::ranges::all_of(outcome.known,

@@ -48,13 +48,14 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Shard, index, count)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Plan, runs, duration, until_decided, shard)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(HostInfo, name, system, cpu, cores, memory_bytes, load)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Input, role, path, sha256)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SpecificationFile, path, text)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ProfileSource, path, text, overrides, faults, only_given_faults,
-                                   output, commit)
+                                   output, commit, specifications)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Scenario, place, dose, obstacle)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Manifest, profile, fingerprint, ingredients, stages, gate, plan,
-                                   seed, faults, scenario, clock, checkpoint, longest_run, source,
-                                   inputs, inputs_kept, disk_budget, version, started, host, jobs,
-                                   kernel_version, labels, after_the_fact)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Manifest, profile, fingerprint, ingredients, stages, properties,
+                                   gate, plan, seed, faults, scenario, clock, checkpoint,
+                                   longest_run, source, inputs, inputs_kept, disk_budget, version,
+                                   started, host, jobs, kernel_version, labels, after_the_fact)
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Revision, name, title, parents)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Brief, source, repository, build, revisions, confidence, rarest,

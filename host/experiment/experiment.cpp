@@ -14,6 +14,7 @@
 #include "host/shipped.hpp"
 #include "host/system.hpp"
 #include "models/errors.hpp"
+#include "models/temporal/specification.hpp"
 #include "models/text.hpp"
 
 namespace bootfarm {
@@ -169,7 +170,7 @@ void prepare_command(const Profile& profile, const fs::path& folder, InputFinder
 std::shared_ptr<const LiteralFilter> last_marker_of(const Profile& profile) {
   auto filter = std::make_shared<LiteralFilter>();
   const bool only_listens =
-      profile.faults.empty() && profile.shell_checks() == 0 &&
+      profile.faults.empty() && profile.shell_checks() == 0 && !profile.steers() &&
       std::ranges::all_of(profile.stages, [](const Stage& stage) { return stage.send.empty(); });
   const bool has_words = std::ranges::all_of(
       profile.stages.back().markers, [&](const auto& marker) { return filter->add(marker); });
@@ -194,6 +195,7 @@ Experiment prepare_experiment(Profile profile, const fs::path& folder,
     prepare_faults(profile, experiment);
     experiment.ingredients["faults"] = quoted_line(profile.fault_descriptions());
   }
+  experiment.base.eager = experiment.base.eager || profile.steers();
   if (profile.target.clock == RunClock::guest)
     experiment.base.environment = clock_environment(experiment.base.eager ? "eager" : "on");
   experiment.base.last_marker = last_marker_of(profile);
@@ -228,6 +230,8 @@ std::string Experiment::shell_line(uint64_t run, uint64_t seed) const {
 
 Ingredients parser_ingredients(const Profile& profile) {
   Ingredients parts = judging_ingredients(profile);
+  if (profile.specification)
+    parts["properties"] = "sha256:" + sha256_of_text(profile.specification->canonical());
   parts["parser"] = std::to_string(parser_version);
   return parts;
 }

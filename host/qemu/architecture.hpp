@@ -35,6 +35,7 @@ inline constexpr std::array<Architecture, names<Arch>.size()> architectures{{
     // The oldest model that runs x86-64-v2 programs.
     {"qemu-system-x86_64", "qemu-system-x86", "q35", "Nehalem", "ttyS0", "bios-256k.bin", "bzImage",
      "x86_64", "qom-get /machine rtc-time"},
+    {"qemu-system-arm", "qemu-system-arm", "mps2-an385"},
 }};
 
 constexpr const Architecture& architecture(Arch arch) {

@@ -78,7 +78,7 @@ Words boot_arguments(const Target& target, FileNamer& files) {
   add_file("kernel", target.kernel);
   add_file("initrd", target.initrd.value_or(""));
   add_file("dtb", target.dtb);
-  if (!target.kernel.empty())
+  if (!target.kernel.empty() && target.arch != Arch::cortex_m)
     append(words, {"-append", kernel_arguments(target)});
   return words;
 }
@@ -98,16 +98,17 @@ std::vector<std::string> qemu_arguments(const Target& target, FileNamer& files) 
   static const Pattern takes_console(R"(chardev[:=]console\b)");
   static const Pattern makes_network(R"(^--?(?:nic|net|netdev)$)");
   const Architecture& defaults = architecture(target.arch.value());
-  Words words{"-nodefaults", "-no-user-config",
-              "-display",    "none",
-              "-no-reboot",  "-snapshot",
-              "-machine",    or_default(target.machine, defaults.machine),
-              "-m",          fmt::format("{}M", (target.memory_bytes + (1U << 20U) - 1) >> 20U),
-              "-chardev",    "stdio,id=console"};
+  Words words{
+      "-nodefaults", "-no-user-config", "-display", "none",
+      "-no-reboot",  "-snapshot",       "-machine", or_default(target.machine, defaults.machine),
+      "-chardev",    "stdio,id=console"};
+  if (target.arch != Arch::cortex_m)
+    append(words, {"-m", fmt::format("{}M", (target.memory_bytes + (1U << 20U) - 1) >> 20U)});
   if (!mentions(target.args, takes_console))
     append(words, {"-serial", "chardev:console"});
   // A board has its own CPU, and refuses another.
-  if (!target.cpu.empty() || target.machine.empty() || target.machine.starts_with("virt"))
+  if (!target.cpu.empty() || (target.machine.empty() && !defaults.cpu.empty()) ||
+      target.machine.starts_with("virt"))
     append(words, {"-cpu", or_default(target.cpu, target.kvm ? "host" : defaults.cpu)});
   if (target.smp != 1)
     append(words, {"-smp", std::to_string(target.smp)});

@@ -106,14 +106,15 @@ void refuse_unpollable(const Profile& profile) {
         fmt::format("this QEMU hides the symbols that {} needs; use a distribution's own build",
                     what));
   };
-  if (profile.shell_checks() > 0 ||
+  if (profile.shell_checks() > 0 || profile.steers() ||
       std::ranges::any_of(profile.stages, [](const Stage& stage) { return !stage.send.empty(); }))
     refuse("typing at a guest time");
   for (const Fault& fault : profile.faults)
     if (fault.kind != FaultKind::marker_removal &&
         (!uses_shim(fault) || fault.kind == FaultKind::pid1_delay))
       refuse(fmt::format("the fault {}", name_of(fault.kind)));
-  if (target.arch != Arch::x86_64 && !target.machine.empty() && !target.machine.starts_with("virt"))
+  if (target.arch == Arch::cortex_m || (target.arch != Arch::x86_64 && !target.machine.empty() &&
+                                        !target.machine.starts_with("virt")))
     refuse("any machine but virt");
 }
 

@@ -32,6 +32,7 @@ void LiveFigures::add(const RunRecord& record) {
 void LiveFigures::describe(const RunRecord& record) {
   const Outcome& outcome = record.outcome;
   child_cpu += record.host.child_cpu;
+  properties.add(outcome);
   for (const FaultResult& result : record.faults)
     if (outcome.verdict != Verdict::error)
       faults.at(result.fault).add(result, outcome);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "models/campaign/property_counts.hpp"
 #include "models/campaign/tally.hpp"
 #include "models/faults/fault_counts.hpp"
 
@@ -32,7 +33,8 @@ struct LiveFigures {
   explicit LiveFigures(const Manifest& manifest)
       : tally(manifest.gate, manifest.plan),
         stage_durations(manifest.stages.size()),
-        faults(manifest.faults.size()) {}
+        faults(manifest.faults.size()),
+        properties(manifest.properties.size()) {}
 
   void add(const RunRecord& record);
   void add(const StopRecord& stop) { tally.add(stop); }
@@ -48,6 +50,7 @@ struct LiveFigures {
   Histogram time;
   std::vector<Histogram> stage_durations;
   std::vector<FaultCounts> faults;
+  PropertyCounts properties;
   Duration child_cpu{};
 };
 

@@ -48,6 +48,12 @@ struct Input {
   std::string sha256;
 };
 
+/// PEDL, MEDL or both.
+struct SpecificationFile {
+  std::string path;
+  std::string text;
+};
+
 /// A profile as the user gave it.
 struct ProfileSource {
   std::string path;
@@ -61,6 +67,8 @@ struct ProfileSource {
   /// What $BOOTFARM_OUTPUT stands for, and the commit that it was built from.
   std::string output;
   std::string commit;
+  /// Those that it names.
+  std::vector<SpecificationFile> specifications;
 };
 
 /// A campaign's part in a sensitivity study.
@@ -80,6 +88,7 @@ struct Manifest {
   std::string fingerprint;
   Ingredients ingredients;
   std::vector<std::string> stages;
+  std::vector<std::string> properties;
   Gate gate;
   Plan plan;
   uint64_t seed = 0;

@@ -44,7 +44,8 @@ Series::Series(std::vector<Manifest> parts, Scope scope)
       tally_(tally_for_merge(manifest().gate, manifests_, 0)),
       merge_(manifest().gate, scope),
       known_runs_(manifest().gate.known.size()),
-      fault_counts_(manifest().faults.size()) {}
+      fault_counts_(manifest().faults.size()),
+      property_counts_(manifest().properties.size()) {}
 
 void Series::add(RunRecord record) {
   record.is_repeat = !tally_.has(record.run) && executions_.repeats(record);
@@ -87,6 +88,9 @@ void Series::add(RunRecord record) {
     if (result.fired && outcome.verdict == Verdict::fail)
       detection_times_s_.push_back(to_seconds(outcome.time - result.at));
   }
+  property_counts_.add(outcome);
+  for (const Duration delay : outcome.steering_delays)
+    steering_delays_s_.push_back(to_seconds(delay));
   for (const Finding& finding : outcome.findings)
     if (finding.signature != outcome.signature)
       findings_.add(run, name_of(finding.kind), std::nullopt, finding.signature, finding.excerpt);

@@ -4,6 +4,7 @@
 
 #include "models/campaign/executions.hpp"
 #include "models/campaign/merge.hpp"
+#include "models/campaign/property_counts.hpp"
 #include "models/faults/fault_counts.hpp"
 
 namespace bootfarm {
@@ -98,6 +99,8 @@ public:
   const std::vector<FaultCounts>& fault_counts() const { return fault_counts_; }
   /// From a fault's firing to the run's failure.
   const std::vector<double>& detection_times_s() const { return detection_times_s_; }
+  const PropertyCounts& property_counts() const { return property_counts_; }
+  const std::vector<double>& steering_delays_s() const { return steering_delays_s_; }
   const std::vector<std::string>& damage() const { return damage_; }
 
   struct Costs {
@@ -127,7 +130,9 @@ private:
   Groups errors_;
   std::vector<std::vector<uint64_t>> known_runs_;
   std::vector<FaultCounts> fault_counts_;
+  PropertyCounts property_counts_;
   std::vector<double> detection_times_s_;
+  std::vector<double> steering_delays_s_;
   std::vector<std::string> damage_;
   Costs costs_;
   uint64_t inexact_times_ = 0;

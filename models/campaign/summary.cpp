@@ -160,6 +160,17 @@ std::vector<std::string> doubts(const Series& series) {
     if (const auto crowding = describe_crowding(part);
         crowding && std::ranges::count(warnings, *crowding) == 0)
       warnings.push_back(*crowding);
+  const PropertyCounts& counts = series.property_counts();
+  for (size_t property = 0; property < counts.runs.size(); ++property) {
+    using enum PropertyResult;
+    if (counts.of(property, never_exercised) > 0 && counts.of(property, held) +
+                                                            counts.of(property, violated) +
+                                                            counts.of(property, left_open) ==
+                                                        0)
+      warnings.push_back(
+          fmt::format("property '{}' was never exercised, so no run says anything of it",
+                      series.manifest().properties[property]));
+  }
   warn_of_parts(series, warnings);
   warn_of_dependence(series, warnings);
   return warnings;
@@ -183,6 +194,7 @@ Summary summarise(const Series& series) {
                     "runs go on from a checkpoint",
                     stage));
   describe_times(series, summary);
+  summary.steering = describe(series.steering_delays_s(), gate.confidence);
   summary.hosts = describe_hosts(series);
   return summary;
 }

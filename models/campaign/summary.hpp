@@ -23,6 +23,8 @@ struct Summary {
   std::optional<Distribution> observed;
   /// From the stage before.
   std::vector<std::optional<Distribution>> stages;
+  /// From a steering command's cause to its acknowledgement.
+  std::optional<Distribution> steering;
   /// Of a merge only.
   std::vector<HostFigures> hosts;
 

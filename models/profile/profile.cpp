@@ -4,6 +4,7 @@
 
 #include <fmt/format.h>
 
+#include "models/temporal/specification.hpp"
 #include "models/text.hpp"
 
 namespace bootfarm {
@@ -83,6 +84,14 @@ std::vector<std::string> Profile::stage_names() const {
   for (const auto& stage : stages)
     result.push_back(stage.name);
   return result;
+}
+
+std::vector<std::string> Profile::property_names() const {
+  return specification ? specification->property_names() : std::vector<std::string>{};
+}
+
+bool Profile::steers() const {
+  return specification && !specification->rules.empty();
 }
 
 std::vector<std::string> Profile::fault_descriptions() const {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -12,6 +13,8 @@
 #include "models/profile/target.hpp"
 
 namespace bootfarm {
+
+struct Specification;
 
 struct Stage {
   std::string name;
@@ -71,6 +74,8 @@ struct Profile {
   std::vector<Rule> rules;
   ConsolePolicy console;
   std::optional<Checks> checks;
+  /// Null without [monitor].
+  std::shared_ptr<const Specification> specification;
   Gate gate;
   /// With their defaults filled in.
   std::vector<Fault> faults;
@@ -82,6 +87,9 @@ struct Profile {
 
   std::string origin(const std::string& target_key) const;
   std::vector<std::string> stage_names() const;
+  std::vector<std::string> property_names() const;
+  /// Whether its properties send commands to the guest.
+  bool steers() const;
   std::vector<std::string> fault_descriptions() const;
   std::string checkpoint_name() const { return checkpoint ? stages.at(*checkpoint).name : ""; }
   size_t shell_checks() const { return checks ? checks->commands.size() : 0; }

@@ -10,10 +10,14 @@
 
 namespace bootfarm {
 
-enum class Arch : uint8_t { armv7, aarch64, rv64, x86_64 };
+enum class Arch : uint8_t { armv7, aarch64, rv64, x86_64, cortex_m };
 
 template <>
-inline constexpr auto names<Arch> = spellings("armv7", "aarch64", "rv64", "x86_64");
+inline constexpr auto names<Arch> = spellings("armv7", "aarch64", "rv64", "x86_64", "cortex-m");
+
+constexpr bool has_reference_guest(Arch arch) {
+  return arch < Arch::x86_64;
+}
 
 enum class DiskInterface : uint8_t { virtio, virtio_mmio, sd, flash, mtd, ide };
 

@@ -7,6 +7,7 @@
 
 #include "models/finding.hpp"
 #include "models/run/stream.hpp"
+#include "models/temporal/record.hpp"
 #include "models/verdict.hpp"
 
 namespace bootfarm {
@@ -78,6 +79,12 @@ struct Proof {
   bool operator==(const Proof&) const = default;
 };
 
+/// An entry of the guest's trace, or a console line that a specification looks for.
+struct Traced {
+  Record record;
+  bool operator==(const Traced&) const = default;
+};
+
 /// The stream's last item, and what the console tells of the guest's state by then.
 struct End {
   StreamItem::Kind kind = StreamItem::Kind::exit;
@@ -98,7 +105,8 @@ struct Event {
   Stamp stamp;
   uint64_t line = 0;
   std::variant<event::Tick, event::FirstMarker, event::StageReached, event::Failure, event::Found,
-               event::Tap, event::ShellCheckEnded, event::Keys, event::Proof, event::End>
+               event::Tap, event::ShellCheckEnded, event::Keys, event::Proof, event::Traced,
+               event::End>
       what;
 
   bool operator==(const Event&) const = default;

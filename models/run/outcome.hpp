@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "models/finding.hpp"
+#include "models/temporal/vocabulary.hpp"
 #include "models/time.hpp"
 #include "models/verdict.hpp"
 
@@ -38,6 +39,14 @@ struct Outcome {
   std::vector<size_t> known;
   /// The failure is a known bug's, so the run tells nothing of new ones and is no trial.
   bool ended_by_known = false;
+
+  /// By their place in the profile.
+  std::vector<PropertyResult> properties;
+  /// From each steering command's cause to its acknowledgement, up to a limit.
+  std::vector<Duration> steering_delays;
+  uint64_t steering_done = 0;
+  /// Commands that the guest refused or did not answer.
+  uint64_t steering_failures = 0;
 
   bool had_output = false;
   std::string kernel_version;

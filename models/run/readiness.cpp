@@ -14,6 +14,8 @@ constexpr std::string_view quoting = "; last said: ";
 Readiness::Readiness(const Profile& profile) : profile_(&profile) {
   if (profile.checks)
     ledger_.emplace(*profile.checks, [this](std::string_view what) { return note_if_known(what); });
+  if (profile.specification)
+    properties_.emplace(profile);
 }
 
 Duration Readiness::allowance() const {
@@ -30,6 +32,31 @@ std::optional<Duration> Readiness::deadline() const {
   const Duration due = step_start_.at + allowance();
   const auto silence = profile_->console.longest_silence;
   return silence && !ready_ ? std::min(due, last_output_ + *silence) : due;
+}
+
+std::optional<Duration> Readiness::property_deadline() const {
+  return properties_ ? properties_->checker().run_deadline() : std::nullopt;
+}
+
+std::string Readiness::take_commands() {
+  return properties_ ? properties_->checker().feedback().take_commands() : "";
+}
+
+void Readiness::watch_properties(const Event& event) {
+  if (!properties_)
+    return;
+  properties_->apply(event);
+  judge_properties(now_);
+  properties_->note_steering(outcome_, false);
+}
+
+void Readiness::judge_properties(const Stamp& stamp) {
+  auto failure = properties_->take_failure();
+  if (!failure || decided_)
+    return;
+  if (!suspicion_)
+    outcome_.excerpt = std::move(failure->what.excerpt);
+  fail(failure->what.failure_class, std::move(failure->what.signature), stamp, failure->line);
 }
 
 std::string Readiness::awaited() const {
@@ -61,6 +88,13 @@ void Readiness::let_time_pass(const Stamp& stamp) {
   // A step of unknown time may have come as late as the next known one.
   if (!step_start_.exact && stamp.exact)
     step_start_ = now_;
+  // Whichever deadline comes first is the cause.
+  for (auto own = property_deadline();
+       own && *own < std::min(stamp.earliest(), deadline().value_or(Duration::max()));
+       own = property_deadline()) {
+    properties_->checker().let_run_time_pass(*own + 1ns);
+    judge_properties({*own});
+  }
   const auto due = deadline();
   if (!due || stamp.earliest() <= *due)
     return;
@@ -74,7 +108,8 @@ void Readiness::on(const event::FirstMarker& /*marker*/, const Event& /*event*/)
   first_marker_ = now_.at;
 }
 
-void Readiness::on(const event::StageReached& reached, const Event& /*event*/) {
+void Readiness::on(const event::StageReached& reached, const Event& event) {
+  watch_properties(event);
   if (timed_out() && reached.stage == steps_)
     outcome_.late_by = now_.at - outcome_.time;
   if (decided_)
@@ -108,8 +143,13 @@ void Readiness::advance() {
 void Readiness::finish_ready() {
   const Stamp stamp = ready_.value_or(now_);
   if (auto problem = ledger_ ? ledger_->close() : std::nullopt)
-    fail(FailureClass::check_failed, std::move(*problem), stamp, 0);
-  else
+    return fail(FailureClass::check_failed, std::move(*problem), stamp, 0);
+  if (properties_) {
+    properties_->checker().finish();
+    properties_finished_ = true;
+    judge_properties(stamp);
+  }
+  if (!decided_)
     decide(Verdict::pass, stamp);
 }
 
@@ -156,6 +196,8 @@ void Readiness::on(const event::End& end, const Event& /*event*/) {
   }
   if (timed_out())
     sign_timeout(end);
+  if (properties_)
+    properties_->note_steering(outcome_, true);
   if (outcome_.verdict != Verdict::fail)
     return;
   if (outcome_.excerpt.empty())
@@ -216,6 +258,8 @@ void Readiness::decide(Verdict verdict, const Stamp& stamp) {
   outcome_.verdict = verdict;
   outcome_.time = stamp.at;
   outcome_.time_exact = stamp.exact;
+  if (properties_)
+    outcome_.properties = properties_->results(properties_finished_);
   if (first_marker_ && *first_marker_ <= stamp.at)
     outcome_.observed = stamp.at - *first_marker_;
 }

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "models/run/check_ledger.hpp"
-#include "models/run/outcome.hpp"
+#include "models/run/property_watch.hpp"
 
 namespace bootfarm {
 
@@ -24,6 +24,16 @@ public:
   /// The moment after which silence alone brings a verdict.
   std::optional<Duration> deadline() const;
 
+  /// The same for the properties, which go on steering after the verdict.
+  std::optional<Duration> property_deadline() const;
+  /// Commands for the guest.
+  std::string take_commands();
+  /// A command awaits its answer, or the event that undoes it.
+  bool is_steering() const {
+    return properties_ && !properties_->checker().feedback().is_settled() &&
+           !properties_->checker().gap();
+  }
+
   /// The length of the deadline that is running, or that was missed.
   Duration allowance() const;
 
@@ -34,6 +44,7 @@ private:
   void on(const event::Tick& tick, const Event& /*event*/) { last_output_ = tick.last_output; }
   void on(const event::Keys& /*keys*/, const Event& /*event*/) {}
   void on(const event::Proof& /*proof*/, const Event& /*event*/) {}
+  void on(const event::Traced& /*traced*/, const Event& event) { watch_properties(event); }
   void on(const event::FirstMarker& marker, const Event& event);
   void on(const event::StageReached& reached, const Event& event);
   void on(const event::Failure& failure, const Event& event);
@@ -43,6 +54,8 @@ private:
   void on(const event::End& end, const Event& event);
 
   void let_time_pass(const Stamp& stamp);
+  void watch_properties(const Event& event);
+  void judge_properties(const Stamp& stamp);
   void advance();
   void finish_ready();
   void fail(FailureClass failure_class, std::string signature, const Stamp& stamp, uint64_t line);
@@ -61,6 +74,8 @@ private:
 
   const Profile* profile_;
   std::optional<CheckLedger> ledger_;
+  std::optional<PropertyWatch> properties_;
+  bool properties_finished_ = false;
   std::optional<Suspicion> suspicion_;
   Outcome outcome_;
   /// Stages, then shell checks, that are done.

@@ -45,9 +45,12 @@ Steering Watch::apply(const Parsed& parsed) {
     if (keys != nullptr && (!readiness_.decided() || phase_ == Phase::grace))
       steering.keys += keys->bytes;
   }
+  steering.keys += readiness_.take_commands();
   move_on(steering);
   steering.stop = phase_ == Phase::over;
-  const auto end = phase_end();
+  auto end = phase_end();
+  if (const auto own = readiness_.property_deadline(); own && own < end.value_or(Duration::max()))
+    end = own;
   steering.wake = parsed.wake;
   // If the stream is past the end already, the parser is holding back, and only its tick helps.
   if (end && (!parsed.wake || (*end < *parsed.wake && *end >= parsed.now)))
@@ -59,6 +62,8 @@ std::optional<Duration> Watch::phase_end() const {
   switch (phase_) {
     case Phase::judging:
       return readiness_.deadline();
+    case Phase::steering:
+      return phase_start_ + profile_->console.grace.value_or(longest_grace);
     case Phase::grace:
       return phase_start_ + profile_->console.grace.value_or(std::clamp<Duration>(
                                 readiness_.allowance() / 2, 1s, longest_grace));
@@ -84,14 +89,19 @@ void Watch::move_on(Steering& steering) {
       phase_ = Phase::over;
     else if (outcome.failure_class == FailureClass::timeout)
       phase_ = Phase::grace;
+    else if (outcome.failure_class == FailureClass::property_violation && profile_->specification)
+      phase_ = Phase::steering;
     steering.measure_wait = phase_ == Phase::grace;
     if (phase_ == Phase::grace && !profile_->target.is_command())
       steering.orders.push_back(Order::locate_cpus);
   }
+  if (phase_ == Phase::steering && (!readiness_.is_steering() || now_ >= phase_end()))
+    phase_ = Phase::over;
   if (phase_ == Phase::grace && (outcome.late_by || now_ >= phase_end())) {
     phase_ = Phase::over;
     if (!outcome.late_by && !profile_->target.is_command()) {
-      steering.sysrq = profile_->console.sysrq ? probe_keys : "";
+      steering.sysrq =
+          profile_->console.sysrq && profile_->target.arch != Arch::cortex_m ? probe_keys : "";
       drain(now_ + drained_after);
     }
   }

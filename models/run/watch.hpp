@@ -16,7 +16,7 @@ public:
   const Readiness& readiness() const { return readiness_; }
 
 private:
-  enum class Phase : uint8_t { judging, grace, draining, over };
+  enum class Phase : uint8_t { judging, steering, grace, draining, over };
 
   void move_on(Steering& steering);
   void drain(Duration from);

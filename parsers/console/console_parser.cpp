@@ -1,7 +1,9 @@
 #include "parsers/console/console_parser.hpp"
 
 #include "models/faults/injection.hpp"
+#include "models/text.hpp"
 #include "parsers/console/tap_line.hpp"
+#include "parsers/temporal/console_patterns.hpp"
 
 namespace bootfarm {
 namespace {
@@ -71,6 +73,7 @@ void ConsoleParser::take(const StreamItem& item) {
   now_ = item.stamp;
   acting_at_ = now_.at;
   if (item.kind == Kind::reset || item.is_last()) {
+    is_ending_ = true;
     // The host may have cut a line anywhere, so after its error `$` has nothing to match.
     lines_.show(item.kind == Kind::host_error ? Line::State::growing : Line::State::finished);
     trouble_.close();
@@ -133,6 +136,8 @@ void ConsoleParser::sift_line(const Line& line) {
       prove(line.text.substr(receipt.size(), limits::signature_bytes));
     return;
   }
+  if (line.text.starts_with(trace_prefix) && !lines_.overflowed())
+    return take_trace_line(line);
   if (line.finished() && line.message().ends_with("Trigger a crash"))
     prove(proof::crash);
   Line sifted = line;
@@ -153,6 +158,15 @@ void ConsoleParser::sift_line(const Line& line) {
   take_line(sifted);
 }
 
+void ConsoleParser::take_trace_line(const Line& line) {
+  // The run's end may cut a line short, which is no damage.
+  if (!rules_->profile.specification || !line.finished() ||
+      (is_ending_ && !WireDecoder::parse(line.text)))
+    return;
+  if (auto record = trace_.read_line(line.text, line.number))
+    out_.push(line.last_arrival(), line.number, event::Traced{std::move(*record)});
+}
+
 void ConsoleParser::take_line(const Line& line) {
   if (lines_.overflowed())
     overflow("a console line is longer than 1 MiB");
@@ -167,6 +181,15 @@ void ConsoleParser::take_line(const Line& line) {
   if (line.finished() && rules_->profile.checks)
     if (auto tap = read_tap(line))
       out_.push(line.last_arrival(), line.number, std::move(*tap));
+  if (line.finished() && !rules_->watched.empty())
+    if (auto matches = match_patterns(rules_->watched, line); !matches.empty())
+      out_.push(line.last_arrival(), line.number,
+                event::Traced{{.kind = Record::Kind::console,
+                               .is_timed = line.last_arrival().exact,
+                               .time = line.last_arrival().at,
+                               .line = line.number,
+                               .text = std::string(clip(line.text, limits::signature_bytes)),
+                               .matches = std::move(matches)}});
   stages_.observe(line, acting_at_);
   typist_.observe(line, acting_at_);
   if (suspect && line.finished() && boots_.observe(line, stage, stages_.reached())) {

@@ -7,6 +7,7 @@
 #include "parsers/console/line_assembler.hpp"
 #include "parsers/console/stage_tracker.hpp"
 #include "parsers/console/trouble_reader.hpp"
+#include "parsers/temporal/wire.hpp"
 
 namespace bootfarm {
 
@@ -26,6 +27,7 @@ private:
   void take(const StreamItem& item);
   void take_bytes(const StreamItem& item);
   void sift_line(const Line& line);
+  void take_trace_line(const Line& line);
   void take_line(const Line& line);
   void overflow(std::string_view what);
   void catch_up(Duration to);
@@ -42,6 +44,7 @@ private:
   TroubleReader trouble_;
   BootTracker boots_;
   Diagnosis diagnosis_;
+  WireDecoder trace_;
 
   Stamp now_;
   /// The moment that the parser is acting at, which is before `now_` while it catches up.
@@ -53,6 +56,7 @@ private:
   std::optional<Stamp> unseen_since_;
   bool rested_ = true;
   bool overflowed_ = false;
+  bool is_ending_ = false;
 };
 
 } // namespace bootfarm

@@ -5,6 +5,7 @@
 #include "models/limits.hpp"
 #include "models/text.hpp"
 #include "parsers/console/byte_scan.hpp"
+#include "parsers/temporal/wire.hpp"
 
 namespace bootfarm {
 namespace {
@@ -95,7 +96,9 @@ void LineAssembler::end_line(Line::State state) {
     }
   }
   auto prefix = find_kernel_prefix(raw_);
-  if (!prefix)
+  if (const auto trace = finished && !prefix ? find_trace_line(raw_) : std::nullopt)
+    lift_trace_line(*trace);
+  else if (!prefix)
     show_program_text(raw_.size(), state, finished);
   else if (prefix->span.begin > 0 || (!finished && !held_.text.empty()))
     show_program_text(prefix->span.begin, finished ? Line::State::growing : state, true);
@@ -140,6 +143,15 @@ void LineAssembler::show_program_text(size_t length, Line::State state, bool kee
     consume(length);
   }
   program_id_ += finished ? 2 : 0;
+}
+
+/// The task that sends a guest's trace may have interrupted another in the middle of a line.
+void LineAssembler::lift_trace_line(size_t start) {
+  if (start > 0)
+    show_program_text(start, Line::State::growing, true);
+  sink_(
+      {.text = raw_, .number = number_, .id = kernel_id_, .arrivals = arrivals_, .is_ascii = true});
+  kernel_id_ += 2;
 }
 
 void LineAssembler::show_kernel_message(const KernelPrefix& prefix, size_t length,

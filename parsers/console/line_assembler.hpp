@@ -8,8 +8,8 @@
 
 namespace bootfarm {
 
-/// Makes lines of console bytes. A kernel message that lands inside another line is lifted out,
-/// and that line is joined up again.
+/// Makes lines of console bytes. A kernel message or a line of the guest's trace that lands inside
+/// another line is lifted out, and that line is joined up again.
 class LineAssembler {
 public:
   using Sink = std::function<void(const Line&)>;
@@ -37,6 +37,7 @@ private:
   void end_line(Line::State state);
   void show_program_text(size_t length, Line::State state, bool keep);
   void show_kernel_message(const KernelPrefix& prefix, size_t length, Line::State state);
+  void lift_trace_line(size_t start);
   void pass_on(Line line);
   void consume(size_t length);
 

@@ -1,5 +1,6 @@
 #include "parsers/console/rules.hpp"
 
+#include "models/temporal/specification.hpp"
 #include "parsers/console/boot_tracker.hpp"
 #include "parsers/console/headlines.hpp"
 
@@ -44,6 +45,8 @@ ConsoleRules::ConsoleRules(Profile source)
     : profile(std::move(source)),
       bans(compile_bans(profile)),
       allowed(compile(profile.console.allow)),
+      watched(compile(profile.specification ? profile.specification->patterns
+                                            : std::vector<std::string>{})),
       sources(marker_sources(profile)),
       marker_sieve(sources, literals),
       trouble_sieve(trouble_sources(bans), literals) {

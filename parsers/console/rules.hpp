@@ -29,6 +29,8 @@ struct ConsoleRules {
   std::vector<std::vector<Pattern>> markers;
   std::vector<Ban> bans;
   std::vector<Pattern> allowed;
+  /// Those of the temporal properties.
+  std::vector<Pattern> watched;
   /// All that the sieves look for.
   std::vector<std::string> sources;
   LiteralFilter literals;

@@ -104,6 +104,9 @@ Target read_qemu_line(const std::vector<std::string>& words) {
     if (has_value)
       target.args.push_back(is_terminal ? "chardev:console" : value);
   }
+  static const Pattern microcontroller("^(?:mps2|lm3s|microbit|musca|netduino|stm32)");
+  if (target.arch == Arch::armv7 && microcontroller.matches(target.machine))
+    target.arch = Arch::cortex_m;
   return target;
 }
 

@@ -7,6 +7,7 @@
 
 #include "parsers/profile/document.hpp"
 #include "parsers/profile/fault_reader.hpp"
+#include "parsers/profile/monitor_reader.hpp"
 #include "parsers/profile/target_reader.hpp"
 
 namespace bootfarm {
@@ -172,7 +173,7 @@ Profile read_profile(const ProfileSource& source) {
   const toml::table document = read_document(source);
   const Table top(Value(document, ""), "the profile",
                   {"name", "target", "stage", "rule", "console", "checks", "gate", "compare",
-                   "known", "fault"});
+                   "known", "fault", "monitor"});
   Profile profile{.name = printable(std::filesystem::path(source.path).stem().string())};
   top.read("name", profile.name, read_name);
   profile.origins[""] = source.path;
@@ -185,6 +186,8 @@ Profile read_profile(const ProfileSource& source) {
   top.read("checks", profile.checks, [&](const Value& v) { return read_checks(v, profile); });
   if (const auto target = top.find("target"))
     read_checkpoint(*target, profile);
+  if (const auto monitor = top.find("monitor"))
+    read_monitor(*monitor, source.specifications, profile);
   top.read("gate", profile.gate, read_gate);
   top.read("compare", profile.gate.tolerance, read_tolerance);
   for (const Value& bug : top.list("known"))

@@ -8,11 +8,9 @@
 #include "models/names.hpp"
 #include "models/text.hpp"
 #include "models/time.hpp"
+#include "parsers/suggestion.hpp"
 
 namespace bootfarm {
-
-/// "did you mean 'x'?" for a near miss, else the list to choose from.
-std::string suggest(std::string_view typed, const std::vector<std::string_view>& valid);
 
 /// One value of a profile. Each reader throws an InputError that says where and what to write.
 class Value {

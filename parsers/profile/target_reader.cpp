@@ -22,8 +22,10 @@ Table target_table(const Value& value) {
 
 Arch read_arch(const Value& value) {
   static const std::map<std::string, Arch> aliases{
-      {"arm64", Arch::aarch64}, {"arm", Arch::armv7},    {"armhf", Arch::armv7},
-      {"riscv64", Arch::rv64},  {"amd64", Arch::x86_64}, {"x86-64", Arch::x86_64}};
+      {"arm64", Arch::aarch64},     {"arm", Arch::armv7},          {"armhf", Arch::armv7},
+      {"riscv64", Arch::rv64},      {"amd64", Arch::x86_64},       {"x86-64", Arch::x86_64},
+      {"cortex_m", Arch::cortex_m}, {"cortex-m3", Arch::cortex_m}, {"armv7m", Arch::cortex_m},
+      {"armv7-m", Arch::cortex_m}};
   const auto alias = aliases.find(lower_case(value.text()));
   return alias != aliases.end() ? alias->second : value.name<Arch>();
 }
@@ -73,8 +75,16 @@ void read_qemu(const Table& table, Target& target) {
     target.disks.push_back(read_disk(disk));
   if (const auto inputs = table.find("inputs"))
     inputs->fail("this is for a command; the files that QEMU is given are found by themselves");
-  if (target.reference && target.arch == Arch::x86_64)
+  if (target.reference && !has_reference_guest(*target.arch))
     table.require("reference", "").fail("the reference guests are armv7, aarch64 and rv64");
+}
+
+/// A microcontroller has its own memory, and firmware has no command line.
+void fit_microcontroller(const Table& table, Profile& profile) {
+  for (const char* key : {"initrd", "dtb", "append", "memory", "network", "kvm", "checkpoint"})
+    if (const auto value = table.find(key))
+      value->fail("a Cortex-M board does not take this; remove it");
+  profile.target.memory_bytes = 16 * limits::mib;
 }
 
 void read_command(const Table& table, const Value& command, Target& target) {
@@ -104,6 +114,8 @@ void read_target(const Value& value, Profile& profile) {
     read_command(table, *command, profile.target);
   else
     read_qemu(table, profile.target);
+  if (profile.target.arch == Arch::cortex_m)
+    fit_microcontroller(table, profile);
 }
 
 void read_checkpoint(const Value& target, Profile& profile) {

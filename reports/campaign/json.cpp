@@ -76,6 +76,20 @@ void add_trouble(const CampaignView& view, Json& report) {
   }
 }
 
+void add_property_results(const CampaignView& view, Json& report) {
+  const PropertyCounts& counts = view.series.property_counts();
+  report["properties"] = Json::array();
+  for (size_t property = 0; property < counts.runs.size(); ++property) {
+    Json& entry = report["properties"].emplace_back(
+        Json{{"name", view.series.manifest().properties[property]}});
+    for (size_t result = 0; result < names<PropertyResult>.size(); ++result)
+      entry[std::string(names<PropertyResult>.at(result))] = counts.runs[property].at(result);
+  }
+  report["steering"] = {{"done", counts.commands_done},
+                        {"failed", counts.commands_failed},
+                        {"delay_s", to_json(view.summary.steering)}};
+}
+
 void add_circumstances(const CampaignView& view, Json& report) {
   const Series& series = view.series;
   const Manifest& manifest = series.manifest();
@@ -141,6 +155,7 @@ std::string json_report(const CampaignView& view) {
                                {"failed", own.failed},
                                {"time_s", to_json(time)}});
   add_trouble(view, report);
+  add_property_results(view, report);
   add_circumstances(view, report);
   return json_line(report);
 }

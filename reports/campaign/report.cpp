@@ -66,6 +66,30 @@ Section failures(const CampaignView& view) {
   return section;
 }
 
+Section properties(const CampaignView& view) {
+  const PropertyCounts& counts = view.series.property_counts();
+  Section section{"Properties"};
+  Grid grid{{"property", "held", "violated", "left open", "never exercised", "unjudged"}};
+  for (size_t property = 0; property < counts.runs.size(); ++property) {
+    Cells& row = grid.rows.emplace_back(Cells{view.series.manifest().properties[property]});
+    for (const uint64_t runs : counts.runs[property])
+      row.push_back(std::to_string(runs));
+  }
+  if (!grid.rows.empty())
+    section.blocks.emplace_back(std::move(grid));
+  if (const auto& delay = view.summary.steering)
+    section.blocks.emplace_back(
+        Note{fmt::format("{} carried out, in a median of {} and at most {}",
+                         count_of(counts.commands_done, "steering command"),
+                         format_duration(from_seconds(delay->percentiles.front().estimate.value)),
+                         format_duration(from_seconds(delay->max)))});
+  if (counts.commands_failed > 0)
+    section.blocks.emplace_back(
+        Note{count_of(counts.commands_failed, "steering command") + " refused or not acknowledged",
+             true});
+  return section;
+}
+
 Section other_trouble(const CampaignView& view) {
   Section section{"Other trouble"};
   for (size_t i = 0; const KnownBug& bug : view.series.manifest().gate.known) {
@@ -210,8 +234,8 @@ Conclusion conclude(const CampaignView& view) {
           view.summary.decision,
           label_of(view.summary.decision),
           headline(view),
-          {pass_rate(view), failures(view), other_trouble(view), times(view), hosts(view),
-           circumstances(view)},
+          {pass_rate(view), failures(view), properties(view), other_trouble(view), times(view),
+           hosts(view), circumstances(view)},
           json_report(view),
           view.series.costs().elapsed};
 }

@@ -8,10 +8,12 @@ from pathlib import Path
 from bench import HEADER, Bench
 from boots import checkpoint, cold, flags
 from farm import crowd, parsing, qemus, scaling, trivial
+from monitors import monitors
 from peers import peers
 
 ROWS = {rows.__name__: rows
-        for rows in (cold, flags, peers, checkpoint, trivial, crowd, qemus, parsing, scaling)}
+        for rows in (cold, flags, peers, checkpoint, trivial, crowd, qemus, parsing, scaling,
+                     monitors)}
 
 
 def main() -> int:

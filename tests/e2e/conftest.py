@@ -41,6 +41,11 @@ def systemd():
 
 
 @pytest.fixture(scope="session")
+def firmware():
+    return image("firmware") / "firmware.elf"
+
+
+@pytest.fixture(scope="session")
 def installer():
     def folder(arch):
         return Path(f"/usr/lib/debian-installer/images/12/{arch}/text/debian-installer/{arch}")

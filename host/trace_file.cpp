@@ -1,0 +1,113 @@
+#include "host/trace_file.hpp"
+
+#include <fmt/core.h>
+
+#include "models/errors.hpp"
+#include "models/text.hpp"
+#include "parsers/console/console_parser.hpp"
+#include "parsers/saved_log.hpp"
+#include "parsers/temporal/json_trace.hpp"
+
+namespace bootfarm {
+namespace {
+
+class JsonLines {
+public:
+  JsonLines(const fs::path& path, const Specification& specification, const TraceSink& sink)
+      : name_(path), trace_(specification), sink_(&sink) {}
+
+  void feed(std::string_view bytes) {
+    const size_t size = buffer_.append(bytes).size();
+    buffer_.append(JsonTrace::padding, ' ');
+    std::string_view rest(buffer_.data(), size);
+    for (size_t end = rest.find('\n', size - bytes.size()); end != std::string_view::npos;
+         end = rest.find('\n')) {
+      take(rest.substr(0, end));
+      rest.remove_prefix(end + 1);
+    }
+    if (rest.size() > limits::line_bytes)
+      throw InputError(fmt::format("{}:{}: the line is longer than 1 MiB; write one step a line",
+                                   name_, line_ + 1));
+    buffer_.resize(size);
+    buffer_.erase(0, size - rest.size());
+  }
+
+  const JsonTrace& trace() const { return trace_; }
+
+private:
+  void take(std::string_view line) {
+    if (++line_ == 1 && line.starts_with("\xef\xbb\xbf"))
+      line.remove_prefix(3);
+    if (!line.starts_with('[') && (trim(line).empty() || line.starts_with('#')))
+      return;
+    const Record* record = nullptr;
+    try {
+      record = &trace_.read(line, line_);
+    } catch (const InputError& error) {
+      throw InputError(fmt::format("{}:{}: {}", name_, line_, error.what()));
+    }
+    // A trace that is written by other means need not say which hooks it has.
+    if (!std::exchange(has_begun_, true) && record->kind != Record::Kind::start)
+      sink_->record({.kind = Record::Kind::start, .value = hook::all, .line = line_});
+    sink_->record(*record);
+  }
+
+  std::string name_;
+  JsonTrace trace_;
+  const TraceSink* sink_;
+  std::string buffer_;
+  uint64_t line_ = 0;
+  bool has_begun_ = false;
+};
+
+enum class TraceForm : uint8_t { unknown, json, console, memory };
+
+TraceForm form_of(std::string_view head) {
+  if (head.find(std::string(4, '\0')) != std::string_view::npos ||
+      head.starts_with("bootfarm trace"))
+    return TraceForm::memory;
+  const size_t first = head.find_first_not_of(" \t\r\n\xef\xbb\xbf");
+  return first != std::string_view::npos && head[first] == '{' ? TraceForm::json
+                                                               : TraceForm::console;
+}
+
+} // namespace
+
+std::vector<std::string> read_trace(const fs::path& path, const ConsoleRules& rules, bool is_json,
+                                    const TraceSink& sink) {
+  TraceForm form = is_json ? TraceForm::json : TraceForm::unknown;
+  JsonLines json(path, *rules.profile.specification, sink);
+  SavedLog log;
+  ConsoleParser parser(rules, false);
+  std::string memory;
+  const auto parse = [&](const Stream& stream) {
+    for (const Event& event : parser.parse(stream).events)
+      sink.event(event);
+  };
+  const bool is_file = fs::is_regular_file(path);
+  (is_file ? read_decompressed : read_pieces)(path, [&](std::string_view bytes) {
+    if (form == TraceForm::unknown)
+      form = form_of(bytes);
+    if (form == TraceForm::json)
+      json.feed(bytes);
+    else if (form == TraceForm::console)
+      parse(log.feed(bytes));
+    else if (memory.append(bytes).size() > limits::dump_bytes)
+      throw InputError(
+          fmt::format("{} is binary data of more than {} MiB; dump bootfarm_trace alone",
+                      path.string(), limits::dump_bytes / limits::mib));
+    sink.caught_up();
+  });
+  if (form == TraceForm::json) {
+    json.feed("\n");
+    return json.trace().unseen();
+  }
+  // A noisy serial line has zeros too.
+  if (!read_dump(memory, sink.record)) {
+    parse(log.feed(memory));
+    parse(log.finish());
+  }
+  return {};
+}
+
+} // namespace bootfarm

@@ -1,0 +1,62 @@
+#include "models/run/property_watch.hpp"
+
+namespace bootfarm {
+
+void feed_checker(Checker& checker, const Profile& profile, const Event& event) {
+  if (const auto* traced = std::get_if<event::Traced>(&event.what))
+    return checker.add(traced->record);
+  const auto* reached = std::get_if<event::StageReached>(&event.what);
+  if (reached == nullptr)
+    return;
+  const std::string& name = profile.stages.at(reached->stage).name;
+  checker.add({.kind = Record::Kind::stage,
+               .is_timed = event.stamp.exact,
+               .id = profile.specification->place_of_stage(name),
+               .time = event.stamp.at,
+               .line = event.line,
+               .text = name});
+}
+
+std::optional<PropertyWatch::Failure> PropertyWatch::take_failure() {
+  if (checker_.has_news()) {
+    const Violation first = checker_.take_violations().front();
+    return Failure{
+        {FailureClass::property_violation, first.signature, witness_lines(first.witness)},
+        first.line};
+  }
+  const auto& gap = checker_.gap();
+  if (!gap)
+    return std::nullopt;
+  // Counts and advice follow the first clause, and would give each run a signature of its own.
+  return Failure{{FailureClass::parser_error, gap->text.substr(0, gap->text.find_first_of(",;")),
+                  gap->text + "\n"},
+                 gap->line};
+}
+
+std::vector<PropertyResult> PropertyWatch::results(bool is_whole) const {
+  std::vector<PropertyResult> all;
+  for (size_t property = 0; property < profile_->specification->properties.size(); ++property) {
+    const PropertyResult result = checker_.standing(property).result;
+    all.push_back(is_whole || result == PropertyResult::violated ? result
+                                                                 : PropertyResult::unjudged);
+  }
+  return all;
+}
+
+void PropertyWatch::note_steering(Outcome& outcome, bool is_last) {
+  if (is_last)
+    checker_.feedback().finish();
+  for (const Steered& steered : checker_.feedback().take_answered()) {
+    if (steered.answer != Steered::Answer::done)
+      ++outcome.steering_failures;
+    else if (++outcome.steering_done <= limits::findings_per_run)
+      outcome.steering_delays.push_back(steered.delay);
+    if (steering_log_.size() < limits::kib)
+      steering_log_ += steered.in_words() + "\n";
+  }
+  if (is_last && outcome.verdict == Verdict::fail &&
+      outcome.failure_class == FailureClass::property_violation)
+    outcome.excerpt += steering_log_;
+}
+
+} // namespace bootfarm

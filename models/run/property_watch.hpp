@@ -1,0 +1,42 @@
+#pragma once
+
+#include "models/profile/profile.hpp"
+#include "models/run/event.hpp"
+#include "models/run/outcome.hpp"
+#include "models/temporal/checker.hpp"
+
+namespace bootfarm {
+
+/// Gives a run's event to its checker, if it means anything there.
+void feed_checker(Checker& checker, const Profile& profile, const Event& event);
+
+/// The temporal properties of one run, as its readiness machine sees them.
+class PropertyWatch {
+public:
+  struct Failure {
+    event::Failure what;
+    uint64_t line = 0;
+  };
+
+  /// `profile` has a specification, and must outlive the watch.
+  explicit PropertyWatch(const Profile& profile)
+      : profile_(&profile), checker_(*profile.specification) {}
+
+  void apply(const Event& event) { feed_checker(checker_, *profile_, event); }
+  Checker& checker() { return checker_; }
+  const Checker& checker() const { return checker_; }
+
+  /// The first violation since the last call, or else a gap in the trace.
+  std::optional<Failure> take_failure();
+  /// At the verdict. A run that was cut short tells only of the properties that it violated.
+  std::vector<PropertyResult> results(bool is_whole) const;
+  /// Adds the commands that have been answered, or with `is_last` all.
+  void note_steering(Outcome& outcome, bool is_last);
+
+private:
+  const Profile* profile_;
+  Checker checker_;
+  std::string steering_log_;
+};
+
+} // namespace bootfarm
