@@ -71,7 +71,7 @@ def test_a_cortex_m_board_takes_every_command(farm, firmware, clock):
 
 
 def test_init_drafts_a_profile_for_firmware(farm, firmware):
-    farm("init", "--ready", "board: started", "--boots", 3, "-o", "board.toml", "--",
+    farm("init", "--ready", "board: started", "-n", 3, "-o", "board.toml", "--",
          "qemu-system-arm", "-M", "mps2-an385", "-nographic", "-kernel", firmware)
     assert farm.one("run", "board.toml", "-n", 2, code=(0, 3))["passed"] == 2
 
