@@ -17,6 +17,8 @@ namespace bootfarm {
 namespace {
 
 Specification specification_of(const MonitorArguments& arguments) {
+  if (arguments.formula && !arguments.settings.empty())
+    throw InputError("--set is for a specification's constants; write the value into the formula");
   if (arguments.formula)
     return read_formula(*arguments.formula, arguments.dot);
   SpecificationOptions options{.with_edges = arguments.dot};
@@ -65,16 +67,16 @@ public:
   }
 
   Exit check() {
-    const bool is_json = arguments_->formula || !specification_->propositions.empty();
+    const bool has_propositions = arguments_->formula || !specification_->propositions.empty();
     const auto unseen =
-        read_trace(arguments_->trace, *rules_, is_json,
+        read_trace(arguments_->trace, *rules_, has_propositions,
                    {[this](const Record& record) { take(record); },
                     [this](const Event& event) { take(event); }, [this] { flush(); }});
     if (records_ == 0)
       say(fmt::format("{} has no event that the properties look at", arguments_->trace));
     else if (!unseen.empty())
       say(fmt::format("note: never true in the trace: {}", fmt::join(unseen, ", ")));
-    checker_.finish();
+    checker_.finish(run_time_ > Duration{});
     if (!is_stepwise())
       tell();
     const Exit exit = conclude();
@@ -104,7 +106,7 @@ private:
 
   void take(const Event& event) {
     if (!std::holds_alternative<event::Found>(event.what))
-      checker_.let_run_time_pass(event.stamp.at);
+      checker_.let_run_time_pass(run_time_ = std::max(run_time_, event.stamp.at));
     feed_checker(checker_, rules_->profile, event);
     records_ += std::holds_alternative<event::Traced>(event.what) ||
                         std::holds_alternative<event::StageReached>(event.what)
@@ -157,6 +159,7 @@ private:
   Fd port_;
   std::string output_;
   uint64_t records_ = 0;
+  Duration run_time_{};
 };
 
 Exit decode(const std::string& trace, const ConsoleRules& rules) {

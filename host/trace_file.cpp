@@ -13,8 +13,9 @@ namespace {
 
 class JsonLines {
 public:
-  JsonLines(const fs::path& path, const Specification& specification, const TraceSink& sink)
-      : name_(path), trace_(specification), sink_(&sink) {}
+  JsonLines(const fs::path& path, const Specification& specification, bool has_events,
+            const TraceSink& sink)
+      : name_(path), trace_(specification, has_events), sink_(&sink) {}
 
   void feed(std::string_view bytes) {
     const size_t size = buffer_.append(bytes).size();
@@ -62,21 +63,21 @@ private:
 
 enum class TraceForm : uint8_t { unknown, json, console, memory };
 
-TraceForm form_of(std::string_view head) {
-  if (head.find(std::string(4, '\0')) != std::string_view::npos ||
-      head.starts_with("bootfarm trace"))
+TraceForm form_of(std::string_view head, bool is_file) {
+  static const Pattern json(R"(^\x{feff}?(?:\s|#[^\n]*\n)*\{[^\n]*(?i:"event"))");
+  // A stream cannot be searched to its end.
+  if (head.starts_with("bootfarm trace") ||
+      (is_file && head.find(std::string(4, '\0')) != std::string_view::npos))
     return TraceForm::memory;
-  const size_t first = head.find_first_not_of(" \t\r\n\xef\xbb\xbf");
-  return first != std::string_view::npos && head[first] == '{' ? TraceForm::json
-                                                               : TraceForm::console;
+  return json.matches(head) ? TraceForm::json : TraceForm::console;
 }
 
 } // namespace
 
-std::vector<std::string> read_trace(const fs::path& path, const ConsoleRules& rules, bool is_json,
-                                    const TraceSink& sink) {
-  TraceForm form = is_json ? TraceForm::json : TraceForm::unknown;
-  JsonLines json(path, *rules.profile.specification, sink);
+std::vector<std::string> read_trace(const fs::path& path, const ConsoleRules& rules,
+                                    bool has_propositions, const TraceSink& sink) {
+  TraceForm form = has_propositions ? TraceForm::json : TraceForm::unknown;
+  JsonLines json(path, *rules.profile.specification, !has_propositions, sink);
   SavedLog log;
   ConsoleParser parser(rules, false);
   std::string memory;
@@ -84,10 +85,13 @@ std::vector<std::string> read_trace(const fs::path& path, const ConsoleRules& ru
     for (const Event& event : parser.parse(stream).events)
       sink.event(event);
   };
+  bool is_first = true;
   const bool is_file = fs::is_regular_file(path);
   (is_file ? read_decompressed : read_pieces)(path, [&](std::string_view bytes) {
+    if (std::exchange(is_first, false) && is_utf16(bytes))
+      throw InputError(path.string() + " is UTF-16; save it as UTF-8");
     if (form == TraceForm::unknown)
-      form = form_of(bytes);
+      form = form_of(bytes, is_file);
     if (form == TraceForm::json)
       json.feed(bytes);
     else if (form == TraceForm::console)

@@ -18,7 +18,7 @@ struct TraceSink {
 
 /// Reads JSON lines, a console or a memory dump, from a file or as it comes from a stream. `rules`
 /// has a specification. Gives the propositions that were never true.
-std::vector<std::string> read_trace(const fs::path& path, const ConsoleRules& rules, bool is_json,
-                                    const TraceSink& sink);
+std::vector<std::string> read_trace(const fs::path& path, const ConsoleRules& rules,
+                                    bool has_propositions, const TraceSink& sink);
 
 } // namespace bootfarm

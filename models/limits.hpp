@@ -44,6 +44,7 @@ constexpr size_t formula_depth = 300;
 constexpr size_t temporal_operators = 200;
 constexpr size_t monitor_states = 10'000;
 constexpr size_t monitor_edges = 100'000;
+constexpr size_t edges_in_all = 400'000;
 /// Tasks, queues and mutexes that a guest has at one time.
 constexpr size_t traced_objects = 1024;
 constexpr size_t dump_bytes = 256 * mib;

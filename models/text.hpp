@@ -18,6 +18,11 @@ std::string_view clip(std::string_view text, size_t bytes);
 /// The characters in valid UTF-8.
 size_t width_of(std::string_view text);
 
+/// By its byte order mark, for an error that names the cause.
+inline bool is_utf16(std::string_view bytes) {
+  return bytes.starts_with("\xff\xfe") || bytes.starts_with("\xfe\xff");
+}
+
 std::string_view trim(std::string_view text);
 std::string lower_case(std::string_view text);
 

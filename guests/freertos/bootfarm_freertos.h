@@ -57,7 +57,14 @@ void bootfarm_task_stopped(void* task);
 #endif
 
 #if BOOTFARM_SCHEDULING
-#define traceMOVED_TASK_TO_READY_STATE(task) BOOTFARM_OF_TASK(bootfarm_ready, task, 0)
+// A wait may be over before the task has been switched out.
+#define traceMOVED_TASK_TO_READY_STATE(task)                               \
+  do {                                                                     \
+    if ((task) == bootfarm_scheduling.running && (task) == pxCurrentTCB && \
+        bootfarm_scheduling.reason != 0)                                   \
+      bootfarm_task_stopped(task);                                         \
+    BOOTFARM_OF_TASK(bootfarm_ready, task, 0);                             \
+  } while (0)
 #define traceTASK_SWITCHED_IN()                                                                  \
   do {                                                                                           \
     if (pxCurrentTCB != bootfarm_scheduling.running &&                                           \
@@ -89,10 +96,11 @@ void bootfarm_task_stopped(void* task);
 #if BOOTFARM_PRIORITIES
 #if configUSE_MUTEXES
 // It is called before the change, which leaves a higher inherited priority as it is.
-#define traceTASK_PRIORITY_SET(task, priority)                                         \
-  BOOTFARM_RECORD_IF(                                                                  \
-      (task)->uxBasePriority == (task)->uxPriority || (priority) > (task)->uxPriority, \
-      bootfarm_priority, task, priority)
+#define traceTASK_PRIORITY_SET(task, priority)                                           \
+  do {                                                                                   \
+    if ((task)->uxBasePriority == (task)->uxPriority || (priority) > (task)->uxPriority) \
+      BOOTFARM_OF_TASK(bootfarm_priority, task, priority);                               \
+  } while (0)
 #else
 #define traceTASK_PRIORITY_SET traceTASK_PRIORITY_INHERIT
 #endif

@@ -113,7 +113,7 @@ static void delay(struct task* self, useconds_t time) {
 static int run_a(void* self) {
   while (jobs_begun < jobs) {
     work(self, 25);
-    if (++jobs_begun == 2 && is_faulty)
+    if (++jobs_begun == 2 && is_faulty && !tasks[1].is_done)
       change_priority(&tasks[1], 4);
     work(self, 25);
     delay(self, 10000);

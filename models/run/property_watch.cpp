@@ -33,6 +33,14 @@ std::optional<PropertyWatch::Failure> PropertyWatch::take_failure() {
                  gap->line};
 }
 
+std::optional<std::string> PropertyWatch::why_unjudged() const {
+  const auto& properties = profile_->specification->properties;
+  for (size_t property = 0; property < properties.size(); ++property)
+    if (checker_.standing(property).result == PropertyResult::unjudged)
+      return "property '" + properties[property].name + "' needs times, and the console has none";
+  return std::nullopt;
+}
+
 std::vector<PropertyResult> PropertyWatch::results(bool is_whole) const {
   std::vector<PropertyResult> all;
   for (size_t property = 0; property < profile_->specification->properties.size(); ++property) {

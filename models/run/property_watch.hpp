@@ -28,6 +28,8 @@ public:
 
   /// The first violation since the last call, or else a gap in the trace.
   std::optional<Failure> take_failure();
+  /// Once the checker has finished, of a property that lacked its times.
+  std::optional<std::string> why_unjudged() const;
   /// At the verdict. A run that was cut short tells only of the properties that it violated.
   std::vector<PropertyResult> results(bool is_whole) const;
   /// Adds the commands that have been answered, or with `is_last` all.

@@ -145,9 +145,11 @@ void Readiness::finish_ready() {
   if (auto problem = ledger_ ? ledger_->close() : std::nullopt)
     return fail(FailureClass::check_failed, std::move(*problem), stamp, 0);
   if (properties_) {
-    properties_->checker().finish();
+    properties_->checker().finish(now_.at > Duration{});
     properties_finished_ = true;
     judge_properties(stamp);
+    if (auto reason = properties_->why_unjudged(); reason && !decided_)
+      fail(FailureClass::parser_error, std::move(*reason), stamp, 0);
   }
   if (!decided_)
     decide(Verdict::pass, stamp);

@@ -138,7 +138,8 @@ Automaton::Edge labelled_edge(const Tableau& tableau, size_t to, const bdd& guar
 
 Automaton synthesise(const Terms& terms, TermId formula, Synthesis how) {
   const Tableau tableau(terms, formula, how);
-  const Machine machine = minimise(determinise(tableau));
+  const Machine whole = determinise(tableau);
+  const Machine machine = minimise(whole);
   Automaton automaton{tableau.atoms()};
   Flattener flattener(tableau, automaton);
   for (size_t state = 0; state < machine.verdicts.size(); ++state) {
@@ -147,6 +148,11 @@ Automaton synthesise(const Terms& terms, TermId formula, Synthesis how) {
       for (const auto& [to, guard] : machine.guards[state])
         automaton.states.back().edges.push_back(labelled_edge(tableau, to, guard));
   }
+  bddStat table{};
+  bdd_stats(&table);
+  automaton.work = static_cast<size_t>(table.produced) / 50;
+  for (const Guards& guards : whole.guards)
+    automaton.work += guards.size();
   return automaton;
 }
 

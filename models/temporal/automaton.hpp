@@ -37,6 +37,8 @@ struct Automaton {
   std::vector<TermId> atoms;
   std::vector<State> states;
   std::vector<Decision> decisions;
+  /// What building it took, in edges or their worth in other steps.
+  size_t work = 0;
 
   /// `holds` takes a place in `atoms`.
   template <class Holds>

@@ -17,11 +17,11 @@ Checker::Checker(const Specification& specification)
 }
 
 void Checker::add(const Record& record) {
+  line_ = record.line;
+  if (record.kind == Record::Kind::start && !gap_)
+    begin(record);
   if (gap_)
     return;
-  line_ = record.line;
-  if (record.kind == Record::Kind::start)
-    return begin(record);
   if (record.kind == Record::Kind::gap)
     return stop(record, record.text);
   if (record.kind == Record::Kind::lost)
@@ -31,6 +31,7 @@ void Checker::add(const Record& record) {
   if (clock == guest && record.time > due_[guest])
     expire(guest, record.time);
   now_[clock] = std::max(now_[clock], record.time);
+  has_times_[clock] |= record.is_timed && record.kind != Record::Kind::start;
   if (record.kind == Record::Kind::propositions)
     world_.forget_change();
   else if (auto problem = world_.apply(record))
@@ -152,6 +153,8 @@ void Checker::remove_object(double key) {
 void Checker::close(size_t property, const PropertyMonitor& monitor) {
   Watched& watched = watched_[property];
   watched.was_triggered = watched.was_triggered || monitor.was_triggered();
+  if (monitor.due().at != Duration::max() && !has_times_[watched.clock])
+    watched.untimed_line = std::max<uint64_t>(line_, 1);
   if (monitor.has_failed() || monitor.holds_at_end() || watched.untimed_line)
     return;
   watched.was_left_open = true;
@@ -159,7 +162,8 @@ void Checker::close(size_t property, const PropertyMonitor& monitor) {
     raise(property, monitor, {.kind = Violation::Kind::left_open}, "is left open at the end");
 }
 
-void Checker::finish() {
+void Checker::finish(bool run_has_times) {
+  has_times_[run] |= run_has_times;
   feedback_.finish();
   if (!gap_ && !has_begun_ && specification_->needs_trace())
     stop({}, "the guest sent no trace; call bootfarm_trace_start() in its firmware");

@@ -46,7 +46,7 @@ public:
   /// The next deadline on the run's clock, or a time before it.
   std::optional<Duration> run_deadline() const;
   /// The trace has ended: raises the obligations that are open.
-  void finish();
+  void finish(bool run_has_times = true);
 
   bool has_news() const { return !violations_.empty(); }
   std::vector<Violation> take_violations() { return std::exchange(violations_, {}); }
@@ -90,6 +90,7 @@ private:
   std::vector<Watched> watched_;
   std::array<Duration, 2> now_{};
   std::array<Duration, 2> due_{Duration::max(), Duration::max()};
+  std::array<bool, 2> has_times_{};
   uint64_t line_ = 0;
   bool has_begun_ = false;
   std::vector<std::pair<size_t, double>> violated_;

@@ -92,6 +92,9 @@ bool Signals::occurs(const Term& gate, const Moment& moment) const {
 double Signals::compute(const Term& gate, Cell& cell, const Moment& moment, double now) const {
   const double left = value(gate.left);
   const double right = value(gate.right);
+  // A capture that was to be a number may be a text.
+  if (gate.op >= Op::sum && gate.op <= Op::at_most && (is_text_value(left) || is_text_value(right)))
+    return gate.op < Op::less ? undefined : 0;
   switch (gate.op) {
     case Op::payload:
       return moment.world.change().payload;
@@ -152,7 +155,13 @@ bool Signals::step(const Moment& moment, Duration now) {
       own = moment.world.named(static_cast<size_t>(gate.number));
     } else if (gate.op == Op::query) {
       const double answer = moment.world.answer(static_cast<Query>(gate.number), value(gate.left));
-      is_step |= !is_same(std::exchange(own, answer), answer);
+      // A state's first value is news too.
+      const World::Change& change = moment.world.change();
+      const bool begins =
+          gates[gate.left].op == Op::any || gates[gate.left].op == Op::constant
+              ? moment.record.kind == Record::Kind::start
+              : change.has(Happening::created) && change.subject == value(gate.left);
+      is_step |= !is_same(std::exchange(own, answer), answer) || begins;
     } else if (gate.op != Op::constant && gate.op < Op::query) {
       const bool occurred = occurs(gate, moment);
       own = occurred;

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "models/errors.hpp"
+
 namespace bootfarm {
 namespace {
 
@@ -69,6 +71,10 @@ void Specification::compile(Property& property, bool with_edges) {
   const Demands& demands = property.demands;
   property.endless = synthesise(terms, demands.untimed, {false, property.restarts, with_edges});
   property.finite = synthesise(terms, demands.at_end, {true, true});
+  if ((work += property.endless.work + property.finite.work) > limits::edges_in_all)
+    throw InputError(
+        "the monitors up to this one are too large together; split the large properties into "
+        "smaller ones");
 
   std::vector<TermId> roots = demands.triggers;
   for (const Automaton* automaton : {&property.endless, &property.finite})

@@ -60,6 +60,8 @@ struct Specification {
   /// All that the PEDL parts export, used or not.
   std::vector<TermId> exports;
 
+  size_t work = 0;
+
   /// Builds a property's monitors. Throws InputError.
   void compile(Property& property, bool with_edges = false);
   void compile(FeedbackRule& rule) const;

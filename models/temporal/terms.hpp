@@ -111,4 +111,8 @@ private:
 /// compared, and takes no memory.
 double value_of_text(std::string_view text);
 
+constexpr bool is_text_value(double value) {
+  return value >= 0x1p200;
+}
+
 } // namespace bootfarm

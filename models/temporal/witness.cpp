@@ -36,6 +36,7 @@ void Witness::add(const Moment& moment, Duration now) {
 std::string Witness::in_words(const Entry& entry, const Specification& specification) {
   using enum Record::Kind;
   static const std::map<Record::Kind, std::string_view> phrases{
+      {start, "the trace begins"},
       {name, "{0} is named"},
       {create, "{0} is created with priority {1}"},
       {priority, "{0} gets priority {1}"},

@@ -40,12 +40,9 @@ std::optional<std::string> World::apply(const Record& record) {
   if (record.kind == RecordKind::queue || record.kind == RecordKind::mutex)
     return create(record, record.kind == RecordKind::queue ? Sort::queue : Sort::mutex);
   const auto place = places_.find(record.id);
-  if (place == places_.end()) {
-    // A task that has deleted itself is still switched out, but it never runs again.
-    if (record.kind != RecordKind::run)
-      return std::nullopt;
-    return "a task runs whose creation is not in the trace; start tracing before the first task";
-  }
+  if (place == places_.end())
+    return "the trace names an object that it has not created; start tracing before the first task "
+           "or queue";
   Object& object = objects_[place->second];
   change_.subject = object.key;
   change_.sort = object.sort;

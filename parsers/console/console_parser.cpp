@@ -1,9 +1,7 @@
 #include "parsers/console/console_parser.hpp"
 
 #include "models/faults/injection.hpp"
-#include "models/text.hpp"
 #include "parsers/console/tap_line.hpp"
-#include "parsers/temporal/console_patterns.hpp"
 
 namespace bootfarm {
 namespace {
@@ -25,7 +23,8 @@ ConsoleParser::ConsoleParser(const ConsoleRules& rules, bool live, std::vector<s
       withheld_(std::move(withheld)),
       lines_([this](const Line& line) { sift_line(line); }),
       typist_(out_, live),
-      stages_(rules, typist_, out_),
+      watched_(rules.watched, out_),
+      stages_(rules, typist_, watched_, out_),
       trouble_(rules, typist_, out_) {}
 
 Parsed ConsoleParser::parse(std::span<const StreamItem> items) {
@@ -181,16 +180,9 @@ void ConsoleParser::take_line(const Line& line) {
   if (line.finished() && rules_->profile.checks)
     if (auto tap = read_tap(line))
       out_.push(line.last_arrival(), line.number, std::move(*tap));
-  if (line.finished() && !rules_->watched.empty())
-    if (auto matches = match_patterns(rules_->watched, line); !matches.empty())
-      out_.push(line.last_arrival(), line.number,
-                event::Traced{{.kind = Record::Kind::console,
-                               .is_timed = line.last_arrival().exact,
-                               .time = line.last_arrival().at,
-                               .line = line.number,
-                               .text = std::string(clip(line.text, limits::signature_bytes)),
-                               .matches = std::move(matches)}});
   stages_.observe(line, acting_at_);
+  if (line.finished())
+    watched_.observe(line);
   typist_.observe(line, acting_at_);
   if (suspect && line.finished() && boots_.observe(line, stage, stages_.reached())) {
     trouble_.close();

@@ -40,6 +40,7 @@ private:
   EventQueue out_;
   LineAssembler lines_;
   Typist typist_;
+  PatternWatch watched_;
   StageTracker stages_;
   TroubleReader trouble_;
   BootTracker boots_;

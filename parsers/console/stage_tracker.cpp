@@ -7,8 +7,9 @@
 
 namespace bootfarm {
 
-StageTracker::StageTracker(const ConsoleRules& rules, Typist& typist, EventQueue& out)
-    : rules_(&rules), typist_(&typist), out_(&out) {
+StageTracker::StageTracker(const ConsoleRules& rules, Typist& typist, PatternWatch& watched,
+                           EventQueue& out)
+    : rules_(&rules), typist_(&typist), watched_(&watched), out_(&out) {
   if (!rules.markers.empty())
     seen_.resize(rules.markers.front().size());
 }
@@ -96,6 +97,7 @@ void StageTracker::observe(const Line& line, Duration now) {
 void StageTracker::reach(const Line& line, Span span, Duration now) {
   const Profile& profile = rules_->profile;
   const Stage& stage = profile.stages[stage_];
+  watched_->observe(line, span.end);
   out_->push(line.arrival(span.end), line.number, event::StageReached{stage_});
   used_id_ = line.id;
   used_end_ = span.end;

@@ -3,13 +3,14 @@
 #include "parsers/console/event_queue.hpp"
 #include "parsers/console/rules.hpp"
 #include "parsers/console/typist.hpp"
+#include "parsers/temporal/console_patterns.hpp"
 
 namespace bootfarm {
 
 /// Follows the markers through the stages, and then the shell checks, typing what each asks for.
 class StageTracker {
 public:
-  StageTracker(const ConsoleRules& rules, Typist& typist, EventQueue& out);
+  StageTracker(const ConsoleRules& rules, Typist& typist, PatternWatch& watched, EventQueue& out);
 
   void observe(const Line& line, Duration now);
 
@@ -28,6 +29,7 @@ private:
 
   const ConsoleRules* rules_;
   Typist* typist_;
+  PatternWatch* watched_;
   EventQueue* out_;
   size_t stage_ = 0;
   /// Which of the awaited stage's markers have come.

@@ -273,8 +273,9 @@ Typed ExpressionReader::compare(const Syntax& infix, std::string_view symbol, co
   if (symbol == "==")
     return {terms().make(Op::equal, left.id, right.id)};
   if (symbol == "!=")
-    return {terms().make(Op::disjunction, terms().make(Op::less, left.id, right.id),
-                         terms().make(Op::less, right.id, left.id))};
+    return {terms().both(
+        terms().both(terms().make(Op::defined, left.id), terms().make(Op::defined, right.id)),
+        terms().negate(terms().make(Op::equal, left.id, right.id)))};
   const bool is_arithmetic = binding_of(std::string(symbol)).level > 10;
   // "time(b) - time(a) < 5" would be nanoseconds.
   const auto is_bare = [&](const Typed& one) {

@@ -16,12 +16,16 @@ struct JsonTrace::State {
   using Element = simdjson::dom::element;
 
   const Specification* specification;
+  /// Or else propositions.
+  bool has_events;
   std::vector<Pattern> patterns;
   std::unordered_map<std::string_view, size_t> places;
   simdjson::dom::parser parser{limits::line_bytes * 2};
   Record record;
   std::bitset<limits::propositions> seen;
   std::optional<double> first_time;
+  /// By the guest's counter, and by the console's clock.
+  std::array<Duration, 2> latest_times{Duration::min(), Duration::min()};
 
   void set(std::string_view name) {
     if (const auto place = places.find(name); place != places.end())
@@ -47,10 +51,10 @@ struct JsonTrace::State {
         std::abs(seconds) < 1e8
             ? from_seconds(seconds - *first_time)
             : std::chrono::round<std::chrono::microseconds>(from_seconds(seconds - *first_time));
-    // The console's clock and the guest's may be mixed in one trace.
-    if (time < record.time && record.kind == Record::Kind::propositions)
+    Duration& latest = latest_times.at(record.is_on_run_clock() ? 1 : 0);
+    if (time < latest)
       throw InputError("the time goes back; sort the trace by time");
-    record.time = time;
+    latest = record.time = time;
     record.is_timed = true;
   }
 
@@ -77,7 +81,7 @@ struct JsonTrace::State {
   }
 
   void read_object(simdjson::dom::object fields) {
-    if (std::string_view name; fields["event"].get(name) == simdjson::SUCCESS)
+    if (std::string_view name; has_events && fields["event"].get(name) == simdjson::SUCCESS)
       read_event(fields, name);
     for (const auto [key, value] : fields) {
       if (key == "time")
@@ -86,6 +90,8 @@ struct JsonTrace::State {
         continue;
       else if (key == "true" && value.is_array())
         read_names(value.get_array().value_unsafe());
+      else if ((key == "true" || key == "event") && value.is_string())
+        set(value.get_string().value_unsafe());
       else if (value.is_bool() && value.get_bool().value_unsafe())
         set(key);
       else if (!value.is_bool() && (places.contains(key) || value.is_array()))
@@ -96,8 +102,9 @@ struct JsonTrace::State {
   }
 };
 
-JsonTrace::JsonTrace(const Specification& specification)
+JsonTrace::JsonTrace(const Specification& specification, bool has_events)
     : state_(new State{&specification,
+                       has_events,
                        {specification.patterns.begin(), specification.patterns.end()}}) {
   for (const std::string& name : specification.propositions)
     state_->places.emplace(name, state_->places.size());
@@ -122,6 +129,9 @@ const Record& JsonTrace::read(std::string_view line, uint64_t number) {
   else
     throw InputError(
         R"(this is no step of a trace; write one JSON array a line, such as ["request", "busy"] or [])");
+  if (state_->has_events && record.kind == Record::Kind::propositions)
+    throw InputError(
+        R"(this is no event; write one as in {"event": "run", "time": 0.25, "name": "a"})");
   state_->seen |= record.propositions;
   return record;
 }

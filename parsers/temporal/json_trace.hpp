@@ -12,7 +12,8 @@ public:
   /// How many readable bytes have to follow a line.
   static constexpr size_t padding = 64;
 
-  explicit JsonTrace(const Specification& specification);
+  /// A trace has either a guest's events or propositions.
+  JsonTrace(const Specification& specification, bool has_events);
   ~JsonTrace();
 
   /// Valid until the next call. Throws InputError, with no place in it.

@@ -119,6 +119,8 @@ private:
     const auto setting = options_->settings.find(name);
     if (setting == options_->settings.end())
       return value;
+    if (setting->second.empty())
+      statement.fail(fmt::format("'{}' is set to nothing; give it a value", name));
     if (value.text)
       return reader().text(setting->second);
     const SpecificationFile typed{"the setting " + name, setting->second};

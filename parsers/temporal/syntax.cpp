@@ -66,7 +66,7 @@ template <class Rule, Literal problem>
 using Need = sor<Rule, Refuse<problem>>;
 
 struct Comment
-    : sor<seq<sor<two<'/'>, one<'#'>>, until<eolf>>,
+    : sor<seq<sor<two<'/'>, one<'#'>>, star<not_one<'\r', '\n'>>>,
           seq<string<'/', '*'>, Need<until<string<'*', '/'>>, "this comment has no */">>> {};
 /// With the no-break space and the byte order mark.
 struct Gap : star<sor<space, utf8::one<0xa0, 0xfeff>, Comment>> {};
@@ -216,6 +216,8 @@ Syntax parse_formula(const SpecificationFile& file) {
 }
 
 Syntax parse_specification(const SpecificationFile& file) {
+  if (is_utf16(file.text))
+    throw LocatedError(file.path + " is UTF-16; save it as UTF-8");
   return grammar::read<grammar::File>(file);
 }
 

@@ -131,6 +131,15 @@ def test_a_decoded_trace_is_a_trace(farm):
     assert (again["signature"], again["time_s"]) == (first["signature"], first["time_s"])
 
 
+@pytest.mark.parametrize("line, words", [
+    ('{"Event": "ready", "name": "a"}', "t:3: this is no event"),
+    ('{"event": "ready", "name": "a", "time": 0.5}', "t:3: the time goes back"),
+])
+def test_a_doubtful_event_is_refused(farm, line, words):
+    farm.write("t", '# a title\n{"event": "create", "name": "a", "time": 1}\n' + line)
+    assert words in farm.refusal("monitor", "--spec", "deadline", "t")
+
+
 def test_every_hook_reports_on_freertos(farm):
     events = farm.all("monitor", "--decode", TRACES / "tour.log")
     assert {event["event"] for event in events} >= {

@@ -27,7 +27,7 @@ Specification specify(const std::string& pedl, const std::string& medl) {
 
 /// Of a script such as "create a 3, run a": a line a record, a millisecond apart from 1 ms on.
 std::vector<Record> records(const Specification& specification, const std::string& script) {
-  JsonTrace trace(specification);
+  JsonTrace trace(specification, true);
   std::vector<Record> all;
   std::istringstream lines("start 0 127," + script);
   for (std::string line; std::getline(lines, line, ',');) {
@@ -107,6 +107,7 @@ TEST_CASE("a task's events and states follow its records") {
                                           {"priority_changed(a)", "14"},
                                           {"exists(a)", "1"},
                                           {"!exists(a)", "17"},
+                                          {"!is_suspended(a)", "1 13"},
                                           {"is_running(a)", "3 5 8 11 16"},
                                           {"is_ready(a)", "1 4 7 10 13"},
                                           {"is_blocked(a)", "6"},
@@ -138,7 +139,7 @@ TEST_CASE("queues, mutexes, interrupts, the heap and marks have their events and
                                           {"entered(i)", "14"},
                                           {"left(any)", "16 17"},
                                           {"entered(-1) when in_interrupt(i)", "15"},
-                                          {"!in_interrupt(any)", "17"},
+                                          {"!in_interrupt(any)", "0 17"},
                                           {"allocated", "18"},
                                           {"allocation_failed", "19"},
                                           {"freed", "20"},
@@ -179,6 +180,8 @@ TEST_CASE("a console pattern captures numbers and texts") {
   CHECK(where(line, script) == "1 3 4");
   CHECK(where(fmt::format("value({}, 2) == 96", line), script) == "3");
   CHECK(where(fmt::format("value({}) == 'heat'", line), script) == "1 3");
+  CHECK(where(fmt::format("value({}) > 3 || value({}, 2) + 0 > 100", line, line), script) == "");
+  CHECK(where(fmt::format("value({}, 2) != 70", line), script) == "3 4");
   CHECK(where("stage('init')", "stage kernel, stage init") == "2");
 }
 
@@ -209,7 +212,8 @@ TEST_CASE("nothing is judged across a gap, or with two tasks of one name") {
   const std::string never = "import event B; property p = G !B;";
   CHECK(Checked(marks, never, "mark x, lost 0 3, mark y").result() == "unjudged");
   CHECK(Checked(marks, never, "mark y, lost 0 3").result() == "violated");
-  CHECK(Checked(marks, never, "create a, create b, name b").result() == "held");
+  CHECK(Checked(marks, never, "create a, create b").result() == "held");
+  CHECK(Checked(marks, never, "create a, ready A").result() == "unjudged");
   const Specification specification = specify(marks, never);
   Checker checker(specification);
   for (const uint32_t id : {1, 2})
@@ -310,6 +314,23 @@ TEST_CASE("a run is judged by its trace, wherever the lines land") {
       judge(watching("export event E; event E = allocated;", "import event E; property p = G !E;"),
             {bytes(1s, begun)})
           .signature == "the firmware has no hooks for heap");
+}
+
+TEST_CASE("a marker's line is judged alike, whenever its end arrives") {
+  const Profile by =
+      watching("export event A, B; event A = stage('ready'); event B = console('link up');",
+               "import event A, B; property p = G(A -> O B) & G(B -> X !B);");
+  for (const auto& [line, expected] : {std::pair{"link up, SYSTEM READY", "pass"},
+                                       {"SYSTEM READY, link up", "property_violation"}}) {
+    CHECK(verdict(by, to_init + line + "\n") == expected);
+    CHECK(verdict(judge(by, {bytes(1s, to_init + line), bytes(3s, "\n")})) == expected);
+  }
+}
+
+TEST_CASE("a deadline cannot hold on a console with no times") {
+  const Profile by = watching("export event B; event B = console('mounted');",
+                              "import event B; property p = B within 1s;");
+  CHECK(verdict(judge(by, {bytes(0s, to_init + "SYSTEM READY\n")})) == "parser_error");
 }
 
 TEST_CASE("a deadline on the console wakes a silent run, and the first cause wins") {
