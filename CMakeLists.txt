@@ -18,6 +18,7 @@ add_compile_definitions(_GLIBCXX_ASSERTIONS)
 
 find_package(Boost REQUIRED)
 find_package(CLI11 REQUIRED)
+find_package(Eigen3 REQUIRED)
 find_package(fmt REQUIRED)
 find_package(LibArchive REQUIRED)
 find_package(PkgConfig REQUIRED)
@@ -34,6 +35,7 @@ find_path(MSGPACK msgpack.hpp REQUIRED)
 pkg_check_modules(toml REQUIRED IMPORTED_TARGET tomlplusplus)
 find_library(BUDDY bdd REQUIRED)
 find_library(CAF_CORE caf_core REQUIRED)
+find_library(CAPSTONE capstone REQUIRED)
 find_library(ELF elf REQUIRED)
 find_library(RE2 re2 REQUIRED)
 find_library(ZSTD zstd REQUIRED)
@@ -64,8 +66,8 @@ function(add_layer name)
   target_link_libraries(${name} ${ARGN})
 endfunction()
 
-add_layer(models PUBLIC fmt::fmt Boost::headers PRIVATE ${BUDDY})
-add_layer(parsers PUBLIC models PRIVATE ${RE2} PkgConfig::toml yaml-cpp
+add_layer(models PUBLIC fmt::fmt Boost::headers PRIVATE ${BUDDY} Eigen3::Eigen)
+add_layer(parsers PUBLIC models PRIVATE ${CAPSTONE} ${ELF} ${RE2} PkgConfig::toml yaml-cpp
           nlohmann_json::nlohmann_json simdjson::simdjson taocpp::pegtl)
 add_layer(host PUBLIC parsers prometheus-cpp::pull PRIVATE Threads::Threads OpenSSL::Crypto LibArchive::LibArchive
           ZLIB::ZLIB ${ELF} ${ZSTD} nlohmann_json::nlohmann_json)
@@ -85,6 +87,22 @@ target_compile_definitions(bootfarm-clock PRIVATE _GNU_SOURCE)
 set_target_properties(bootfarm-clock PROPERTIES
                       LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/bootfarm)
 add_dependencies(bootfarm bootfarm-clock)
+
+# Linked with Valgrind, and under its licence, so it is a program of its own.
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+  pkg_check_modules(valgrind REQUIRED valgrind)
+  add_executable(bootfarm-tracer tracer/main.c tracer/repeatable.c tracer/states.c)
+  target_include_directories(bootfarm-tracer SYSTEM PRIVATE ${valgrind_INCLUDE_DIRS})
+  target_compile_definitions(bootfarm-tracer PRIVATE VGA_amd64 VGO_linux VGP_amd64_linux)
+  target_compile_options(bootfarm-tracer PRIVATE -O2 -fno-stack-protector -fno-builtin -fno-pie
+                         -fno-strict-aliasing -Wno-pedantic -Wno-conversion)
+  target_link_options(bootfarm-tracer PRIVATE -static -no-pie -nodefaultlibs -nostartfiles -s
+                      -u _start -Wl,-Ttext-segment=0x58000000)
+  target_link_libraries(bootfarm-tracer PRIVATE ${valgrind_LDFLAGS} gcc-sup-amd64-linux)
+  set_target_properties(bootfarm-tracer PROPERTIES
+                        RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/bootfarm)
+  add_dependencies(bootfarm bootfarm-tracer)
+endif()
 
 # The program finds its data in share/bootfarm, beside or above itself.
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share/bootfarm)

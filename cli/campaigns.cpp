@@ -77,16 +77,15 @@ Subject prepare_again(const CampaignFolder& folder, const Manifest& manifest,
                   name, verb, fmt::join(parts, ", ")));
 }
 
-OpenCampaign reopen_campaign(const CampaignFolder& folder) {
+OpenCampaign reopen_campaign(const CampaignFolder& folder,
+                             std::shared_ptr<const Experiment> experiment) {
   LiveFigures figures(folder.manifest());
   CampaignWriter writer = CampaignWriter::reopen(folder, [&](const JournalEntry& entry) {
     std::visit([&](const auto& record) { figures.add(record); }, entry);
   });
-  const auto experiment =
-      figures.tally.complete()
-          ? nullptr
-          : ready_to_run(prepare_again(folder, writer.manifest(), "resumed").experiment);
-  return {experiment, std::move(writer), std::move(figures)};
+  if (!experiment && !figures.tally.complete())
+    experiment = ready_to_run(prepare_again(folder, writer.manifest(), "resumed").experiment);
+  return {std::move(experiment), std::move(writer), std::move(figures)};
 }
 
 Manifest draft_manifest(const ProfileSource& source, const Profile& profile,

@@ -19,8 +19,9 @@ Subject prepare_subject(ProfileSource source, std::optional<RecordedInputs> reco
 Subject prepare_again(const CampaignFolder& folder, const Manifest& manifest,
                       std::string_view verb);
 
-/// Without an experiment if it is complete.
-OpenCampaign reopen_campaign(const CampaignFolder& folder);
+/// Unless an experiment is given, it is prepared again, or left out if the campaign is complete.
+OpenCampaign reopen_campaign(const CampaignFolder& folder,
+                             std::shared_ptr<const Experiment> experiment = {});
 
 /// What is known of a campaign before its first run, whatever its target.
 Manifest draft_manifest(const ProfileSource& source, const Profile& profile,

@@ -220,6 +220,30 @@ void declare(Flags flags, MonitorArguments& to) {
       .json(to.json);
 }
 
+void declare(Flags flags, MechanismArguments& to) {
+  flags
+      .operand("STUDY", to.words,
+               "A TOML file, small, debian or a study's folder; before it perhaps one step: trace, "
+               "spectra, inject, run, classify, cluster, reliability or mutant")
+      .value("-o,--output", "DIR", to.folder, "The study's folder (default: a new one under runs/)")
+      .repeated("--set", "KEY=VALUE", to.overrides,
+                "Override a key of the study, as in k=4 or clusters=2")
+      .value("--states", "PROGRAM/INPUT", to.states, "Print one golden run's states as CSV")
+      .value("--run", "N", to.run, "With mutant: run this one by itself")
+      .value("--save", "FILE", to.save, "With mutant: write its executable instead")
+      .flag("--no-sandbox", to.no_sandbox, "Let mutants write your files and reach the network")
+      .farm(to.farm);
+}
+
+void declare(Flags flags, GrowthArguments& to) {
+  flags
+      .operand("FILE", to.file,
+               "Times between failures, as a list or a table; - for standard input")
+      .value("--column", "NAME", to.column, "The table's column, by its heading or its number")
+      .flag("--cumulative", to.cumulative, "The times count from the start")
+      .json(to.json);
+}
+
 void declare(Flags flags, PlanArguments& to) {
   flags.value("PROFILE", "", to.profile, "Take the gate from this profile")
       .value("--p-min", "P", to.p_min, "The pass probability to show (default: 0.99)")
@@ -358,6 +382,11 @@ Exit dispatch(int argc, const char* const* argv) {
       "monitor", "Check temporal properties on a trace", monitor_command,
       {"monitor --spec mission serial.log", "monitor --ltl 'G(request -> F reply)' trace.jsonl",
        "monitor --spec mission --header >bootfarm_hooks.h"});
+  line.add("mechanism", "Study how programs fail when they have a bug", mechanism_command,
+           {"mechanism small -o runs/small", "mechanism spectra runs/small --set k=4",
+            "mechanism study.toml --format html >study.html"});
+  line.add("growth", "Estimate the faults that are left, from times between failures",
+           growth_command, {"growth failures.csv"});
   line.add(
       "plan", "Work out how many runs it takes", plan_command,
       {"plan --p-min 0.999", "plan gateway.toml --for 8h", "plan --failure-rate 1/300 -n 500"});

@@ -153,6 +153,25 @@ struct MonitorArguments {
   bool json = false;
 };
 
+struct MechanismArguments {
+  /// Perhaps a step, and then a study or its folder.
+  Words words;
+  Words overrides;
+  Typed folder;
+  Typed states;
+  Typed run;
+  Typed save;
+  bool no_sandbox = false;
+  FarmArguments farm;
+};
+
+struct GrowthArguments {
+  std::string file;
+  Typed column;
+  bool cumulative = false;
+  bool json = false;
+};
+
 struct PlanArguments {
   Typed profile;
   Words overrides;
@@ -212,6 +231,10 @@ Exit export_command(const ExportArguments& arguments);
 Exit log_command(const LogArguments& arguments);
 Exit check_command(const CheckArguments& arguments);
 Exit monitor_command(const MonitorArguments& arguments);
+Exit mechanism_command(const MechanismArguments& arguments);
+/// `report`, for the folder of a `mechanism`.
+Exit report_study(const std::string& path, const FarmArguments& farm);
+Exit growth_command(const GrowthArguments& arguments);
 Exit plan_command(const PlanArguments& arguments);
 Exit init_command(const InitArguments& arguments);
 Exit doctor_command(const DoctorArguments& arguments);

@@ -189,8 +189,11 @@ Exit Conductor::report(const Ending& ending, const std::vector<CampaignFolder>& 
 }
 
 Exit Conductor::report(const Ending& ending, const Merges& merges, Scope scope) const {
-  const Decision decision = print_reports(merges, format_, scope);
-  const Exit exit = explain(ending).value_or(exit_for(decision));
+  return finish(ending, exit_for(print_reports(merges, format_, scope)));
+}
+
+Exit Conductor::finish(const Ending& ending, Exit exit) const {
+  exit = explain(ending).value_or(exit);
   if (linger_ && !is_stop_requested()) {
     say("the final metrics stay up for " + format_duration(*linger_));
     for (const auto end = Clock::now() + *linger_; Clock::now() < end && !is_stop_requested();)

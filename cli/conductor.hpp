@@ -35,6 +35,8 @@ public:
   Exit report(const Ending& ending, const Merges& merges, Scope scope) const;
   /// The same, for each campaign by itself.
   Exit report(const Ending& ending, const std::vector<CampaignFolder>& folders) const;
+  /// All but the reports. `exit` stands unless the farm stopped early.
+  Exit finish(const Ending& ending, Exit exit) const;
 
 private:
   Ending follow(Farm& farm, const std::vector<OpenCampaign>& campaigns);

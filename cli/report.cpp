@@ -2,6 +2,7 @@
 
 #include "cli/conductor.hpp"
 #include "cli/terminal.hpp"
+#include "host/mechanism/study_folder.hpp"
 #include "models/errors.hpp"
 
 namespace bootfarm {
@@ -64,6 +65,9 @@ Exit report_command(const ReportArguments& arguments) {
   const FarmArguments& farm = arguments.farm;
   if (!arguments.follow && (farm.metrics || farm.metrics_file || farm.time_limit))
     throw InputError("--metrics, --metrics-file and --time-limit go with --follow; add that");
+  if (!arguments.follow && arguments.folders.size() == 1 &&
+      mechanism::StudyFolder{arguments.folders.front()}.exists())
+    return report_study(arguments.folders.front(), farm);
   Conductor conductor(farm);
   const Ending ending = arguments.follow ? follow(arguments.folders, conductor) : Ending{};
   return conductor.report(ending, require_merges(arguments.folders), Scope::campaign);

@@ -2,6 +2,7 @@
 #include "cli/campaigns.hpp"
 #include "cli/terminal.hpp"
 #include "host/bisect/hunt_folder.hpp"
+#include "host/mechanism/study_folder.hpp"
 #include "host/system.hpp"
 
 namespace bootfarm {
@@ -9,6 +10,8 @@ namespace bootfarm {
 Exit resume_command(const ResumeArguments& arguments) {
   if (HuntFolder::exists(arguments.folder))
     return resume_hunt(arguments);
+  if (mechanism::StudyFolder{arguments.folder}.exists())
+    return mechanism_command({.words = {arguments.folder}, .farm = arguments.farm});
   Conductor conductor(arguments.farm);
   const auto folders = require_campaigns(arguments.folder);
   std::vector<OpenCampaign> campaigns;

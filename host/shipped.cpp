@@ -68,6 +68,11 @@ void load_specifications(ProfileSource& source) {
   }
 }
 
+ProfileSource load_study_source(const std::string& name, std::vector<std::string> overrides) {
+  const fs::path path = own_or_shipped(name, {}, "study", "config/studies", ".toml");
+  return {path, read_file(path, limits::profile_bytes), std::move(overrides)};
+}
+
 ProfileSource load_profile_source(const std::string& name, std::vector<std::string> overrides) {
   const fs::path path = own_or_shipped(name, {}, "profile", "config", ".toml");
   const char* output = secure_getenv("BOOTFARM_OUTPUT");

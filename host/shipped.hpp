@@ -13,6 +13,9 @@ fs::path library_folder();
 /// A profile file, or else a shipped profile of that name.
 ProfileSource load_profile_source(const std::string& name, std::vector<std::string> overrides);
 
+/// The same for a study of failure mechanisms.
+ProfileSource load_study_source(const std::string& name, std::vector<std::string> overrides);
+
 /// Reads the specifications that the profile names now.
 void load_specifications(ProfileSource& source);
 

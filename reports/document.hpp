@@ -46,7 +46,7 @@ struct Plot {
     bool counts = false;
   };
 
-  enum class Ink : uint8_t { first, second, bad };
+  enum class Ink : uint8_t { first, second, bad, fourth, fifth, sixth, seventh, eighth };
 
   struct Point {
     double x = 0;

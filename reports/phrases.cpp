@@ -69,4 +69,17 @@ std::string quote_lines(std::string_view excerpt, size_t lines, bool from_start)
   return text;
 }
 
+std::string csv_cell(std::string_view raw) {
+  std::string text = printable(raw);
+  if (const auto content = trim(text);
+      !content.empty() && std::string_view("=+-@").find(content.front()) != std::string_view::npos)
+    text.insert(0, "'");
+  if (text.find_first_of(",;\"\n") == std::string::npos)
+    return text;
+  std::string quoted = "\"";
+  for (const char c : text)
+    quoted.append(c == '"' ? 2 : 1, c);
+  return quoted + "\"";
+}
+
 } // namespace bootfarm

@@ -31,4 +31,7 @@ std::vector<std::string_view> some_lines(std::string_view excerpt, size_t lines,
 /// The same, indented.
 std::string quote_lines(std::string_view excerpt, size_t lines, bool from_start);
 
+/// Quoted by RFC 4180, and never a formula to a spreadsheet.
+std::string csv_cell(std::string_view raw);
+
 } // namespace bootfarm

@@ -176,6 +176,7 @@ Captured attend(const LaunchSpec& spec, const Attendance& attendance) {
   process.input = {};
   const auto start = std::chrono::steady_clock::now();
   Captured captured;
+  std::string piece(64 * limits::kib, '\0');
   std::array<pollfd, 2> pipes{
       {{process.output.get(), POLLIN, 0}, {process.messages.get(), POLLIN, 0}}};
   while (pipes[0].fd >= 0 || pipes[1].fd >= 0) {
@@ -191,7 +192,6 @@ Captured attend(const LaunchSpec& spec, const Attendance& attendance) {
     if (poll(pipes.data(), pipes.size(), 200) == 0 && has_ended)
       break;
     for (pollfd& pipe : pipes) {
-      std::array<char, 4096> piece{};
       const ssize_t count = read(pipe.fd, piece.data(), piece.size());
       const std::string_view bytes(piece.data(), static_cast<size_t>(std::max<ssize_t>(count, 0)));
       const bool is_output = &pipe == pipes.data();

@@ -6,7 +6,7 @@
 
 namespace bootfarm {
 
-/// A figure with its two-sided bootstrap interval.
+/// A figure with its two-sided interval.
 struct Estimate {
   double value = 0;
   double low = 0;

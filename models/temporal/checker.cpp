@@ -31,7 +31,8 @@ void Checker::add(const Record& record) {
   if (clock == guest && record.time > due_[guest])
     expire(guest, record.time);
   now_[clock] = std::max(now_[clock], record.time);
-  has_times_[clock] |= record.is_timed && record.kind != Record::Kind::start;
+  has_times_[clock] |= record.is_timed && record.kind != Record::Kind::start &&
+                       (clock == guest || record.time > Duration{});
   if (record.kind == Record::Kind::propositions)
     world_.forget_change();
   else if (auto problem = world_.apply(record))
@@ -153,7 +154,7 @@ void Checker::remove_object(double key) {
 void Checker::close(size_t property, const PropertyMonitor& monitor) {
   Watched& watched = watched_[property];
   watched.was_triggered = watched.was_triggered || monitor.was_triggered();
-  if (monitor.due().at != Duration::max() && !has_times_[watched.clock])
+  if (monitor.due().at != Duration::max() && !has_times_[watched.clock] && !watched.untimed_line)
     watched.untimed_line = std::max<uint64_t>(line_, 1);
   if (monitor.has_failed() || monitor.holds_at_end() || watched.untimed_line)
     return;

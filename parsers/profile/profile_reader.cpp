@@ -13,14 +13,6 @@
 namespace bootfarm {
 namespace {
 
-std::string read_name(const Value& value) {
-  std::string name = value.text();
-  if (trim(name).empty() || name.size() > 100 || printable(name) != name ||
-      name.find('\n') != std::string::npos)
-    value.fail("a name is one line of 1 to 100 characters");
-  return name;
-}
-
 std::string read_typed(const Value& value) {
   std::string text = value.text();
   if (shell_quote(text).size() > limits::typed_line_bytes)
@@ -34,7 +26,7 @@ std::string read_typed(const Value& value) {
 Stage read_stage(const Value& value) {
   const Table table(value, "[[stage]]",
                     {"name", "marker", "markers", "deadline", "forbid", "send", "echo"});
-  Stage stage{.name = read_name(table.require("name", R"("ready")"))};
+  Stage stage{.name = table.require("name", R"("ready")").label()};
   const auto several = table.find("markers");
   if (several && table.find("marker"))
     several->fail("give either marker or markers");
@@ -65,7 +57,7 @@ void read_stages(const Table& top, Profile& profile) {
 
 Rule read_rule(const Value& value, const Profile& profile) {
   const Table table(value, "[[rule]]", {"name", "pattern", "class", "stage"});
-  Rule rule{read_name(table.require("name", R"("ubi-corrupt")")),
+  Rule rule{table.require("name", R"("ubi-corrupt")").label(),
             table.require("pattern", "'UBIFS error'").pattern()};
   table.read("class", rule.failure_class, &Value::name<FailureClass>);
   table.read("stage", rule.stage,
@@ -163,7 +155,7 @@ KnownBug read_known(const Value& value) {
   const Value signature = table.require("signature", R"("NULL pointer dereference in probe")");
   if (trim(signature.text()).empty())
     signature.fail("an empty signature would excuse every failure; copy one from a report");
-  return {signature.text(), read_name(table.require("ticket", R"("BUG-123")")),
+  return {signature.text(), table.require("ticket", R"("BUG-123")").label(),
           table.require("rate", "0.02").share()};
 }
 
@@ -175,7 +167,7 @@ Profile read_profile(const ProfileSource& source) {
                   {"name", "target", "stage", "rule", "console", "checks", "gate", "compare",
                    "known", "fault", "monitor"});
   Profile profile{.name = printable(std::filesystem::path(source.path).stem().string())};
-  top.read("name", profile.name, read_name);
+  top.read("name", profile.name, &Value::label);
   profile.origins[""] = source.path;
   if (const auto target = top.find("target"))
     read_target(*target, profile);

@@ -63,6 +63,20 @@ std::vector<std::string> Value::texts() const {
   return result;
 }
 
+std::vector<std::string> Value::words() const {
+  if (!node_->is_array() && text().find(' ') != std::string::npos)
+    fail(R"(no shell splits this text; write a list of words, as in ["first", "second"])");
+  return texts();
+}
+
+std::string Value::label() const {
+  std::string name = text();
+  if (trim(name).empty() || name.size() > 100 || printable(name) != name ||
+      name.find('\n') != std::string::npos)
+    fail("a name is one line of 1 to 100 characters");
+  return name;
+}
+
 std::string Value::pattern() const {
   std::string source = text();
   if (source.find_first_of("\n\r\b") != std::string::npos)

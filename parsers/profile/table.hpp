@@ -28,6 +28,10 @@ public:
   std::vector<Value> list() const;
   std::string text() const;
   std::vector<std::string> texts() const;
+  /// For a program: a list, which no shell splits.
+  std::vector<std::string> words() const;
+  /// A name that reports show.
+  std::string label() const;
   std::string pattern() const;
   std::vector<std::string> patterns() const;
   bool flag() const;

@@ -47,12 +47,6 @@ bool read_network(const Value& value) {
   return value.choice({"none", "off", "false", "isolated", "restricted", "user", "on", "true"}) > 2;
 }
 
-std::vector<std::string> read_words(const Value& value) {
-  if (!value.node().is_array() && value.text().find(' ') != std::string::npos)
-    value.fail(R"(no shell splits this text; write a list of words, as in ["first", "second"])");
-  return value.texts();
-}
-
 void read_qemu(const Table& table, Target& target) {
   target.arch = read_arch(table.require("arch", R"("aarch64", or give a command instead)"));
   table.read("reference", target.reference, &Value::flag);
@@ -69,7 +63,7 @@ void read_qemu(const Table& table, Target& target) {
   table.read("network", target.network, read_network);
   table.read("kvm", target.kvm, &Value::flag);
   table.read("qemu", target.qemu, &Value::text);
-  table.read("args", target.args, read_words);
+  table.read("args", target.args, &Value::words);
   table.read("symbols", target.symbols, &Value::text);
   for (const Value& disk : table.list("disk"))
     target.disks.push_back(read_disk(disk));
@@ -88,7 +82,7 @@ void fit_microcontroller(const Table& table, Profile& profile) {
 }
 
 void read_command(const Table& table, const Value& command, Target& target) {
-  target.command = read_words(command);
+  target.command = command.words();
   if (target.command.empty() || target.command.front().empty())
     command.fail(R"(name a program, as in ["./listen", "/dev/ttyUSB0"])");
   table.read("inputs", target.inputs, &Value::texts);

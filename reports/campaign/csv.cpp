@@ -2,30 +2,17 @@
 
 #include "models/text.hpp"
 #include "reports/campaign/report.hpp"
+#include "reports/phrases.hpp"
 
 namespace bootfarm {
 namespace {
-
-/// Quoted by RFC 4180, and never a formula to a spreadsheet.
-std::string cell(std::string_view raw) {
-  std::string text = printable(raw);
-  if (const auto content = trim(text);
-      !content.empty() && std::string_view("=+-@").find(content.front()) != std::string_view::npos)
-    text.insert(0, "'");
-  if (text.find_first_of(",;\"\n") == std::string::npos)
-    return text;
-  std::string quoted = "\"";
-  for (const char c : text)
-    quoted.append(c == '"' ? 2 : 1, c);
-  return quoted + "\"";
-}
 
 std::string fault_cell(const Manifest& manifest, unsigned chosen) {
   std::string text;
   for (size_t i = 0; i < manifest.faults.size(); ++i)
     if ((chosen >> i & 1U) != 0)
       text += (text.empty() ? "" : " ") + manifest.faults[i];
-  return text.empty() ? text : cell(text);
+  return text.empty() ? text : csv_cell(text);
 }
 
 } // namespace
@@ -35,7 +22,7 @@ std::string csv_header(const std::vector<std::string>& stages) {
       "run,seed,verdict,class,stage,time_s,observed_s,signature,counted,profile,launched_s,load,"
       "faults,faults_fired";
   for (const auto& stage : stages)
-    header += "," + cell("stage_" + stage + "_s");
+    header += "," + csv_cell("stage_" + stage + "_s");
   return header + "\n";
 }
 
@@ -48,9 +35,9 @@ void csv_rows(const Series& series, const std::vector<std::string>& stages,
   for (const auto& stage : stages)
     places.push_back(static_cast<size_t>(std::find(own.begin(), own.end(), stage) - own.begin()));
   for (const auto& stage : own)
-    stage_cells.push_back(cell(stage));
+    stage_cells.push_back(csv_cell(stage));
   const std::string faults = fault_cell(series.manifest(), ~0U);
-  const std::string profile = cell(series.manifest().profile);
+  const std::string profile = csv_cell(series.manifest().profile);
 
   std::string text;
   const auto out = std::back_inserter(text);
@@ -62,8 +49,9 @@ void csv_rows(const Series& series, const std::vector<std::string>& stages,
                    to_seconds(row.time));
     if (row.observed >= Duration{})
       fmt::format_to(out, "{:.6f}", to_seconds(row.observed));
-    fmt::format_to(out, ",{},{},{},{:.3f},{:.2f}", group != nullptr ? cell(group->signature) : "",
-                   row.counted, profile, to_seconds(row.launched), row.load);
+    fmt::format_to(out, ",{},{},{},{:.3f},{:.2f}",
+                   group != nullptr ? csv_cell(group->signature) : "", row.counted, profile,
+                   to_seconds(row.launched), row.load);
     fmt::format_to(out, ",{},{}", faults, fault_cell(series.manifest(), row.fired));
     for (const size_t place : places) {
       text += ',';

@@ -47,6 +47,8 @@ pre { margin: .4rem 0; padding: .6rem; background: var(--panel); white-space: pr
 code { user-select: all }
 svg { width: 100%; font-size: 11px }
 .first { color: var(--first) } .second { color: var(--second) } .bad { color: var(--reject) }
+.fourth { color: var(--accept) } .fifth { color: var(--inconclusive) } .sixth { color: #0f9ba8 }
+.seventh { color: #d6569f } .eighth { color: var(--faint) }
 rect, circle, .legend { fill: currentColor }
 polyline { fill: none; stroke: currentColor; stroke-width: 1.8; stroke-linejoin: round }
 .note { fill: var(--faint) } .grid { stroke: var(--line) }

@@ -18,7 +18,8 @@ std::string pixels(double value) {
 }
 
 std::string ink_class(Plot::Ink ink) {
-  return std::array{"first", "second", "bad"}.at(static_cast<size_t>(ink));
+  return std::array{"first", "second", "bad", "fourth", "fifth", "sixth", "seventh", "eighth"}.at(
+      static_cast<size_t>(ink));
 }
 
 /// Maps one axis onto the picture.

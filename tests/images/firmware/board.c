@@ -45,11 +45,21 @@ static long called(const char* function, const char* task) {
   return pdPASS;
 }
 
-void vTaskSuspend(TaskHandle_t task) { called("board: suspend ", task); }
-void vTaskResume(TaskHandle_t task) { called("board: resume ", task); }
-long xTaskAbortDelay(TaskHandle_t task) { return called("board: abort delay ", task); }
-void vTaskSuspendAll(void) { ++scheduler_holds; }
-long xTaskResumeAll(void) { return --scheduler_holds; }
+void vTaskSuspend(TaskHandle_t task) {
+  called("board: suspend ", task);
+}
+void vTaskResume(TaskHandle_t task) {
+  called("board: resume ", task);
+}
+long xTaskAbortDelay(TaskHandle_t task) {
+  return called("board: abort delay ", task);
+}
+void vTaskSuspendAll(void) {
+  ++scheduler_holds;
+}
+long xTaskResumeAll(void) {
+  return --scheduler_holds;
+}
 
 void vTaskPrioritySet(TaskHandle_t task, unsigned priority) {
   called(priority == 5 ? "board: priority 5 " : "board: another priority ", task);
@@ -74,6 +84,8 @@ static void on_uart(void) {
 static void on_reset(void) {
   REGISTER(uart + 16) = 16;
   REGISTER(uart + 8) = 0xb;
+  // QEMU 7.2 looks for input again only after a read, or at a timer, and this board has none.
+  (void)REGISTER(uart);
   REGISTER(timer + 8) = UINT32_MAX;
   REGISTER(timer) = 1;
   REGISTER(0xe000e100) = 1 | 1 << 9;
@@ -102,4 +114,5 @@ static void on_reset(void) {
 }
 
 // NOLINTNEXTLINE(performance-no-int-to-ptr): the first entry is the stack.
-__attribute__((section(".vectors"))) void (*const vectors[])(void) = {(void (*)(void))0x20100000, on_reset, [16] = on_uart};
+__attribute__((section(".vectors"))) void (*const vectors[])(void) = {(void (*)(void))0x20100000,
+                                                                      on_reset, [16] = on_uart};

@@ -1,0 +1,116 @@
+#include "host/mechanism/runs.hpp"
+
+#include <fmt/format.h>
+
+#include "host/mechanism/state_file.hpp"
+#include "host/mechanism/traced_run.hpp"
+#include "models/errors.hpp"
+#include "parsers/profile/profile_reader.hpp"
+
+namespace bootfarm::mechanism {
+namespace {
+
+/// Why a run cannot serve as a golden one.
+std::optional<std::string> flaw_of(const TracedRun& run, uint64_t states) {
+  if (run.last && (run.last->width & (trace_made_thread | trace_made_process)) != 0)
+    return fmt::format(
+        "it is not repeatable, since it starts a {}; give it options that keep it to one",
+        (run.last->width & trace_made_thread) != 0 ? "thread" : "process");
+  if (run.last && run.last->condition == trace_out_of_output)
+    return "it writes more than limits.output; raise that, or give it a smaller input";
+  if (run.end.ran_away)
+    return fmt::format("it runs for more than limits.time or {} states; give it a smaller input",
+                       limits::golden_states);
+  const std::string said = run.messages.empty() ? "" : ":\n" + run.messages;
+  if (states == 0)
+    return "its own code never runs; if it lacks a library, add that one's folder to `readable`" +
+           said;
+  if (run.end.status > 128)
+    return fmt::format(
+        "signal {} ends it with no fault injected; give it an input that it can take{}",
+        run.end.status - 128, said);
+  if (!run.last)
+    return "it hands over to another program; study that one" + said;
+  return std::nullopt;
+}
+
+} // namespace
+
+Golden record_golden(const StudyFolder& folder, const Study& study, size_t pair) {
+  const size_t program = study.pairs[pair].program;
+  const auto refuse = [&](std::string_view why) {
+    fs::remove(folder.states_file(pair));
+    throw InputError(fmt::format("{} cannot be studied: {}", study.pairs[pair].name, why));
+  };
+  const std::string executable = read_file(folder.program_file(program), limits::program_bytes);
+  fs::create_directories(folder.states_file(pair).parent_path());
+  StateWriter writer(folder.states_file(pair));
+  Golden golden;
+  const TracedRun first = trace_run(
+      folder, study, pair, executable, limits::golden_states,
+      [&](States states) {
+        writer.add(states);
+        golden.states += states.size();
+      },
+      [&](uint64_t from, uint64_t to) { golden.cover(from, to); });
+  if (const auto flaw = flaw_of(first, golden.states))
+    refuse(*flaw);
+  writer.finish();
+  golden.end = first.end;
+  golden.blocks = first.last.value().value;
+
+  StateReader reader(folder.states_file(pair));
+  ErrorFinder finder([&] { return reader.next(); });
+  const TracedRun second = trace_run(folder, study, pair, executable, limits::golden_states,
+                                     [&](States states) { finder.add(states); });
+  const FirstError error = finder.finish();
+  const std::string_view advice =
+      (first.last.value().width & trace_read_host) != 0
+          ? "it reads /proc or /sys, so give it options that do without them"
+          : "look for what it takes from outside, such as its process id or a file that changes";
+  if (error.type != ErrorType::none)
+    refuse(fmt::format("it is not repeatable: two runs differ in {} at state {}, in {}; {}",
+                       name_of(error.type), error.state + 1,
+                       folder.code(program).function_at(error.address), advice));
+  if (failure_between(golden.end, second.end) != FailureType::none)
+    refuse(fmt::format("it is not repeatable: two runs differ in their output; {}", advice));
+  folder.save(pair, golden);
+  return golden;
+}
+
+MutantResult run_mutant(const StudyFolder& folder, const Study& study, const Mutant& mutant) {
+  const auto golden = folder.golden(mutant.pair);
+  if (!golden)
+    throw InputError("a golden run is missing; make it with `bootfarm mechanism trace`");
+  StateReader reader(folder.states_file(mutant.pair));
+  ErrorFinder finder([&] { return reader.next(); });
+  const TracedRun run = trace_run(
+      folder, study, mutant.pair, folder.mutated(study.pairs.at(mutant.pair).program, mutant.site),
+      golden->blocks * study.limits.slowdown, [&](States states) { finder.add(states); });
+  return {finder.finish(), failure_between(golden->end, run.end), finder.count(), run.end.status};
+}
+
+ProfileSource mutant_profile(const StudyFolder& folder) {
+  // The run keeps its own limit, so this deadline is only for a host that stands still.
+  std::string text = fmt::format(
+      "name = 'mutants'\n[target]\ncommand = ['bootfarm']\n"
+      "[[stage]]\nname = 'judged'\nmarker = '^{}.*}}$'\ndeadline = '365d'\n",
+      result_marker);
+  for (size_t failure = 1; failure < names<FailureType>.size(); ++failure)
+    text += fmt::format(
+        "[[rule]]\nname = '{0}'\npattern = '\"failure\":\"{0}\"'\nclass = 'check_failed'\n",
+        names<FailureType>.at(failure));
+  return {folder.study_file().string(), text};
+}
+
+Experiment mutant_experiment(const StudyFolder& folder, const Study& study) {
+  Experiment experiment{std::make_shared<const ConsoleRules>(read_profile(mutant_profile(folder)))};
+  experiment.base.argv = {fs::read_symlink("/proc/self/exe"), "mechanism", "mutant",
+                          fs::absolute(folder.path)};
+  if (!study.is_sandboxed)
+    experiment.base.argv.emplace_back("--no-sandbox");
+  experiment.ingredients = {{"study", study.fingerprint}};
+  return experiment;
+}
+
+} // namespace bootfarm::mechanism

@@ -1,0 +1,233 @@
+#include "host/mechanism/traced_run.hpp"
+
+#include <fcntl.h>
+
+#include <set>
+
+#include <fmt/core.h>
+
+#include "host/process/spawn.hpp"
+#include "host/shipped.hpp"
+#include "models/errors.hpp"
+#include "models/text.hpp"
+#include "parsers/mechanism/executable.hpp"
+
+namespace bootfarm::mechanism {
+namespace {
+
+using Arguments = std::vector<std::string>;
+
+// Valgrind's own code and tables.
+constexpr uint64_t tracer_memory = 400 * limits::mib;
+
+void extend(Arguments& words, const Arguments& more) {
+  words.insert(words.end(), more.begin(), more.end());
+}
+
+/// Only the system's libraries are there. The whole root, even if read-only, would bring its
+/// sockets.
+Arguments sandbox() {
+  Arguments words{require_tool("bwrap", "bubblewrap"),
+                  "--unshare-all",
+                  "--die-with-parent",
+                  "--new-session",
+                  "--cap-drop",
+                  "ALL",
+                  "--hostname",
+                  "bootfarm",
+                  "--proc",
+                  "/proc",
+                  "--remount-ro",
+                  "/proc",
+                  "--dev",
+                  "/dev",
+                  "--remount-ro",
+                  "/dev"};
+  for (const char* path :
+       {"/usr", "/bin", "/lib", "/lib64", "/etc/ld.so.cache", "/etc/alternatives"})
+    extend(words, {"--ro-bind-try", path, path});
+  // Valgrind would read them at each start.
+  if (fs::is_directory("/usr/lib/debug"))
+    extend(words, {"--tmpfs", "/usr/lib/debug", "--remount-ro", "/usr/lib/debug"});
+  return words;
+}
+
+/// Holds `work`, in which the program starts, `tmp`, and its standard streams.
+struct Scratch {
+  fs::path path;
+
+  explicit Scratch(const fs::path& parent) {
+    fs::create_directories(parent);
+    std::string pattern = fs::absolute(parent / "XXXXXX");
+    if (mkdtemp(pattern.data()) == nullptr)
+      throw HostError(describe_errno("cannot make a folder in " + parent.string()));
+    path = pattern;
+  }
+  Scratch(const Scratch&) = delete;
+  Scratch& operator=(const Scratch&) = delete;
+  ~Scratch() { remove_scratch(path); }
+};
+
+Arguments command_for(const Study& study, size_t pair, const Code& code, const fs::path& scratch,
+                      uint64_t most_blocks) {
+  fs::path tracer = library_folder() / "bootfarm-tracer";
+  if (!fs::exists(tracer))
+    throw HostError(
+        "the tracer is missing; it is built on x86-64 hosts, with Valgrind's libraries");
+  Arguments words;
+  if (study.is_sandboxed) {
+    words = sandbox();
+    for (const std::string& path : study.readable)
+      extend(words, {"--ro-bind", path, path});
+    extend(words,
+           {"--ro-bind", std::exchange(tracer, "/tracer"), "/tracer", "--bind", scratch, "/scratch",
+            "--symlink", "scratch/tmp", "/tmp", "--remount-ro", "/", "--chdir", "/scratch/work"});
+  }
+  const RunLimits& limits = study.limits;
+  extend(words, {"/usr/bin/prlimit",
+                 "--core=0",
+                 "--nofile=256",
+                 "--stack=8388608",
+                 fmt::format("--as={}", limits.memory_bytes + tracer_memory),
+                 fmt::format("--fsize={}", limits.output_bytes + limits::mib),
+                 "/usr/bin/env",
+                 "-i",
+                 "PATH=/usr/bin:/bin",
+                 "TMPDIR=../tmp",
+                 "VALGRIND_LAUNCHER=none",
+                 tracer,
+                 "--tool=bootfarm",
+                 "-q",
+                 "--vgdb=no",
+                 "--command-line-only=yes",
+                 "--num-transtab-sectors=4",
+                 "--input=../stdin",
+                 "--output=../stdout",
+                 fmt::format("--entry={}", code.entry),
+                 fmt::format("--text={}", code.address),
+                 fmt::format("--text-size={}", code.bytes.size()),
+                 fmt::format("--most-blocks={}", most_blocks),
+                 fmt::format("--most-output={}", limits.output_bytes),
+                 "./program"});
+  extend(words, study.pairs[pair].args);
+  return words;
+}
+
+void open_up(const fs::path& folder) {
+  std::error_code ignored;
+  fs::permissions(folder, fs::perms::owner_all, fs::perm_options::add, ignored);
+  for (fs::recursive_directory_iterator entry(folder, ignored), end; entry != end;
+       entry.increment(ignored))
+    if (!entry->is_symlink(ignored))
+      fs::permissions(entry->path(), fs::perms::owner_all, fs::perm_options::add, ignored);
+}
+
+/// Links are never followed, since the program chose where they lead.
+std::string hash_outputs(const fs::path& scratch) {
+  open_up(scratch);
+  std::set<std::string> entries;
+  std::error_code too_deep;
+  for (fs::recursive_directory_iterator entry(scratch, too_deep), end; entry != end;
+       entry.increment(too_deep)) {
+    const std::string name = entry->path().lexically_relative(scratch);
+    if (name != "work/program" && !name.starts_with("tmp/"))
+      entries.insert(
+          name + '\0' +
+          (fs::is_regular_file(entry->symlink_status()) ? sha256_of_file(entry->path()) : ""));
+  }
+  Sha256 hash;
+  for (const std::string& entry : entries)
+    hash.add(entry);
+  return hash.hex();
+}
+
+/// Cuts the tracer's bytes into records, and sorts those.
+class RecordReader {
+public:
+  RecordReader(const std::function<void(States)>& take,
+               const std::function<void(uint64_t, uint64_t)>& cover)
+      : take_(&take), cover_(&cover) {}
+
+  void feed(std::string_view bytes) {
+    records_.resize(std::max(records_.size(), (held_ + bytes.size()) / sizeof(State) + 1));
+    held_ += bytes.copy(reinterpret_cast<char*>(records_.data()) + held_, bytes.size());
+    const size_t whole = held_ / sizeof(State);
+    size_t from = 0;
+    for (size_t i = 0; i <= whole; ++i) {
+      if (i < whole && records_[i].kind <= trace_arets)
+        continue;
+      (*take_)(States(records_).subspan(from, i - from));
+      from = i + 1;
+      if (i < whole)
+        note(records_[i]);
+    }
+    records_.front() = records_[whole];
+    held_ %= sizeof(State);
+  }
+
+  bool has_begun = false;
+  std::optional<State> last;
+
+private:
+  void note(const State& record) {
+    has_begun = has_begun || record.kind == trace_begin;
+    if (record.kind == trace_end)
+      last = record;
+    if (record.kind == trace_code && *cover_)
+      (*cover_)(record.address, uint64_t{record.address} + record.stack_size);
+  }
+
+  const std::function<void(States)>* take_;
+  const std::function<void(uint64_t, uint64_t)>* cover_;
+  std::vector<State> records_;
+  size_t held_ = 0;
+};
+
+} // namespace
+
+void remove_scratch(const fs::path& folder) {
+  open_up(folder);
+  std::error_code ignored;
+  fs::remove_all(folder, ignored);
+}
+
+void require_sandbox() {
+  constexpr std::string_view remedy =
+      "a mutant is a wild program, so it is not run without one, unless you give --no-sandbox";
+  if (!find_program("bwrap"))
+    throw HostError(fmt::format(
+        "there is no sandbox: install it with `sudo apt-get install bubblewrap`; {}", remedy));
+  Arguments words = sandbox();
+  words.emplace_back("/usr/bin/true");
+  if (const Captured trial = capture(words, 60s); !trial.succeeded)
+    throw HostError(
+        fmt::format("the sandbox does not work here ({}); {}", trim(trial.messages), remedy));
+}
+
+TracedRun trace_run(const StudyFolder& folder, const Study& study, size_t pair,
+                    const std::string& executable, uint64_t most_blocks,
+                    const std::function<void(States)>& take,
+                    const std::function<void(uint64_t, uint64_t)>& cover) {
+  const Scratch scratch(folder.scratch());
+  const fs::path work = scratch.path / "work";
+  fs::copy(folder.input_folder(pair) / "files", work);
+  fs::copy_file(folder.input_folder(pair) / "stdin", scratch.path / "stdin");
+  fs::create_directory(scratch.path / "tmp");
+  write_at(open_output(work / "program", O_CREAT), 0, executable, work / "program");
+  fs::permissions(work / "program", fs::perms::owner_all);
+
+  RecordReader reader(take, cover);
+  const Captured run = attend(
+      {command_for(study, pair, read_executable(executable), scratch.path, most_blocks), work},
+      {.patience = study.limits.time,
+       .on_output = [&](std::string_view bytes) { reader.feed(bytes); }});
+  if (!reader.has_begun)
+    throw HostError(fmt::format("the tracer could not start {}: {}", study.pairs[pair].name,
+                                clip(trim(run.messages), 500)));
+  const bool ran_away = run.timed_out || (reader.last && reader.last->condition != trace_exited);
+  return {{run.status, ran_away, ran_away ? "" : hash_outputs(scratch.path)},
+          reader.last,
+          std::string(clip(trim(run.messages), 500))};
+}
+
+} // namespace bootfarm::mechanism

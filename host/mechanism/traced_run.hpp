@@ -1,0 +1,28 @@
+#pragma once
+
+#include "host/mechanism/study_folder.hpp"
+
+namespace bootfarm::mechanism {
+
+struct TracedRun {
+  RunEnd end;
+  /// The tracer's last record. None if the program was killed, or became another.
+  std::optional<State> last;
+  /// The start of its standard error.
+  std::string messages;
+};
+
+/// Throws HostError, with the reason, if programs cannot be confined on this host.
+void require_sandbox();
+
+/// Runs one executable on a pair's input, under the tracer and the study's limits, in a scratch
+/// folder. `take` gets its states and `cover` its code as they come.
+TracedRun trace_run(const StudyFolder& folder, const Study& study, size_t pair,
+                    const std::string& executable, uint64_t most_blocks,
+                    const std::function<void(States)>& take,
+                    const std::function<void(uint64_t, uint64_t)>& cover = {});
+
+/// Also what a program has made unwritable.
+void remove_scratch(const fs::path& folder);
+
+} // namespace bootfarm::mechanism

@@ -1,0 +1,87 @@
+#pragma once
+
+// Object code, as far as the fault operators need to know it of any architecture.
+
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace bootfarm::mechanism {
+
+struct Instruction {
+  enum class Kind : uint8_t {
+    other,
+    store_constant,
+    /// Of a register, or in place, as in `x += 2`.
+    store,
+    load,
+    /// From register to register.
+    move,
+    arithmetic,
+    branch,
+    jump,
+    call,
+    ret,
+    /// Builds the frame or takes it down.
+    frame,
+    nop,
+  };
+
+  Kind kind{};
+  uint64_t address = 0;
+  std::string bytes;
+  /// Registers, a bit each, whatever part of one is used.
+  uint64_t reads = 0;
+  uint64_t writes = 0;
+  /// Of a jump or a call, unless it is computed.
+  std::optional<uint64_t> target;
+  /// The local variable that it loads or stores, by its place in the frame, and its size.
+  std::optional<int64_t> slot;
+  uint8_t slot_size = 0;
+  /// Where in `bytes` the slot and a constant are encoded. For the instruction set alone.
+  uint8_t slot_at = 0;
+  uint8_t slot_bytes = 0;
+  uint8_t constant_at = 0;
+
+  uint64_t end() const { return address + bytes.size(); }
+};
+
+/// What an architecture has to give for its programs to be studied, besides a tracer.
+class InstructionSet {
+public:
+  virtual ~InstructionSet() = default;
+
+  /// Up to the first bytes that are no instruction.
+  virtual std::vector<Instruction> decode(std::string_view code, uint64_t address) const = 0;
+  virtual uint64_t argument_registers() const = 0;
+  virtual uint64_t result_registers() const = 0;
+
+  // Each of these is as long as what it replaces, so that no address moves.
+  virtual std::string nothing(size_t size) const = 0;
+  virtual std::string with_wrong_constant(const Instruction& store) const = 0;
+  virtual std::optional<std::string> with_slot(const Instruction& load, int64_t slot) const = 0;
+  virtual std::string without_arithmetic(const Instruction& arithmetic) const = 0;
+};
+
+struct Function {
+  std::string name;
+  uint64_t address = 0;
+  uint64_t size = 0;
+};
+
+/// An executable's own code.
+struct Code {
+  const InstructionSet* instruction_set = nullptr;
+  uint64_t entry = 0;
+  uint64_t address = 0;
+  /// Where in the file it is.
+  uint64_t offset = 0;
+  std::string bytes;
+  /// In the order of their addresses.
+  std::vector<Function> functions;
+
+  /// "a library" for an address outside.
+  std::string function_at(uint64_t where) const;
+};
+
+} // namespace bootfarm::mechanism

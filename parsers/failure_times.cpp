@@ -1,0 +1,206 @@
+#include "parsers/failure_times.hpp"
+
+#include <numeric>
+
+#include <fmt/format.h>
+#include <boost/tokenizer.hpp>
+
+#include "models/errors.hpp"
+#include "models/text.hpp"
+#include "parsers/pattern.hpp"
+#include "parsers/quantities.hpp"
+
+namespace bootfarm {
+namespace {
+
+struct ListRow {
+  size_t line = 0;
+  std::string_view text;
+  std::vector<std::string> cells;
+};
+
+class FailureTable {
+public:
+  explicit FailureTable(const FailureList& list) : list_(&list) {
+    std::string_view text = list.text;
+    if (is_utf16(text))
+      throw InputError(list.path + " is UTF-16; save it as UTF-8");
+    text.remove_prefix(text.starts_with("\xef\xbb\xbf") ? 3 : 0);
+    for (size_t line = 1; !text.empty(); ++line) {
+      const auto whole = text.substr(0, text.find_first_of("\r\n"));
+      text.remove_prefix(std::min(
+          text.size(), whole.size() + (text.substr(whole.size()).starts_with("\r\n") ? 2 : 1)));
+      if (const auto content = whole.starts_with("#") ? "" : whole.substr(0, whole.find(" #"));
+          content.find_first_not_of(" \t,;|\"") != std::string_view::npos)
+        rows_.push_back({line, content});
+    }
+    split_rows();
+    take_heading();
+  }
+
+  std::vector<double> times() {
+    const auto column = choose_column();
+    std::vector<double> times;
+    for (const ListRow& row : rows_) {
+      if (column && *column >= row.cells.size())
+        fail(row,
+             fmt::format("this row has no column {}; fill it in or remove the row", *column + 1));
+      for (size_t i = column.value_or(0); i < (column ? *column + 1 : row.cells.size()); ++i) {
+        const auto time = number_in(row.cells[i]);
+        if (!time || *time < 0 || *time > 1e100)
+          fail(row, fmt::format("'{}' is no time; write a number from 0, with no unit",
+                                clip(row.cells[i], 40)));
+        if (is_cumulative_ && !times.empty() && *time < times.back())
+          fail(row, "a time from the start cannot go back; are these times between failures?");
+        times.push_back(*time);
+      }
+    }
+    if (is_cumulative_)
+      std::adjacent_difference(times.begin(), times.end(), times.begin());
+    return times;
+  }
+
+private:
+  [[noreturn]] void fail(const ListRow& row, std::string_view problem) const {
+    throw InputError(fmt::format("{}:{}: {}", list_->path, row.line, problem));
+  }
+
+  /// A comma that is left in a cell is a decimal one.
+  static std::optional<double> number_in(std::string cell) {
+    std::ranges::replace(cell, ',', '.');
+    return parse_number(std::string_view(cell).substr(cell.starts_with('+') ? 1 : 0));
+  }
+
+  static bool has_number(const ListRow& row) {
+    return std::ranges::any_of(row.cells,
+                               [](const auto& cell) { return number_in(cell).has_value(); });
+  }
+
+  /// The last row is never a title, so it tells the separator.
+  void split_rows() {
+    static const Pattern unquoted_comma(R"(^[^"]*(?:"[^"]*"[^"]*)*,)");
+    static const Pattern decimal_comma(R"(^ *(?:\d+,\d+|\d+)(?: +(?:\d+,\d+|\d+))+ *$)");
+    for (auto row = rows_.rbegin(); row != rows_.rend() && separator_ == ' '; ++row) {
+      if (const size_t at = row->text.find_first_of(";\t|"); at != std::string_view::npos)
+        separator_ = row->text[at];
+      else if (unquoted_comma.matches(row->text) && !decimal_comma.matches(row->text))
+        separator_ = ',';
+      if (row + 1 != rows_.rend() &&
+          (row + 1)->text.find_first_not_of("0123456789.,;|\t\" ") != std::string_view::npos)
+        break;
+    }
+    for (ListRow& row : rows_) {
+      const std::string text(row.text);
+      for (const std::string& cell :
+           boost::tokenizer(text, boost::escaped_list_separator<char>('\0', separator_, '"')))
+        if (separator_ != ' ' || !cell.empty())
+          row.cells.emplace_back(trim(cell));
+      while (!row.cells.empty() && row.cells.back().empty())
+        row.cells.pop_back();
+    }
+  }
+
+  /// The data start at the first row that has its numbers where the last row has.
+  void take_heading() {
+    const auto is_data = [&](const ListRow& row) {
+      const auto& last = rows_.back().cells;
+      for (size_t i = 0; i < row.cells.size(); ++i)
+        if (!number_in(row.cells[i]) && !row.cells[i].empty() &&
+            (i >= last.size() || number_in(last[i])))
+          return false;
+      return has_number(row) && (row.cells.size() == last.size() || number_in(row.cells.front()));
+    };
+    const auto first = std::ranges::find_if(rows_, is_data);
+    if (first == rows_.end())
+      throw InputError(
+          list_->path +
+          " has no times; write the time between each two failures, one a line, with no unit");
+    if (first != rows_.begin()) {
+      heading_ = first[-1];
+      // "12h" and "1O" are times gone wrong.
+      if (heading_.cells.size() == 1 && heading_.text.size() < 8 &&
+          std::isdigit(static_cast<unsigned char>(heading_.cells.front().front())) != 0)
+        fail(heading_, fmt::format("'{}' is no time; write a number from 0, with no unit",
+                                   heading_.cells.front()));
+    }
+    rows_.erase(rows_.begin(), first);
+  }
+
+  bool counts_rows(size_t column) const {
+    const double first = number_in(rows_.front().cells[column]).value_or(-1);
+    for (size_t i = 0; i < rows_.size(); ++i)
+      if (number_in(rows_[i].cells[column]) != first + static_cast<double>(i))
+        return false;
+    return rows_.size() > 1 && (first == 0 || first == 1);
+  }
+
+  size_t named_column(const std::string& name) const {
+    for (size_t i = 0; i < heading_.cells.size(); ++i)
+      if (lower_case(heading_.cells[i]) == lower_case(name))
+        return i;
+    if (const auto number = parse_integer(name); number > 0U)
+      return number.value_or(1) - 1;
+    throw InputError(fmt::format("--column: {} has no heading '{}'; give its number, from 1",
+                                 list_->path, name));
+  }
+
+  /// None if every cell is a time.
+  std::optional<size_t> choose_column() {
+    static const Pattern between(
+        R"((?i)between|interval|inter.?(?:failure|arrival)|tbf|gap|^x(?:_?i)?$)");
+    static const Pattern from_start(R"((?i)cumul|elapsed|since.start|total)");
+    static const Pattern running_number(
+        R"((?i)^(?:#|n|no\.?|nr\.?|i|id|index|(?:failure|error)(?:.(?:number|no\.?|id|#))?|number)$)");
+    if (list_->column)
+      return named_column(*list_->column);
+    const size_t width = rows_.front().cells.size();
+    const bool is_table =
+        std::ranges::all_of(rows_, [&](const ListRow& row) { return row.cells.size() == width; });
+    const bool has_headings = heading_.cells.size() == width;
+    if (separator_ == ',' && !has_headings && rows_.size() > 1 &&
+        std::ranges::all_of(rows_, [](const ListRow& row) { return row.cells.size() <= 2; }) &&
+        !(is_table && (counts_rows(0) || !number_in(rows_.front().cells[0]))) &&
+        std::ranges::any_of(rows_, [](const ListRow& row) { return row.cells.size() == 2; }))
+      fail(
+          *std::ranges::find(rows_, 2U, [](const ListRow& row) { return row.cells.size(); }),
+          "this comma may be a decimal one or a separator; write decimal points, or give --column");
+    if (!is_table && !(has_headings && width > 1))
+      return std::nullopt;
+    std::vector<size_t> candidates;
+    for (size_t i = 0; i < width; ++i) {
+      if (has_headings && between.matches(heading_.cells[i]))
+        return i;
+      const bool is_index = has_headings && running_number.matches(heading_.cells[i]);
+      if (width == 1 || (number_in(rows_.front().cells[i]) && !is_index &&
+                         !(i == 0 && is_table && counts_rows(i))))
+        candidates.push_back(i);
+    }
+    if (candidates.size() == 1) {
+      if (has_headings && from_start.matches(heading_.cells[candidates.front()]) && !is_cumulative_)
+        fail(heading_,
+             "these look like times from the start; give --cumulative, or --column to take them as "
+             "times between failures");
+      return candidates.front();
+    }
+    if (candidates.size() == width && (rows_.size() == 1 || (!has_headings && width > 3)))
+      return std::nullopt;
+    fail(rows_.front(),
+         "several columns could be the times between failures; choose one with --column");
+  }
+
+  const FailureList* list_;
+  bool is_cumulative_ = list_->is_cumulative;
+  char separator_ = ' ';
+  ListRow heading_;
+  std::vector<ListRow> rows_;
+};
+
+} // namespace
+
+std::vector<double> read_failure_times(const FailureList& list) try {
+  return FailureTable(list).times();
+} catch (const boost::escaped_list_error&) {
+  throw InputError(list.path + " is no text; write the time between each two failures, one a line");
+}
+
+} // namespace bootfarm

@@ -1,0 +1,56 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// A Valgrind tool that records a program's run as states. It is a program of its own, since it is
+// linked with Valgrind.
+
+#pragma once
+
+#include <pub_tool_basics.h>
+#include <pub_tool_libcbase.h>
+#include <pub_tool_tooliface.h>
+
+#include "../models/mechanism/state.h"
+
+// What another architecture has to fill in: its registers, by their places in the guest's state.
+#if defined(VGA_amd64)
+#include <libvex_guest_amd64.h>
+#define REGISTER(name) ((Int)offsetof(VexGuestAMD64State, guest_##name))
+#define STACK_POINTER REGISTER(RSP)
+#define FRAME_POINTER REGISTER(RBP)
+#define RESULT REGISTER(RAX)
+#define FLOAT_RESULT REGISTER(YMM0)
+#define ARGUMENTS \
+  { REGISTER(RDI), REGISTER(RSI), REGISTER(RDX), REGISTER(RCX), REGISTER(R8), REGISTER(R9) }
+// A function may keep data this far beneath the stack pointer.
+#define RED_ZONE 128
+#else
+#error "the tracer knows only x86-64"
+#endif
+
+// main.c
+
+/// The program's own code in memory, and how far that is from its addresses in the file.
+extern Addr text_start, text_end, load_bias;
+extern ULong blocks_run, most_blocks, most_output;
+extern UChar oddities;
+
+static inline Bool is_traced(Addr address) {
+  return address - text_start < text_end - text_start;
+}
+
+/// Room for the next record, which is zeroed.
+struct trace_state* add_record(enum trace_kind kind);
+void stop_program(enum trace_ending why);
+
+// states.c
+
+/// Adds the calls that record states to a block of code.
+IRSB* record_states(IRSB* block, const VexGuestExtents* extents);
+/// Completes the latest return, once it is known what the caller reads.
+void settle_result(void);
+
+// repeatable.c
+
+void pin_start(void);
+void pin_instruction(IRDirty* call);
+void before_system_call(ThreadId thread, UInt number, UWord* arguments, UInt count);
+void after_system_call(ThreadId thread, UInt number, UWord* arguments, UInt count, SysRes result);
