@@ -21,7 +21,7 @@ std::optional<std::string> flaw_of(const TracedRun& run, uint64_t states) {
   if (run.end.ran_away)
     return fmt::format("it runs for more than limits.time or {} states; give it a smaller input",
                        limits::golden_states);
-  const std::string said = run.messages.empty() ? "" : ":\n" + run.messages;
+  const std::string said = run.messages.empty() ? "" : ":\n" + run.messages.substr(0, run.messages.find("If you believe"));
   if (states == 0)
     return "its own code never runs; if it lacks a library, add that one's folder to `readable`" +
            said;

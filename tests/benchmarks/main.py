@@ -10,10 +10,11 @@ from boots import checkpoint, cold, flags
 from farm import crowd, parsing, qemus, scaling, trivial
 from monitors import monitors
 from peers import peers
+from tracing import tracing
 
 ROWS = {rows.__name__: rows
         for rows in (cold, flags, peers, checkpoint, trivial, crowd, qemus, parsing, scaling,
-                     monitors)}
+                     monitors, tracing)}
 
 
 def main() -> int:
