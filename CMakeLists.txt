@@ -110,6 +110,8 @@ foreach(data config guests)
   file(CREATE_LINK ${PROJECT_SOURCE_DIR}/${data} ${PROJECT_BINARY_DIR}/share/bootfarm/${data} SYMBOLIC)
 endforeach()
 
+include(packaging/install.cmake)
+
 if(BOOTFARM_TESTS)
   find_package(rapidcheck REQUIRED)
   file(GLOB suites CONFIGURE_DEPENDS tests/unit/*.cpp)

@@ -79,7 +79,8 @@ private:
 
 void declare(Flags flags, RunArguments& to) {
   flags
-      .operand("PROFILE", to.profiles, "A TOML file, or armv7, aarch64 or rv64; several interleave")
+      .operand("PROFILE", to.profiles,
+               "A TOML file, or a shipped one such as debian or rv64; several interleave")
       .value("-n,--runs", "RUNS", to.runs,
              "Boots of each profile (default: what its gate needs, else 100)")
       .value("--for", "TIME", to.duration, "Launch boots for this long, such as 8h")

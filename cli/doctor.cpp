@@ -43,6 +43,8 @@ void inspect_emulators(std::vector<Advice>& advice) {
   bool any = false;
   for (const Architecture& arch : architectures) {
     const std::string name(arch.qemu);
+    if (std::ranges::count(advice, name, &Advice::topic) > 0)
+      continue;
     const auto program = find_program(name);
     any = any || program;
     const std::string version = program ? capture({*program, "--version"}, 10s).output : "";

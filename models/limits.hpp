@@ -54,7 +54,7 @@ constexpr size_t open_commands = 256;
 constexpr size_t program_bytes = 256 * mib;
 constexpr size_t study_pairs = 500;
 constexpr size_t mutants_per_operator = 1000;
-constexpr uint64_t golden_states = 1'000'000'000;
+constexpr uint64_t golden_blocks = 1'000'000'000;
 constexpr size_t failure_list_bytes = 16 * mib;
 
 /// On the host's clock, for a guest whose own does not move.

@@ -19,9 +19,28 @@ struct ListRow {
   std::vector<std::string> cells;
 };
 
+/// The commas and points within the numbers of a list.
+struct Separators {
+  bool has_decimal_comma = false;
+  const ListRow* doubtful = nullptr;
+  const ListRow* point = nullptr;
+
+  void see(const ListRow& row, const std::string& cell) {
+    static const Pattern thousands(R"(^[1-9]\d{0,2},\d{3}$)");
+    if (cell.find(',') != std::string::npos && !thousands.matches(cell))
+      has_decimal_comma = true;
+    else if (cell.find(',') != std::string::npos && doubtful == nullptr)
+      doubtful = &row;
+    if (cell.find('.') != std::string::npos && point == nullptr)
+      point = &row;
+  }
+};
+
 class FailureTable {
 public:
   explicit FailureTable(const FailureList& list) : list_(&list) {
+    static const Pattern comment(R"(^#(?:$|[^\d,;\t])| # )");
+    static const Pattern summary(R"((?i)^[\s",;]*(?:total|sum|mean|average)\b[\s":,;|]+\d)");
     std::string_view text = list.text;
     if (is_utf16(text))
       throw InputError(list.path + " is UTF-16; save it as UTF-8");
@@ -30,8 +49,10 @@ public:
       const auto whole = text.substr(0, text.find_first_of("\r\n"));
       text.remove_prefix(std::min(
           text.size(), whole.size() + (text.substr(whole.size()).starts_with("\r\n") ? 2 : 1)));
-      if (const auto content = whole.starts_with("#") ? "" : whole.substr(0, whole.find(" #"));
-          content.find_first_not_of(" \t,;|\"") != std::string_view::npos)
+      if (const auto content = whole.substr(
+              0, comment.find(whole, {0, whole.size()}).value_or(Span{whole.size()}).begin);
+          content.find_first_not_of(" \t,;|\"") != std::string_view::npos &&
+          !summary.matches(content))
         rows_.push_back({line, content});
     }
     split_rows();
@@ -40,13 +61,17 @@ public:
 
   std::vector<double> times() {
     const auto column = choose_column();
+    if (column > 0U)
+      check_first_column();
     std::vector<double> times;
+    Separators marks;
     for (const ListRow& row : rows_) {
       if (column && *column >= row.cells.size())
         fail(row,
              fmt::format("this row has no column {}; fill it in or remove the row", *column + 1));
       for (size_t i = column.value_or(0); i < (column ? *column + 1 : row.cells.size()); ++i) {
         const auto time = number_in(row.cells[i]);
+        marks.see(row, row.cells[i]);
         if (!time || *time < 0 || *time > 1e100)
           fail(row, fmt::format("'{}' is no time; write a number from 0, with no unit",
                                 clip(row.cells[i], 40)));
@@ -55,6 +80,14 @@ public:
         times.push_back(*time);
       }
     }
+    if (marks.doubtful != nullptr && !marks.has_decimal_comma)
+      fail(*marks.doubtful,
+           "this comma may be a decimal one or one of thousands; write decimal points, and no "
+           "thousands separators");
+    if (marks.point != nullptr && marks.has_decimal_comma)
+      fail(*marks.point,
+           "this has a point, and others have a decimal comma; write decimal points, and no "
+           "thousands separators");
     if (is_cumulative_)
       std::adjacent_difference(times.begin(), times.end(), times.begin());
     return times;
@@ -117,11 +150,10 @@ private:
           " has no times; write the time between each two failures, one a line, with no unit");
     if (first != rows_.begin()) {
       heading_ = first[-1];
-      // "12h" and "1O" are times gone wrong.
-      if (heading_.cells.size() == 1 && heading_.text.size() < 8 &&
-          std::isdigit(static_cast<unsigned char>(heading_.cells.front().front())) != 0)
+      static const Pattern spoilt_time(R"(^\W*\d[\d.,]* ?\pL*\W*$)");
+      if (spoilt_time.matches(heading_.text))
         fail(heading_, fmt::format("'{}' is no time; write a number from 0, with no unit",
-                                   heading_.cells.front()));
+                                   clip(heading_.text, 40)));
     }
     rows_.erase(rows_.begin(), first);
   }
@@ -134,6 +166,20 @@ private:
     return rows_.size() > 1 && (first == 0 || first == 1);
   }
 
+  /// It numbers or dates the rows.
+  void check_first_column() const {
+    static const Pattern date(R"(^\d{4}-\d\d-\d\d)");
+    const std::string& first = rows_.front().cells.front();
+    const std::string& last = rows_.back().cells.front();
+    if (last.empty() && !first.empty())
+      fail(rows_.back(), "this row has no first cell; if it is a total, remove it");
+    if (date.matches(first)
+            ? last < first
+            : number_in(last) == 1 && number_in(first) == static_cast<double>(rows_.size()) &&
+                  rows_.size() > 1)
+      fail(rows_.front(), "the newest failure comes first; sort the rows from the oldest");
+  }
+
   size_t named_column(const std::string& name) const {
     for (size_t i = 0; i < heading_.cells.size(); ++i)
       if (lower_case(heading_.cells[i]) == lower_case(name))
@@ -144,48 +190,89 @@ private:
                                  list_->path, name));
   }
 
+  /// Two columns with no heading, whose first neither counts nor dates the rows.
+  void refuse_doubtful_comma(bool is_table) const {
+    const auto width = [](const ListRow& row) { return row.cells.size(); };
+    if (separator_ == ',' && heading_.cells.size() != 2 && rows_.size() > 1 &&
+        width(std::ranges::max(rows_, {}, width)) == 2 &&
+        !(is_table && (counts_rows(0) || !number_in(rows_.front().cells[0]))))
+      fail(*std::ranges::find(rows_, 2U, width),
+           "this comma may be a decimal one, one of thousands or a separator; write decimal "
+           "points, or head both columns");
+  }
+
   /// None if every cell is a time.
-  std::optional<size_t> choose_column() {
-    static const Pattern between(
-        R"((?i)between|interval|inter.?(?:failure|arrival)|tbf|gap|^x(?:_?i)?$)");
-    static const Pattern from_start(R"((?i)cumul|elapsed|since.start|total)");
-    static const Pattern running_number(
-        R"((?i)^(?:#|n|no\.?|nr\.?|i|id|index|(?:failure|error)(?:.(?:number|no\.?|id|#))?|number)$)");
+  std::optional<size_t> choose_column() const {
+    const size_t width = rows_.front().cells.size();
+    const auto odd =
+        std::ranges::find_if(rows_, [&](const ListRow& row) { return row.cells.size() != width; });
+    const bool is_table = odd == rows_.end();
+    refuse_doubtful_comma(is_table);
     if (list_->column)
       return named_column(*list_->column);
-    const size_t width = rows_.front().cells.size();
-    const bool is_table =
-        std::ranges::all_of(rows_, [&](const ListRow& row) { return row.cells.size() == width; });
-    const bool has_headings = heading_.cells.size() == width;
-    if (separator_ == ',' && !has_headings && rows_.size() > 1 &&
-        std::ranges::all_of(rows_, [](const ListRow& row) { return row.cells.size() <= 2; }) &&
-        !(is_table && (counts_rows(0) || !number_in(rows_.front().cells[0]))) &&
-        std::ranges::any_of(rows_, [](const ListRow& row) { return row.cells.size() == 2; }))
-      fail(
-          *std::ranges::find(rows_, 2U, [](const ListRow& row) { return row.cells.size(); }),
-          "this comma may be a decimal one or a separator; write decimal points, or give --column");
-    if (!is_table && !(has_headings && width > 1))
-      return std::nullopt;
+    if (width > 1 && heading_.cells.size() == width)
+      return headed_column(is_table);
+    if (!is_table && (width < 3 || counts_rows(0)))
+      fail(*odd,
+           "this row has another number of cells than the first; fill it in, and write no blanks "
+           "within a number");
+    if (width == 1)
+      refuse_running_totals(heading_.text);
     std::vector<size_t> candidates;
-    for (size_t i = 0; i < width; ++i) {
-      if (has_headings && between.matches(heading_.cells[i]))
+    for (size_t i = 0; is_table && i < width; ++i)
+      if (width == 1 || (number_in(rows_.front().cells[i]) && !(i == 0 && counts_rows(i))))
+        candidates.push_back(i);
+    if (candidates.size() == 1)
+      return candidates.front();
+    if (!is_table || (candidates.size() == width && (rows_.size() == 1 || width > 3)))
+      return std::nullopt;
+    refuse_choice();
+  }
+
+  std::optional<size_t> headed_column(bool is_table) const {
+    static const Pattern between(
+        R"((?i)between|interval|inter.?(?:failure|arrival)|tbf|gap|^x(?:_?i)?$)");
+    static const Pattern time(R"((?i)time|dur|sec|min|hour|day|week|^[thsd]$)");
+    static const Pattern running_number(
+        R"((?i)^(?:#|n|no\.?|nr\.?|i|id|index|(?:failure|error)(?:.(?:number|no\.?|id|#))?|number)$)");
+    const auto& headings = heading_.cells;
+    std::vector<size_t> candidates;
+    for (size_t i = 0; i < headings.size(); ++i) {
+      if (running_number.matches(headings[i]) || (i == 0 && is_table && counts_rows(i)))
+        continue;
+      if (is_cumulative_ ? tells_totals(headings[i])
+                         : between.matches(headings[i]) && !tells_totals(headings[i]))
         return i;
-      const bool is_index = has_headings && running_number.matches(heading_.cells[i]);
-      if (width == 1 || (number_in(rows_.front().cells[i]) && !is_index &&
-                         !(i == 0 && is_table && counts_rows(i))))
+      if (number_in(rows_.front().cells[i]))
         candidates.push_back(i);
     }
-    if (candidates.size() == 1) {
-      if (has_headings && from_start.matches(heading_.cells[candidates.front()]) && !is_cumulative_)
-        fail(heading_,
-             "these look like times from the start; give --cumulative, or --column to take them as "
-             "times between failures");
-      return candidates.front();
-    }
-    if (candidates.size() == width && (rows_.size() == 1 || (!has_headings && width > 3)))
+    if (rows_.size() == 1 && candidates.size() == headings.size())
       return std::nullopt;
+    // The only numbers may be severities, beside times that are written in another way.
+    if (candidates.size() != 1 ||
+        (!time.matches(headings[candidates.front()]) &&
+         std::ranges::any_of(headings, [](const auto& heading) { return time.matches(heading); })))
+      refuse_choice();
+    refuse_running_totals(headings[candidates.front()]);
+    return candidates.front();
+  }
+
+  static bool tells_totals(std::string_view heading) {
+    static const Pattern from_start(R"((?i)cumul|elapsed|since.start|^total)");
+    return from_start.matches(heading);
+  }
+
+  void refuse_running_totals(std::string_view heading) const {
+    if (tells_totals(heading) && !is_cumulative_)
+      fail(heading_,
+           "these look like times from the start; give --cumulative, or --column to take them as "
+           "times between failures");
+  }
+
+  [[noreturn]] void refuse_choice() const {
     fail(rows_.front(),
-         "several columns could be the times between failures; choose one with --column");
+         "it is not clear which column has the times between failures, as plain numbers; choose "
+         "one with --column");
   }
 
   const FailureList* list_;

@@ -10,9 +10,12 @@
 #include <pub_tool_vki.h>
 #include <pub_tool_vkiscnums.h>
 
+// The core has it, and no header for tools.
+extern SysRes VG_(do_syscall)(UWord number, UWord, UWord, UWord, UWord, UWord, UWord, UWord, UWord);
+
 // NOLINTBEGIN(performance-no-int-to-ptr): a system call's arguments are the program's addresses.
 
-enum { at_entry = 9, at_random = 25, new_year_2020 = 1577836800, most_files = 1024 };
+enum { at_ignore = 1, at_entry = 9, at_random = 25, new_year_2020 = 1577836800, most_files = 1024 };
 
 static ULong dice, milliseconds, bytes_written;
 static Bool is_random_device[most_files];
@@ -25,6 +28,7 @@ static void fill_with_dice(UWord address, UWord size) {
 
 void pin_start(void) {
   static UChar random_bytes[16];
+  VG_(do_syscall)(__NR_umask, 022, 0, 0, 0, 0, 0, 0, 0);
   fill_with_dice((UWord)random_bytes, sizeof random_bytes);
   HChar** variable = VG_(client_envp);
   // Valgrind's own helper library is of no use here, and need not be installed.
@@ -34,6 +38,9 @@ void pin_start(void) {
   for (UWord* entry = (UWord*)(variable + 1); entry[0] != 0; entry += 2) {
     if (entry[0] == at_random)
       entry[1] = (UWord)random_bytes;
+    // What Valgrind hides of the kernel's still has its random address.
+    if (entry[0] == at_ignore)
+      entry[1] = 0;
     if (entry[0] == at_entry)
       load_bias = entry[1];
   }
@@ -117,7 +124,9 @@ static void pin_result(ThreadId thread, ULong value) {
 
 void before_system_call(ThreadId thread, UInt number, UWord* arguments, UInt count) {
   (void)thread, (void)count;
-  if (number == __NR_clone && (arguments[0] & VKI_CLONE_THREAD) != 0)
+  if (number == __NR_exit_group || number == __NR_exit)
+    oddities |= trace_called_exit;
+  else if (number == __NR_clone && (arguments[0] & VKI_CLONE_THREAD) != 0)
     oddities |= trace_made_thread;
   else if (number == __NR_clone || number == __NR_fork || number == __NR_vfork)
     oddities |= trace_made_process;

@@ -19,13 +19,16 @@ std::optional<std::string> flaw_of(const TracedRun& run, uint64_t states) {
   if (run.last && run.last->condition == trace_out_of_output)
     return "it writes more than limits.output; raise that, or give it a smaller input";
   if (run.end.ran_away)
-    return fmt::format("it runs for more than limits.time or {} states; give it a smaller input",
-                       limits::golden_states);
-  const std::string said = run.messages.empty() ? "" : ":\n" + run.messages.substr(0, run.messages.find("If you believe"));
+    return fmt::format(
+        "it runs for more than limits.time or {} blocks of code; give it a smaller input",
+        limits::golden_blocks);
+  const std::string said =
+      run.messages.empty() ? ""
+                           : ":\n" + run.messages.substr(0, run.messages.find("If you believe"));
   if (states == 0)
     return "its own code never runs; if it lacks a library, add that one's folder to `readable`" +
            said;
-  if (run.end.status > 128)
+  if (run.end.status > 128 && !(run.last && (run.last->width & trace_called_exit) != 0))
     return fmt::format(
         "signal {} ends it with no fault injected; give it an input that it can take{}",
         run.end.status - 128, said);
@@ -46,8 +49,9 @@ Golden record_golden(const StudyFolder& folder, const Study& study, size_t pair)
   fs::create_directories(folder.states_file(pair).parent_path());
   StateWriter writer(folder.states_file(pair));
   Golden golden;
+  const auto start = std::chrono::steady_clock::now();
   const TracedRun first = trace_run(
-      folder, study, pair, executable, limits::golden_states,
+      folder, study, pair, executable, {limits::golden_blocks, study.limits.time},
       [&](States states) {
         writer.add(states);
         golden.states += states.size();
@@ -55,14 +59,16 @@ Golden record_golden(const StudyFolder& folder, const Study& study, size_t pair)
       [&](uint64_t from, uint64_t to) { golden.cover(from, to); });
   if (const auto flaw = flaw_of(first, golden.states))
     refuse(*flaw);
+  golden.took = std::chrono::steady_clock::now() - start;
   writer.finish();
   golden.end = first.end;
   golden.blocks = first.last.value().value;
 
   StateReader reader(folder.states_file(pair));
   ErrorFinder finder([&] { return reader.next(); });
-  const TracedRun second = trace_run(folder, study, pair, executable, limits::golden_states,
-                                     [&](States states) { finder.add(states); });
+  const TracedRun second =
+      trace_run(folder, study, pair, executable, {limits::golden_blocks, study.limits.time},
+                [&](States states) { finder.add(states); });
   const FirstError error = finder.finish();
   const std::string_view advice =
       (first.last.value().width & trace_read_host) != 0
@@ -82,11 +88,15 @@ MutantResult run_mutant(const StudyFolder& folder, const Study& study, const Mut
   const auto golden = folder.golden(mutant.pair);
   if (!golden)
     throw InputError("a golden run is missing; make it with `bootfarm mechanism trace`");
+  // The clock is only for a mutant that waits, so it leaves room for a busy host.
+  const Allowance allowance{
+      golden->blocks * study.limits.slowdown,
+      std::max<Duration>(study.limits.time, golden->took * study.limits.slowdown * 4)};
   StateReader reader(folder.states_file(mutant.pair));
   ErrorFinder finder([&] { return reader.next(); });
-  const TracedRun run = trace_run(
-      folder, study, mutant.pair, folder.mutated(study.pairs.at(mutant.pair).program, mutant.site),
-      golden->blocks * study.limits.slowdown, [&](States states) { finder.add(states); });
+  const TracedRun run = trace_run(folder, study, mutant.pair,
+                                  folder.mutated(study.pairs.at(mutant.pair).program, mutant.site),
+                                  allowance, [&](States states) { finder.add(states); });
   return {finder.finish(), failure_between(golden->end, run.end), finder.count(), run.end.status};
 }
 

@@ -22,7 +22,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(View, k, clusters, reached_only, confidence, 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Study, name, seed, mutants, programs, pairs, readable, limits,
                                    view, fingerprint, is_sandboxed)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RunEnd, status, output)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Golden, states, blocks, end, covered)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Golden, states, blocks, took, end, covered)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FirstError, type, state, address)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(MutantResult, error, failure, states, status)
 

@@ -4,7 +4,7 @@
 
 #include <set>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "host/process/spawn.hpp"
 #include "host/shipped.hpp"
@@ -77,11 +77,11 @@ Arguments command_for(const Study& study, size_t pair, const Code& code, const f
   Arguments words;
   if (study.is_sandboxed) {
     words = sandbox();
+    extend(words, {"--bind", scratch, "/scratch", "--bind", scratch / "tmp", "/tmp"});
     for (const std::string& path : study.readable)
       extend(words, {"--ro-bind", path, path});
-    extend(words,
-           {"--ro-bind", std::exchange(tracer, "/tracer"), "/tracer", "--bind", scratch, "/scratch",
-            "--symlink", "scratch/tmp", "/tmp", "--remount-ro", "/", "--chdir", "/scratch/work"});
+    extend(words, {"--ro-bind", std::exchange(tracer, "/tracer"), "/tracer", "--remount-ro", "/",
+                   "--chdir", "/scratch/work"});
   }
   const RunLimits& limits = study.limits;
   extend(words, {"/usr/bin/prlimit",
@@ -94,6 +94,7 @@ Arguments command_for(const Study& study, size_t pair, const Code& code, const f
                  "-i",
                  "PATH=/usr/bin:/bin",
                  "TMPDIR=../tmp",
+                 fmt::format("LD_LIBRARY_PATH={}", fmt::join(study.readable, ":")),
                  "VALGRIND_LAUNCHER=none",
                  tracer,
                  "--tool=bootfarm",
@@ -113,28 +114,32 @@ Arguments command_for(const Study& study, size_t pair, const Code& code, const f
   return words;
 }
 
-void open_up(const fs::path& folder) {
+/// Shows each entry with its mode, and then makes it readable and removable. Links are never
+/// followed, since the program chose where they lead.
+void open_up(const fs::path& folder,
+             const std::function<void(const fs::path&, fs::file_status, int depth)>& see = {}) {
   std::error_code ignored;
   fs::permissions(folder, fs::perms::owner_all, fs::perm_options::add, ignored);
   for (fs::recursive_directory_iterator entry(folder, ignored), end; entry != end;
-       entry.increment(ignored))
-    if (!entry->is_symlink(ignored))
+       entry.increment(ignored)) {
+    const fs::file_status status = fs::symlink_status(entry->path(), ignored);
+    if (!fs::is_symlink(status))
       fs::permissions(entry->path(), fs::perms::owner_all, fs::perm_options::add, ignored);
+    if (see)
+      see(entry->path(), status, entry.depth());
+  }
 }
 
-/// Links are never followed, since the program chose where they lead.
 std::string hash_outputs(const fs::path& scratch) {
-  open_up(scratch);
   std::set<std::string> entries;
-  std::error_code too_deep;
-  for (fs::recursive_directory_iterator entry(scratch, too_deep), end; entry != end;
-       entry.increment(too_deep)) {
-    const std::string name = entry->path().lexically_relative(scratch);
-    if (name != "work/program" && !name.starts_with("tmp/"))
-      entries.insert(
-          name + '\0' +
-          (fs::is_regular_file(entry->symlink_status()) ? sha256_of_file(entry->path()) : ""));
-  }
+  open_up(scratch, [&](const fs::path& path, fs::file_status status, int depth) {
+    if (const std::string name = path.lexically_relative(scratch); name != "work/program")
+      entries.insert(fmt::format("{}//{}//{}", name,
+                                 depth > 0 ? static_cast<unsigned>(status.permissions()) : 0,
+                                 fs::is_symlink(status)        ? fs::read_symlink(path).string()
+                                 : fs::is_regular_file(status) ? sha256_of_file(path)
+                                                               : ""));
+  });
   Sha256 hash;
   for (const std::string& entry : entries)
     hash.add(entry);
@@ -205,7 +210,7 @@ void require_sandbox() {
 }
 
 TracedRun trace_run(const StudyFolder& folder, const Study& study, size_t pair,
-                    const std::string& executable, uint64_t most_blocks,
+                    const std::string& executable, Allowance allowance,
                     const std::function<void(States)>& take,
                     const std::function<void(uint64_t, uint64_t)>& cover) {
   const Scratch scratch(folder.scratch());
@@ -213,13 +218,15 @@ TracedRun trace_run(const StudyFolder& folder, const Study& study, size_t pair,
   fs::copy(folder.input_folder(pair) / "files", work);
   fs::copy_file(folder.input_folder(pair) / "stdin", scratch.path / "stdin");
   fs::create_directory(scratch.path / "tmp");
+  for (const fs::path& file : fs::directory_iterator(work))
+    fs::permissions(file, fs::perms::owner_all);
   write_at(open_output(work / "program", O_CREAT), 0, executable, work / "program");
   fs::permissions(work / "program", fs::perms::owner_all);
 
   RecordReader reader(take, cover);
   const Captured run = attend(
-      {command_for(study, pair, read_executable(executable), scratch.path, most_blocks), work},
-      {.patience = study.limits.time,
+      {command_for(study, pair, read_executable(executable), scratch.path, allowance.blocks), work},
+      {.patience = allowance.time,
        .on_output = [&](std::string_view bytes) { reader.feed(bytes); }});
   if (!reader.has_begun)
     throw HostError(fmt::format("the tracer could not start {}: {}", study.pairs[pair].name,

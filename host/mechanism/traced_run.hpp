@@ -12,13 +12,19 @@ struct TracedRun {
   std::string messages;
 };
 
+/// How long a run may take.
+struct Allowance {
+  uint64_t blocks = 0;
+  Duration time{};
+};
+
 /// Throws HostError, with the reason, if programs cannot be confined on this host.
 void require_sandbox();
 
 /// Runs one executable on a pair's input, under the tracer and the study's limits, in a scratch
 /// folder. `take` gets its states and `cover` its code as they come.
 TracedRun trace_run(const StudyFolder& folder, const Study& study, size_t pair,
-                    const std::string& executable, uint64_t most_blocks,
+                    const std::string& executable, Allowance allowance,
                     const std::function<void(States)>& take,
                     const std::function<void(uint64_t, uint64_t)>& cover = {});
 

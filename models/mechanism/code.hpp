@@ -35,6 +35,8 @@ struct Instruction {
   uint64_t writes = 0;
   /// Of a jump or a call, unless it is computed.
   std::optional<uint64_t> target;
+  /// A branch that is only part of one comparison, as that for "not a number" is.
+  bool is_partial = false;
   /// The local variable that it loads or stores, by its place in the frame, and its size.
   std::optional<int64_t> slot;
   uint8_t slot_size = 0;

@@ -201,12 +201,21 @@ private:
       const bool skips_rest = target_of(clause) == last + 1;
       if (!skips_rest && target_of(clause) != end)
         is_one_test = false;
-      else if (clause != last)
+      else if (clause != last && !code_[clause].is_partial)
         add(skips_rest != is_loop ? Operator::omloc : Operator::omlac,
             {erased(clause, clause + 1)});
     }
-    if (end && !is_loop)
+    // A test for equal floats may end by jumping over its own way out.
+    const auto way_out =
+        code_[branch].is_partial && end == last + 2 && code_[last + 1].kind == Kind::jump
+            ? target_of(last + 1)
+            : std::nullopt;
+    if (way_out == to) {
+      chain.push_back(last + 1);
+      scan_if(chain, *to);
+    } else if (end && !is_loop) {
       scan_if(is_one_test ? chain : std::vector{last}, *end);
+    }
   }
 
   bool is_epilogue(size_t from) const {
@@ -237,8 +246,9 @@ private:
         (is_epilogue(end) && end == body + 1 && code_[body].kind == Kind::call))
       return;
     const auto past_else = code_[end - 1].kind == Kind::jump ? target_of(end - 1) : std::nullopt;
-    const bool has_else = past_else > end && !is_epilogue(past_else.value_or(0)) &&
-                          end > body + 1 &&
+    const bool returns_value = is_epilogue(past_else.value_or(0)) && end > body + 1 &&
+                               (code_[end - 2].writes & set_->result_registers()) != 0;
+    const bool has_else = past_else > end && !returns_value && end > body + 1 &&
                           is_small_body(chain.front(), end, past_else.value_or(0));
     add(has_else ? Operator::omieb : Operator::omifs, {erased(chain.front(), end)});
     if (has_else)

@@ -21,7 +21,12 @@ enum trace_kind {
 };
 
 enum trace_ending { trace_exited, trace_out_of_time, trace_out_of_output };
-enum trace_oddity { trace_made_thread = 1, trace_made_process = 2, trace_read_host = 4 };
+enum trace_oddity {
+  trace_made_thread = 1,
+  trace_made_process = 2,
+  trace_read_host = 4,
+  trace_called_exit = 8
+};
 
 struct trace_state {
   uint8_t kind;

@@ -77,6 +77,7 @@ struct Golden {
 
   uint64_t states = 0;
   uint64_t blocks = 0;
+  Duration took{};
   RunEnd end;
   /// The code that it ran: from each address, up to another.
   std::map<uint64_t, uint64_t> covered;

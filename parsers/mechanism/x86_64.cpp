@@ -115,6 +115,7 @@ Instruction describe(csh handle, const cs_insn& code) {
   if (result.kind >= Form::branch && result.kind <= Form::call &&
       x86.operands[0].type == X86_OP_IMM)
     result.target = x86.operands[0].imm;
+  result.is_partial = code.id == X86_INS_JP || code.id == X86_INS_JNP;
   result.constant_at = x86.encoding.imm_offset;
   result.slot_at = x86.encoding.disp_offset;
   // Capstone gets the size wrong after some prefixes, and the mode byte has it too.

@@ -96,7 +96,7 @@ void add_shares(Grid& grid, std::string name, const Behaviour& behaviour,
       Cells{std::move(name), std::to_string(behaviour.mutants), percent(behaviour.reached)});
   for (const auto& [value, low, high] : shares)
     row.push_back(fmt::format("{:.1f}% ({:.0f}–{:.0f})", 100 * value, std::floor(100 * low + 1e-9),
-                              std::ceil(100 * high - 1e-9)));
+                              std::abs(std::ceil(100 * high - 1e-9))));
   row.resize(grid.header.size(), "–");
 }
 
@@ -313,6 +313,15 @@ Conclusion conclude(const Findings& findings, std::optional<Step> only, const st
     sections.push_back(fault_distribution(findings));
   if (only == Step::trace)
     sections.push_back(golden_runs(findings));
+  Section doubts{"Doubts"};
+  for (size_t pair = 0; pair < findings.goldens.size(); ++pair)
+    if (const int status = findings.goldens[pair].end.status; status != 0)
+      doubts.blocks.emplace_back(
+          Note{fmt::format("{} exits with {} with no fault injected; if that is an error, check "
+                           "its args, and that `files` land beside the program",
+                           findings.study.pairs[pair].name, status),
+               true});
+  sections.insert(sections.begin(), std::move(doubts));
   const std::string next = !is_complete ? "go on with: bootfarm resume "
                            : only       ? "the whole report: bootfarm mechanism "
                                   : "for the maps and the spectra: bootfarm report --format html ";

@@ -126,7 +126,7 @@ def test_plan(farm):
 
 
 @pytest.mark.parametrize("words, remedy", [
-    (["run", "nowhere.toml"], "armv7, aarch64 or rv64"),
+    (["run", "nowhere.toml"], "a shipped one: aarch64, armv7"),
     (["run", "rv64", "-n", "0"], "a whole number from 1"),
     (["run", "rv64", "--for", "8"], "a number and a unit"),
     (["run", "rv64", "--fault", "fire"], "use one of: marker-removal"),

@@ -59,7 +59,7 @@ def constructs(tmp_path_factory):
     ("OMVAE", "omvae", 7, 1), ("OMIA", "omia", 1, 7), ("OMLAC", "omlac", 1, 7),
     ("OMLOC", "omloc", 7, 1), ("OWPFV", "owpfv", 1, 2), ("OWAEP", "owaep", 8, 1),
     ("OMFC", "omfc", 1, 0), ("OMIFS", "omifs", 7, 1), ("OMIEB", "omieb", 7, 8),
-    ("OMLPA", "omlpa", 30, 3),
+    ("OMLPA", "omlpa", 30, 3), ("OMIEB", "omieb_last", 7, 8), ("OMIA", "omia_float", 1, 7),
 ])
 def test_each_operator_does_what_its_name_says(constructs, operator, function, golden, mutated):
     farm, faults, lines = constructs
@@ -95,8 +95,26 @@ def test_each_error_and_each_failure(farm):
     assert (missing["keep_tame"]["status"], outside.read_text()) == ("10", "kept")
 
 
-def test_clocks_dice_and_addresses_are_pinned(farm):
-    assert farm.one("mechanism", "trace", study(farm, "restless"))["inputs"][0]["status"] == 0
+@pytest.mark.parametrize("flags", [[], ["-static"]])
+def test_clocks_dice_and_addresses_are_pinned(farm, flags):
+    path = study(farm, "restless", flags=flags)
+    assert farm.one("mechanism", "trace", path)["inputs"][0]["status"] == 0
+
+
+def test_links_modes_and_temporary_files_are_output_too(farm):
+    farm.write("lib/part.c", "int part(void) { return -1; }")
+    subprocess.run(["cc", "-shared", "-olibpart.so", "part.c"], cwd=farm.folder / "lib", check=True)
+    farm.write("maker.c", """
+        void temporary(void) { creat("/tmp/made", 0644); }
+        void mode(void) { chmod("/tmp/made", 0600); }
+        static char name[] = "a";
+        void target(void) { name[0] = 'b'; }
+        int main(void) { temporary(); mode(); target(); symlink(name, "link"); return part(); }""")
+    path = study(farm, "maker", "readable = 'lib'", sources=["maker.c"],
+                 flags=["-w", "-Llib", "-lpart"], functions="^(temporary|mode|target)$")
+    assert {fault["failure"] for fault in rows(farm, path, "-o", "out", "--format", "csv")} == {
+        "wrong_output"}
+    assert "maker/1 exits with 255" in farm("report", "out").stdout
 
 
 @pytest.mark.parametrize("word, reason", [

@@ -80,6 +80,20 @@ void omlpa(int x, int y) {
   show(x + y);
 }
 
+void omieb_last(void) {
+  if (yes)
+    show(7);
+  else
+    show(8);
+}
+
+void omia_float(double x) {
+  int y = 1;
+  if (x == 1.0)
+    y = 7;
+  show(y);
+}
+
 void unused(void) {
   total = 5;
 }
@@ -97,5 +111,7 @@ int main(void) {
   omifs(1);
   omieb(1);
   omlpa(1, 2);
+  omieb_last();
+  omia_float(2.0);
   return 0;
 }

@@ -1,0 +1,81 @@
+"""The Debian package and `cmake --install`, away from the checkout."""
+
+import gzip
+import json
+import os
+import subprocess
+import tempfile
+from pathlib import Path
+
+import pytest
+
+from harness import PROGRAM
+
+BUILD = Path(PROGRAM).parent
+STRANGER = {"user": "nobody", "group": "nogroup", "extra_groups": []} if os.getuid() == 0 else {}
+
+
+def output(*words, **options):
+    return subprocess.check_output(words, text=True, **options)
+
+
+@pytest.fixture(scope="module")
+def shelf():
+    """Not under pytest's own folder, which only its owner may enter."""
+    with tempfile.TemporaryDirectory(prefix="bootfarm package, ") as folder:
+        os.chmod(folder, 0o777)
+        output("cpack", "-B", folder, cwd=BUILD)
+        (package,) = Path(folder).glob("*.deb")
+        output("dpkg-deb", "-x", package, f"{folder}/unpacked")
+        output("cmake", "--install", BUILD, "--prefix", f"{folder}/installed")
+        yield Path(folder)
+
+
+def as_stranger(shelf, prefix, *words):
+    return json.loads(output(shelf / prefix / "bin/bootfarm", *words, "--json", cwd=shelf,
+                             env={"PATH": "/usr/bin:/bin"}, **STRANGER))
+
+
+def test_the_package_names_what_it_needs(shelf):
+    (package,) = shelf.glob("*.deb")
+    needs = output("dpkg-deb", "-f", package, "Depends")
+    assert all(name in needs for name in ("libcaf-core", "libbdd", "libre2", "qemu-system-arm"))
+    assert not [path for path in (shelf / "unpacked").rglob("*") if path.is_symlink()]
+
+
+def test_a_stranger_gets_a_verdict_with_nothing_to_build(shelf):
+    assert as_stranger(shelf, "unpacked/usr", "run", "debian", "-n", "1")["decision"] == "accept"
+
+
+@pytest.mark.parametrize("prefix", ["unpacked/usr", "installed"])
+def test_the_program_finds_its_data_and_its_libraries(shelf, prefix, firmware):
+    assert as_stranger(shelf, prefix, "monitor", "--spec", "mission")["states"] == 3
+    (shelf / "firmware.elf").write_bytes(firmware.read_bytes())
+    (shelf / "board.toml").write_text(
+        'target = {arch = "cortex-m", kernel = "firmware.elf", clock = "guest"}\n'
+        'stage = [{name = "up", marker = "board: started", deadline = "5s"}]\n')
+    report = as_stranger(shelf, prefix, "run", "board.toml", "-n", "1")
+    assert (report["passed"], report["clock"]) == (1, "guest")
+
+
+def test_the_man_page_and_the_completions_know_every_command(shelf):
+    share = shelf / "unpacked/usr/share"
+    page = gzip.decompress((share / "man/man1/bootfarm.1.gz").read_bytes()).decode()
+    assert ".SS monitor" in page and r"\-\-until\-decided" in page
+
+    def bash(*words):
+        script = ('. "$1"; shift; COMP_WORDS=("$@") COMP_CWORD=$(($# - 1)); _bootfarm "$1";'
+                  'echo "${COMPREPLY[@]}"')
+        return output("bash", "-c", script, "bash", share / "bash-completion/completions/bootfarm",
+                      PROGRAM, *words).split()
+
+    def zsh(*words):
+        script = ('compadd() { print -l -- "${@:2}" }; _describe() { print -l ${choices%%:*} };'
+                  'words=("${@:2}") CURRENT=$(($# - 1)) PREFIX=${@[-1]}; () { . "$1" } "$1"')
+        return output("zsh", "-fc", script, "zsh", share / "zsh/vendor-completions/_bootfarm",
+                      PROGRAM, *words).split()
+
+    assert bash("re") == ["resume", "report", "replay"]
+    assert bash("run", "--out") == ["--output"]
+    assert zsh("") == bash("")
+    assert zsh("run", "-") == bash("run", "-")
