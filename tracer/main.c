@@ -11,9 +11,7 @@
 #include <pub_tool_libcproc.h>
 #include <pub_tool_options.h>
 #include <pub_tool_vki.h>
-
-// Moves a descriptor out of the program's reach. The core has it, and no header for tools.
-extern Int VG_(safe_fd)(Int file);
+#include <pub_tool_vkiscnums.h>
 
 Addr text_start, text_end, load_bias;
 ULong blocks_run, most_blocks = ~0ULL, most_output = ~0ULL;
@@ -82,6 +80,8 @@ static void begin(void) {
   VG_(clo_vex_control).guest_chase = False;
   VG_(clo_vex_control).iropt_unroll_thresh = 0;
   trace = VG_(safe_fd)((Int)sr_Res(VG_(dup)(1)));
+  // So that the program and its reader do not have to take turns.
+  VG_(do_syscall)(__NR_fcntl, trace, VKI_F_SETPIPE_SZ, 1 << 20, 0, 0, 0, 0, 0);
   redirect(0, input, VKI_O_RDONLY);
   redirect(1, output, VKI_O_WRONLY | VKI_O_CREAT | VKI_O_TRUNC);
   VG_(atfork)(NULL, NULL, in_child);

@@ -10,9 +10,6 @@
 #include <pub_tool_vki.h>
 #include <pub_tool_vkiscnums.h>
 
-// The core has it, and no header for tools.
-extern SysRes VG_(do_syscall)(UWord number, UWord, UWord, UWord, UWord, UWord, UWord, UWord, UWord);
-
 // NOLINTBEGIN(performance-no-int-to-ptr): a system call's arguments are the program's addresses.
 
 enum { at_ignore = 1, at_entry = 9, at_random = 25, new_year_2020 = 1577836800, most_files = 1024 };

@@ -26,6 +26,11 @@
 #error "the tracer knows only x86-64"
 #endif
 
+// The core has these, and no header for tools. The second moves a descriptor out of the program's
+// reach.
+extern SysRes VG_(do_syscall)(UWord number, UWord, UWord, UWord, UWord, UWord, UWord, UWord, UWord);
+extern Int VG_(safe_fd)(Int file);
+
 // main.c
 
 /// The program's own code in memory, and how far that is from its addresses in the file.

@@ -20,7 +20,7 @@
 // The NVIC's registers that enable and disable 32 interrupts each.
 #ifndef BOOTFARM_MASK_INTERRUPT
 #define BOOTFARM_MASK_INTERRUPT(number, masked) \
-  ((volatile uint32_t*)0xe000e100)[((masked) ? 32 : 0) + (number) / 32] = 1UL << (number) % 32
+  (((volatile uint32_t*)0xe000e100)[((masked) ? 32 : 0) + (number) / 32] = 1UL << (number) % 32)
 #endif
 
 struct bootfarm_scheduling bootfarm_scheduling;

@@ -27,7 +27,7 @@ struct task {
 enum { service_priority = 98, lock_priority = 99, jobs = 3, slice_us = 200 };
 
 static int run_a(void* self);
-static int run_b(void* self);
+static int run_b(void* argument);
 
 static struct task tasks[] = {{.name = "a", .body = run_a, .priority = 3},
                               {.name = "b", .body = run_b, .priority = 2}};

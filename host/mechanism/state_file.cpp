@@ -12,6 +12,8 @@ namespace bootfarm::mechanism {
 namespace {
 
 constexpr size_t frame_states = 8192;
+// The hashes do not compress, so looking hard for matches only holds the tracer up.
+constexpr int quick_level = -10;
 constexpr size_t largest_packed = ZSTD_COMPRESSBOUND(frame_states * sizeof(State));
 
 } // namespace
@@ -31,9 +33,9 @@ void StateWriter::add(States states) {
 
 void StateWriter::write_frame() {
   std::string frame(sizeof(uint32_t) + largest_packed, '\0');
-  const auto size =
-      static_cast<uint32_t>(ZSTD_compress(frame.data() + sizeof(uint32_t), largest_packed,
-                                          pending_.data(), pending_.size() * sizeof(State), -1));
+  const auto size = static_cast<uint32_t>(
+      ZSTD_compress(frame.data() + sizeof(uint32_t), largest_packed, pending_.data(),
+                    pending_.size() * sizeof(State), quick_level));
   std::memcpy(frame.data(), &size, sizeof size);
   frame.resize(sizeof size + size);
   write_at(file_, size_, frame, path_);

@@ -134,6 +134,16 @@ Automaton::Edge labelled_edge(const Tableau& tableau, size_t to, const bdd& guar
   return edge;
 }
 
+std::vector<uint16_t> tabulate(const Automaton& automaton) {
+  const size_t atoms = automaton.atoms.size();
+  std::vector<uint16_t> moves(
+      atoms <= 8 && automaton.states.size() <= 64 ? automaton.states.size() << atoms : 0);
+  for (uint32_t place = 0; place < moves.size(); ++place)
+    moves[place] = static_cast<uint16_t>(automaton.step(
+        place >> atoms, [&](uint32_t atom) { return (place >> (atoms - 1 - atom) & 1U) != 0; }));
+  return moves;
+}
+
 } // namespace
 
 Automaton synthesise(const Terms& terms, TermId formula, Synthesis how) {
@@ -148,6 +158,7 @@ Automaton synthesise(const Terms& terms, TermId formula, Synthesis how) {
       for (const auto& [to, guard] : machine.guards[state])
         automaton.states.back().edges.push_back(labelled_edge(tableau, to, guard));
   }
+  automaton.moves = tabulate(automaton);
   bddStat table{};
   bdd_stats(&table);
   automaton.work = static_cast<size_t>(table.produced) / 50;

@@ -37,12 +37,20 @@ struct Automaton {
   std::vector<TermId> atoms;
   std::vector<State> states;
   std::vector<Decision> decisions;
+  /// The same as a table, by state and then by all atoms, if that is small. It has no branch to
+  /// guess.
+  std::vector<uint16_t> moves;
   /// What building it took, in edges or their worth in other steps.
   size_t work = 0;
 
   /// `holds` takes a place in `atoms`.
   template <class Holds>
   uint32_t step(uint32_t state, Holds holds) const {
+    if (!moves.empty()) {
+      for (uint32_t atom = 0; atom < atoms.size(); ++atom)
+        state = state << 1U | static_cast<uint32_t>(holds(atom));
+      return moves[state];
+    }
     int32_t at = states[state].first_decision;
     while (at >= 0)
       at = holds(decisions[at].atom) ? decisions[at].if_true : decisions[at].if_false;

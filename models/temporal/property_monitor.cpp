@@ -22,7 +22,8 @@ bool PropertyMonitor::step(const Moment& moment, Duration now) {
       endless_, [&](uint32_t atom) { return signals_.holds(property.endless_cells[atom]); });
   finite_ = property.finite.step(
       finite_, [&](uint32_t atom) { return signals_.holds(property.finite_cells[atom]); });
-  bool is_waiting = endless_ != 0 || !holds_at_end();
+  bool is_waiting =
+      (endless_ | static_cast<uint32_t>(property.finite.states[finite_].verdict == Truth::no)) != 0;
   for (Clock& clock : clocks_) {
     if (signals_.holds(clock.goal))
       clock.due.at = Duration::max();

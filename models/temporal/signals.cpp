@@ -68,8 +68,6 @@ Signals::Signals(const Circuit& circuit, double bound, Duration born)
 
 bool Signals::occurs(const Term& gate, const Moment& moment) const {
   const Record& record = moment.record;
-  if (gate.op == Op::proposition)
-    return record.propositions[static_cast<size_t>(gate.number)];
   if (gate.op == Op::console)
     return match_of(record, gate.number) != nullptr;
   if (gate.op == Op::stage)
@@ -151,7 +149,9 @@ bool Signals::step(const Moment& moment, Duration now) {
   for (size_t i = 2; i < circuit_->inputs_; ++i) {
     const Term& gate = gates[i];
     double& own = cells_[i].value;
-    if (gate.op == Op::object) {
+    if (gate.op == Op::proposition) {
+      own = static_cast<int>(moment.record.propositions[static_cast<int>(gate.number)]);
+    } else if (gate.op == Op::object) {
       own = moment.world.named(static_cast<size_t>(gate.number));
     } else if (gate.op == Op::query) {
       const double answer = moment.world.answer(static_cast<Query>(gate.number), value(gate.left));

@@ -20,7 +20,7 @@ public:
   void add(const Moment& moment, Duration now);
   /// After each step: whether the monitor is now waiting for something.
   void note_obligation(bool is_open) {
-    origin_ = !is_open ? none : origin_ == none ? count_ - 1 : origin_;
+    origin_ = std::min(origin_, count_ - 1) | (is_open ? 0 : none);
   }
 
   std::vector<WitnessStep> describe(const Specification& specification) const;

@@ -23,6 +23,8 @@ struct JsonTrace::State {
   simdjson::dom::parser parser{limits::line_bytes * 2};
   Record record;
   std::bitset<limits::propositions> seen;
+  /// Most traces repeat a few short lines, which need not be parsed again.
+  std::array<std::pair<std::string, std::bitset<limits::propositions>>, 1024> recent;
   std::optional<double> first_time;
   /// By the guest's counter, and by the console's clock.
   std::array<Duration, 2> latest_times{Duration::min(), Duration::min()};
@@ -119,6 +121,14 @@ const Record& JsonTrace::read(std::string_view line, uint64_t number) {
   record.line = number;
   record.propositions.reset();
   record.matches.clear();
+  auto* known =
+      line.size() < 100 && line.starts_with('[')
+          ? &state_->recent.at(std::hash<std::string_view>{}(line) % state_->recent.size())
+          : nullptr;
+  if (known != nullptr && known->first == line) {
+    record.propositions = known->second;
+    return record;
+  }
   State::Element element;
   const bool is_json =
       state_->parser.parse(line.data(), line.size(), false).get(element) == simdjson::SUCCESS;
@@ -132,6 +142,8 @@ const Record& JsonTrace::read(std::string_view line, uint64_t number) {
   if (state_->has_events && record.kind == Record::Kind::propositions)
     throw InputError(
         R"(this is no event; write one as in {"event": "run", "time": 0.25, "name": "a"})");
+  if (known != nullptr)
+    *known = {std::string(line), record.propositions};
   state_->seen |= record.propositions;
   return record;
 }

@@ -11,14 +11,15 @@ namespace {
 
 using namespace bootfarm;
 
-constexpr size_t steps = 30'000'000;
+constexpr size_t rounds = 7000;
 
 template <class Step>
-double rate(Step step) {
+double rate(const std::vector<Record>& trace, Step step) {
   const auto start = std::chrono::steady_clock::now();
-  for (size_t i = 0; i < steps; ++i)
-    step(i);
-  return steps / to_seconds(std::chrono::steady_clock::now() - start);
+  for (size_t round = 0; round < rounds; ++round)
+    std::ranges::for_each(trace, step);
+  return static_cast<double>(rounds * trace.size()) /
+         to_seconds(std::chrono::steady_clock::now() - start);
 }
 
 } // namespace
@@ -28,7 +29,8 @@ int main(int argc, char** argv) try {
   const Property& property = specification.properties.front();
   const auto move = [&](uint32_t state, const Record& record) {
     return property.endless.step(state, [&](uint32_t atom) {
-      return record.propositions[static_cast<size_t>(specification.terms[property.endless.atoms[atom]].number)];
+      return record.propositions[static_cast<size_t>(
+          specification.terms[property.endless.atoms[atom]].number)];
     });
   };
   // A random walk that stays undecided, and ends where it began.
@@ -41,8 +43,8 @@ int main(int argc, char** argv) try {
   }
   Checker checker(specification);
   uint32_t state = 0;
-  const double whole = rate([&](size_t i) { checker.add(trace[i % trace.size()]); });
-  const double bare = rate([&](size_t i) { state = move(state, trace[i % trace.size()]); });
+  const double whole = rate(trace, [&](const Record& record) { checker.add(record); });
+  const double bare = rate(trace, [&](const Record& record) { state = move(state, record); });
   fmt::print("{} {}\n", whole, bare);
   return checker.monitor(0).verdict() == property.endless.states[state].verdict ? 0 : 1;
 } catch (const std::exception& error) {

@@ -26,7 +26,8 @@ def subsets(formula: Any) -> tuple[Subset, Callable[[Subset, int], Subset]]:
     cubes = [buddy.bddtrue] * len(LETTERS)
     for letter in range(len(LETTERS)):
         for bit, variable in enumerate(variables):
-            cubes[letter] &= (buddy.bdd_ithvar if letter >> bit & 1 else buddy.bdd_nithvar)(variable)
+            literal = buddy.bdd_ithvar if letter >> bit & 1 else buddy.bdd_nithvar
+            cubes[letter] &= literal(variable)
     moves = {state: [{edge.dst for edge in automaton.out(state)
                       if edge.dst in live and edge.cond & cube != buddy.bddfalse}
                      for cube in cubes] for state in live}

@@ -23,7 +23,7 @@ void bootfarm_write(const char* bytes, size_t size) {
   for (size_t i = 0; i < size; ++i) {
     while ((REGISTER(uart + 4) & 1) != 0)
       continue;
-    REGISTER(uart) = bytes[i];
+    REGISTER(uart) = (unsigned char)bytes[i];
   }
 }
 
