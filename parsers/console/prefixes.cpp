@@ -122,7 +122,8 @@ std::optional<LoggerPrefix> find_logger_prefix(std::string_view line) {
       R"((?:\]:? ?| -> | \d\d[OE][ +]|:? |$)|^\[ *(\d{1,9}\.\d{6}) +\d+\.\d{6}\] ?|^(\d{1,10}\.\d{6}) )");
   // Spares most lines the expression: each form has a digit very early on.
   const auto head = line.substr(0, 12);
-  if (head.starts_with("[ ") || head.find_first_of("0123456789") == std::string_view::npos)
+  if (head.starts_with("[ ") || head.starts_with('@') ||
+      head.find_first_of("0123456789") == std::string_view::npos)
     return std::nullopt;
   const auto found = prefix.groups(line.substr(0, 64));
   if (found.empty())

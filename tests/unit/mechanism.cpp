@@ -20,7 +20,8 @@ TEST_CASE("weighted intervals cover the true share") {
     for (const auto& [sites, reached, rate] : truth) {
       Stratum& stratum = strata.emplace_back(Stratum{sites, reached});
       while (stratum.sample.size() < 10)
-        stratum.sample.emplace_back(nullptr, std::bernoulli_distribution(rate)(random) ? &wrong : &fine);
+        stratum.sample.emplace_back(nullptr,
+                                    std::bernoulli_distribution(rate)(random) ? &wrong : &fine);
     }
     const Estimate estimate = weigh(strata, {}).failures.back();
     covered += estimate.low <= share && share <= estimate.high ? 1 : 0;
@@ -96,7 +97,8 @@ TEST_CASE("inputs that share a program do not make random clusters look good") {
     Labels labels;
     Labels programs;
     for (size_t program = 0; program < 9; ++program) {
-      traits.insert(traits.end(), 2, uniform(random) + (is_real ? 5.0 * static_cast<double>(program % 3) : 0));
+      traits.insert(traits.end(), 2,
+                    uniform(random) + (is_real ? 5.0 * static_cast<double>(program % 3) : 0));
       labels.insert(labels.end(), 2, program % 3);
       programs.insert(programs.end(), 2, program);
     }
@@ -118,7 +120,8 @@ TEST_CASE("inputs that share a program do not make random clusters look good") {
 TEST_CASE("simulated failure counts follow Jelinski and Moranda's mean") {
   const auto counts = failure_counts(0.4, {.faults = 200, .intervals = 3}, 1);
   for (int interval = 0; interval < 3; ++interval)
-    CHECK(counts.at(interval) == doctest::Approx(80 * (std::exp(-interval) - std::exp(-interval - 1))).epsilon(0.05));
+    CHECK(counts.at(interval) ==
+          doctest::Approx(80 * (std::exp(-interval) - std::exp(-interval - 1))).epsilon(0.05));
 }
 
 } // namespace
