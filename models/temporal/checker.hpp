@@ -52,7 +52,7 @@ public:
   std::vector<Violation> take_violations() { return std::exchange(violations_, {}); }
   /// From there on nothing is judged, since any verdict could be wrong.
   const std::optional<WitnessStep>& gap() const { return gap_; }
-  Standing standing(size_t property) const;
+  Standing standing(size_t index) const;
   /// Of a property that is not for each object. Quick enough to ask at every step.
   const PropertyMonitor& monitor(size_t property) const {
     return watched_[property].monitors.front();

@@ -229,7 +229,7 @@ double ExpressionReader::bound_of(const Syntax& op, bool is_allowed) {
   return time_in(op.children[1], read(op.children[1]));
 }
 
-Typed ExpressionReader::apply_prefix(const Syntax& prefix, Typed operand) {
+Typed ExpressionReader::apply_prefix(const Syntax& prefix, const Typed& operand) {
   const std::string symbol = symbol_of(prefix);
   const double bound =
       bound_of(prefix, symbol == "f" || symbol == "g" || symbol == "o" || symbol == "h");

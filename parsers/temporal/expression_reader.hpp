@@ -64,7 +64,7 @@ private:
   Typed operand(const Syntax& syntax);
   Typed named(const Syntax& syntax);
   Typed number(const Syntax& syntax);
-  Typed apply_prefix(const Syntax& prefix, Typed operand);
+  Typed apply_prefix(const Syntax& prefix, const Typed& operand);
   Typed apply_infix(const Syntax& infix, std::string_view symbol, const Typed& left,
                     const Typed& right);
   Typed compare(const Syntax& infix, std::string_view symbol, const Typed& left,

@@ -35,7 +35,7 @@ struct Node : seq<Rules...> {
   template <apply_mode A, rewind_mode, template <class...> class Action,
             template <class...> class Control, class Input>
   static bool match(Input& in, Open& open) {
-    open.push_back({kind, open.front().file, {in.current(), 0}});
+    open.push_back({kind, open.front().file, {in.current(), in.current()}});
     if (open.size() > limits::formula_depth + 10)
       open.back().fail(
           fmt::format("this is nested more than {} deep; split it into several properties",
@@ -56,7 +56,7 @@ struct Refuse : failure {
   template <apply_mode, rewind_mode, template <class...> class, template <class...> class,
             class Input>
   static bool match(Input& in, Open& open) {
-    const Syntax here{Kind::root, open.front().file, {in.current(), 0}};
+    const Syntax here{Kind::root, open.front().file, {in.current(), in.current()}};
     here.fail(problem.text);
     return false;
   }

@@ -61,6 +61,11 @@ std::string where(const std::string& expression, const std::string& script) {
   return fmt::format("{}", fmt::join(lines, " "));
 }
 
+void check_where(const std::string& expression, const std::string& script,
+                 const std::string& expected) {
+  CHECK_MESSAGE(where(expression, script) == expected, expression);
+}
+
 struct Checked {
   Specification specification;
   Checker checker{specification};
@@ -115,7 +120,7 @@ TEST_CASE("a task's events and states follow its records") {
                                           {"is_suspended(a)", "12"},
                                           {"priority(a) == 5", "14"},
                                           {"current == b", "4"}})
-    CHECK_MESSAGE(where(expression, life) == expected, expression);
+    check_where(expression, life, expected);
   CHECK(where("finished(a)", "create a, run a, suspend a 1") == "3");
   CHECK(where("scheduled(a)", "create a, destroy a, create b, run b, create a, run a") == "6");
 }
@@ -146,7 +151,7 @@ TEST_CASE("queues, mutexes, interrupts, the heap and marks have their events and
                                           {"heap_used == 40", "20"},
                                           {"value(marked(x)) == 7", "21"},
                                           {"marked(y)", ""}})
-    CHECK_MESSAGE(where(expression, script) == expected, expression);
+    check_where(expression, script, expected);
 }
 
 TEST_CASE("events and conditions combine as in MaC") {
@@ -171,7 +176,7 @@ TEST_CASE("events and conditions combine as in MaC") {
            {"marked(x) && O marked(y)", "6"},
            {"marked(x) && H !marked(y)", "1 3"},
            {"!marked(y) S created(a)", "2"}})
-    CHECK_MESSAGE(where(expression, script) == expected, expression);
+    check_where(expression, script, expected);
 }
 
 TEST_CASE("a console pattern captures numbers and texts") {
