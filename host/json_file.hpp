@@ -51,8 +51,9 @@ void write_versioned(const fs::path& file, const Content& content) {
 }
 
 template <class Content>
-Content read_versioned(const fs::path& file, bool (*is_sound)(const Content&)) {
-  const std::string text = read_file(file, 1024 * limits::mib);
+Content read_versioned(const fs::path& file, bool (*is_sound)(const Content&),
+                       size_t limit = 64 * limits::mib) {
+  const std::string text = read_file(file, limit);
   try {
     const auto document = nlohmann::json::parse(text);
     if (const int format = document.at("format"); format > Content::format)

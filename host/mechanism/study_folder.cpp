@@ -168,11 +168,14 @@ void StudyFolder::save(size_t pair, const Golden& golden) const {
 std::optional<Injection> StudyFolder::injection() const {
   if (!fs::exists(path / "mutants.json"))
     return std::nullopt;
-  return read_versioned<Injection>(path / "mutants.json", [](const Injection& injection) {
-    return std::ranges::all_of(injection.mutants, [&](const Mutant& mutant) {
-      return mutant.pair < injection.reached.size() && !mutant.site.patches.empty();
-    });
-  });
+  return read_versioned<Injection>(
+      path / "mutants.json",
+      [](const Injection& injection) {
+        return std::ranges::all_of(injection.mutants, [&](const Mutant& mutant) {
+          return mutant.pair < injection.reached.size() && !mutant.site.patches.empty();
+        });
+      },
+      1024 * limits::mib);
 }
 
 void StudyFolder::save(const Injection& injection) const {
