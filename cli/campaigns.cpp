@@ -34,6 +34,12 @@ std::shared_ptr<const Experiment> ready_to_run(std::shared_ptr<const Experiment>
 
 } // namespace
 
+void note_oddities(const Specification& specification) {
+  for (const Property& property : specification.properties)
+    if (const auto oddity = oddity_of(property))
+      say("note: " + *oddity);
+}
+
 Subject prepare_subject(ProfileSource source, std::optional<RecordedInputs> recorded) {
   auto experiment = std::make_shared<Experiment>(
       prepare_experiment(read_profile(source), folder_of(source), std::move(recorded)));
@@ -41,9 +47,7 @@ Subject prepare_subject(ProfileSource source, std::optional<RecordedInputs> reco
     if (!value.empty())
       experiment->base.environment.push_back(fmt::format("BOOTFARM_{}={}", name, value));
   if (const auto& specification = experiment->profile().specification)
-    for (const Property& property : specification->properties)
-      if (const auto oddity = oddity_of(property))
-        say("note: " + *oddity);
+    note_oddities(*specification);
   for (const auto& warning : experiment->warnings)
     say("warning: " + warning);
   return {std::move(source), std::move(experiment)};

@@ -12,6 +12,9 @@ struct Subject {
   std::shared_ptr<const Experiment> experiment;
 };
 
+/// Tells of each property that is always true or false, or can never be decided.
+void note_oddities(const Specification& specification);
+
 Subject prepare_subject(ProfileSource source, std::optional<RecordedInputs> recorded = {});
 
 /// The experiment of a campaign that exists. Throws InputError, that it cannot be `verb`, if that

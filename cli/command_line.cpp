@@ -1,6 +1,6 @@
 #include <CLI/CLI.hpp>
 
-#include "cli/commands.hpp"
+#include "cli/commands/commands.hpp"
 #include "cli/terminal.hpp"
 #include "models/errors.hpp"
 
@@ -42,6 +42,9 @@ public:
   Flags& operand(const std::string& name, Into& into, const std::string& help,
                  bool required = true) {
     command_->add_option(name, into, help)->type_name("")->required(required);
+    // CLI11 leaves a command at "--" unless an operand is still unfilled. This one never is filled.
+    if constexpr (std::is_same_v<Into, Words>)
+      command_->add_option("hidden")->group("");
     return *this;
   }
 
@@ -102,7 +105,7 @@ void declare(Flags flags, RunArguments& to) {
 }
 
 void declare(Flags flags, SensitivityArguments& to) {
-  flags.operand("PROFILE", to.profile, "A TOML file, or armv7, aarch64 or rv64")
+  flags.operand("PROFILE", to.profile, "A TOML file, or a shipped one such as rv64")
       .value("-n,--runs", "RUNS", to.runs, "Boots for each fault and for the control (default: 20)")
       .repeated("--fault", "NAME[:KEY=VALUE,...]", to.faults,
                 "Also try this: reset, freeze, noise, low-memory, disk-error, or a standard fault "
@@ -296,11 +299,18 @@ void declare(Flags flags, GuestArguments& to) {
       .json(to.json);
 }
 
+struct HelpFormatter : CLI::Formatter {
+  std::string make_option_usage(const CLI::Option* option) const override {
+    return option->get_group().empty() ? "" : Formatter::make_option_usage(option);
+  }
+};
+
 class CommandLine {
 public:
   CommandLine() {
     app_.set_version_flag("--version", "bootfarm " BOOTFARM_VERSION);
     app_.require_subcommand(0, 1);
+    app_.formatter(std::make_shared<HelpFormatter>());
     app_.get_formatter()->column_width(28);
   }
 

@@ -3,7 +3,7 @@
 #include <mutex>
 
 #include "actors/farm.hpp"
-#include "cli/commands.hpp"
+#include "cli/commands/commands.hpp"
 #include "cli/reporting.hpp"
 #include "host/metrics_server.hpp"
 #include "reports/metrics.hpp"

@@ -8,7 +8,7 @@
 #include "host/qemu/extra_arguments.hpp"
 #include "models/errors.hpp"
 #include "models/text.hpp"
-#include "parsers/images/qemu_line.hpp"
+#include "parsers/qemu/command_line.hpp"
 #include "parsers/quantities.hpp"
 
 namespace bootfarm {

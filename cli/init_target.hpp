@@ -1,6 +1,6 @@
 #pragma once
 
-#include "cli/commands.hpp"
+#include "cli/commands/commands.hpp"
 #include "host/files.hpp"
 #include "models/profile/target.hpp"
 

@@ -6,7 +6,7 @@
 #include "models/errors.hpp"
 #include "models/text.hpp"
 #include "reports/campaign/report.hpp"
-#include "reports/study/report.hpp"
+#include "reports/sensitivity/report.hpp"
 
 namespace bootfarm {
 namespace {
@@ -32,7 +32,7 @@ Document gather(const Merges& merges, Scope scope, const std::function<void(cons
                         });
   Document document;
   Grid overview;
-  Study study;
+  Sensitivity study;
   std::map<size_t, fs::path> scenario_folders;
   for (const auto& folders : merges) {
     const Series series = load_series(folders, scope);
@@ -108,9 +108,7 @@ Decision print_reports(const Merges& merges, Format format, Scope scope) {
 }
 
 std::string log_command_for(const fs::path& folder, uint64_t run) {
-  const std::string path = folder.string();
-  return fmt::format("bootfarm log {} {}", shell_quote(path.starts_with("-") ? "./" + path : path),
-                     run);
+  return fmt::format("bootfarm log {} {}", shell_path(folder), run);
 }
 
 std::function<std::string(uint64_t)> log_commands(const Series& series,

@@ -13,12 +13,17 @@
 namespace bootfarm {
 namespace {
 
+// As large as a pipe, so that one read takes all that was in it.
 constexpr size_t piece_bytes = 64 * limits::kib;
+
+Fd open_source(const fs::path& path) {
+  return path == "-" ? Fd(dup(STDIN_FILENO)) : open_input(path);
+}
 
 } // namespace
 
 void read_pieces(const fs::path& path, const std::function<void(std::string_view)>& take) {
-  const Fd file = path == "-" ? Fd(dup(STDIN_FILENO)) : open_input(path);
+  const Fd file = open_source(path);
   std::string piece(piece_bytes, '\0');
   while (const ssize_t count = TEMP_FAILURE_RETRY(read(file.get(), piece.data(), piece.size()))) {
     if (count < 0)
@@ -62,8 +67,17 @@ std::string read_at(const Fd& file, uint64_t offset, size_t size) {
   return bytes;
 }
 
+std::optional<std::string_view> read_some(const Fd& file) {
+  // On the heap, since thread-local storage comes out of the small stacks of the metrics server.
+  static thread_local std::string buffer(piece_bytes, '\0');
+  const ssize_t count = TEMP_FAILURE_RETRY(read(file.get(), buffer.data(), buffer.size()));
+  if (count == 0 || (count < 0 && errno != EAGAIN))
+    return std::nullopt;
+  return std::string_view(buffer.data(), static_cast<size_t>(std::max<ssize_t>(count, 0)));
+}
+
 void read_decompressed(const fs::path& path, const std::function<void(std::string_view)>& take) {
-  const Fd file = path == "-" ? Fd(dup(STDIN_FILENO)) : open_input(path);
+  const Fd file = open_source(path);
   const std::unique_ptr<archive, decltype(&archive_read_free)> reader(archive_read_new(),
                                                                       archive_read_free);
   // Not all filters: some take a text that merely looks like theirs, and some start programs.

@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -42,6 +43,9 @@ std::string read_file(const fs::path& path, size_t limit);
 /// As much of `size` bytes as there is.
 std::string read_at(const Fd& file, uint64_t offset, size_t size);
 
+/// What one read gives, valid until this thread's next. Empty if nothing is there yet, and none at
+/// the end.
+std::optional<std::string_view> read_some(const Fd& file);
 /// Passes on a file's content as it arrives. "-" is standard input.
 void read_pieces(const fs::path& path, const std::function<void(std::string_view)>& take);
 /// The same in full pieces, and decompressed if it is compressed.

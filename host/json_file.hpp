@@ -27,7 +27,10 @@ template <>
 struct adl_serializer<bootfarm::Duration> {
   static void to_json(json& to, bootfarm::Duration from) { to = bootfarm::to_seconds(from); }
   static void from_json(const json& from, bootfarm::Duration& to) {
-    to = bootfarm::from_seconds(from.get<double>());
+    const double seconds = from;
+    if (seconds < 0 || seconds > bootfarm::to_seconds(bootfarm::limits::longest_record))
+      throw std::runtime_error("a time is out of range");
+    to = bootfarm::from_seconds(seconds);
   }
 };
 
@@ -52,7 +55,7 @@ void write_versioned(const fs::path& file, const Content& content) {
 
 template <class Content>
 Content read_versioned(const fs::path& file, bool (*is_sound)(const Content&),
-                       size_t limit = 64 * limits::mib) {
+                       size_t limit = limits::manifest_bytes) {
   const std::string text = read_file(file, limit);
   try {
     const auto document = nlohmann::json::parse(text);

@@ -6,7 +6,7 @@
 #include "models/errors.hpp"
 #include "models/limits.hpp"
 #include "parsers/console/byte_scan.hpp"
-#include "parsers/saved_log.hpp"
+#include "parsers/console/saved_log.hpp"
 
 namespace bootfarm {
 

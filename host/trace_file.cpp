@@ -5,7 +5,7 @@
 #include "models/errors.hpp"
 #include "models/text.hpp"
 #include "parsers/console/console_parser.hpp"
-#include "parsers/saved_log.hpp"
+#include "parsers/console/saved_log.hpp"
 #include "parsers/temporal/json_trace.hpp"
 
 namespace bootfarm {
@@ -37,8 +37,8 @@ public:
 
 private:
   void take(std::string_view line) {
-    if (++line_ == 1 && line.starts_with("\xef\xbb\xbf"))
-      line.remove_prefix(3);
+    if (++line_ == 1)
+      line = without_bom(line);
     if (!line.starts_with('[') && (trim(line).empty() || line.starts_with('#')))
       return;
     const Record* record = nullptr;

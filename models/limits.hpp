@@ -13,15 +13,22 @@ constexpr size_t kib = 1024;
 constexpr size_t mib = 1024 * kib;
 
 constexpr size_t profile_bytes = 1 * mib;
+constexpr size_t key_parts = 200;
+constexpr size_t name_bytes = 100;
 constexpr size_t stages = 1000;
 constexpr size_t faults = 4;
 constexpr size_t scenarios = 100;
 /// With the words around a check, it has to fit BusyBox's line of 1,024.
 constexpr size_t typed_line_bytes = 900;
 constexpr Duration longest_duration = std::chrono::hours(24 * 366);
+/// Of any time in a campaign's files, so that sums of them cannot overflow.
+constexpr Duration longest_record = 50 * longest_duration;
 constexpr uint64_t runs = 1'000'000'000;
 constexpr size_t jobs = 100'000;
 constexpr uint64_t shards = 10'000;
+constexpr size_t manifest_bytes = 64 * mib;
+
+constexpr size_t symbol_bytes = 256 * mib;
 
 constexpr size_t default_console_bytes = 64 * mib;
 /// A console may have one line for every this many bytes of its limit.
@@ -54,6 +61,7 @@ constexpr size_t open_commands = 256;
 constexpr size_t program_bytes = 256 * mib;
 constexpr size_t study_pairs = 500;
 constexpr size_t mutants_per_operator = 1000;
+constexpr size_t mutant_list_bytes = 1024 * mib;
 constexpr uint64_t golden_blocks = 1'000'000'000;
 constexpr size_t failure_list_bytes = 16 * mib;
 

@@ -68,6 +68,10 @@ std::string shell_quote(std::string_view word) {
   return result + "'";
 }
 
+std::string shell_path(const std::string& path) {
+  return shell_quote(path.starts_with('-') ? "./" + path : path);
+}
+
 std::string count_of(uint64_t count, std::string_view noun) {
   return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }

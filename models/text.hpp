@@ -23,11 +23,18 @@ inline bool is_utf16(std::string_view bytes) {
   return bytes.starts_with("\xff\xfe") || bytes.starts_with("\xfe\xff");
 }
 
+inline std::string_view without_bom(std::string_view text) {
+  return text.substr(text.starts_with("\xef\xbb\xbf") ? 3 : 0);
+}
+
 std::string_view trim(std::string_view text);
 std::string lower_case(std::string_view text);
 
 /// One word for a POSIX shell, for commands that we show.
 std::string shell_quote(std::string_view word);
+
+/// The same, and never taken for a flag.
+std::string shell_path(const std::string& path);
 
 /// "1 run", "2 runs".
 std::string count_of(uint64_t count, std::string_view noun);

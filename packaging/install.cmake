@@ -26,9 +26,10 @@ set(CPACK_DEBIAN_PACKAGE_DESCRIPTION
     "Says with a stated confidence how often a Linux or RTOS image becomes ready\nin QEMU, how fast, and where and why it fails.")
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
-set(CPACK_DEBIAN_PACKAGE_DEPENDS "qemu-system-arm, qemu-system-misc, qemu-system-x86")
+set(CPACK_DEBIAN_PACKAGE_DEPENDS
+    "debian-installer-12-netboot-arm64, qemu-system-arm, qemu-system-misc, qemu-system-x86")
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS
-    "bubblewrap, debian-installer-12-netboot-arm64, e2fsprogs, qemu-utils")
+    "bubblewrap, e2fsprogs, gcc, gcc-aarch64-linux-gnu, libc6-dev, libc6-dev-arm64-cross, qemu-utils")
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS
-    "gcc, gcc-aarch64-linux-gnu, gcc-arm-linux-gnueabihf, gcc-riscv64-linux-gnu, gdb-multiarch, git, graphviz, linux-source-6.12, prometheus")
+    "gcc-arm-linux-gnueabihf, gcc-riscv64-linux-gnu, gdb-multiarch, git, graphviz, linux-source-6.12, prometheus")
 include(CPack)

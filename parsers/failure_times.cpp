@@ -44,7 +44,7 @@ public:
     std::string_view text = list.text;
     if (is_utf16(text))
       throw InputError(list.path + " is UTF-16; save it as UTF-8");
-    text.remove_prefix(text.starts_with("\xef\xbb\xbf") ? 3 : 0);
+    text = without_bom(text);
     for (size_t line = 1; !text.empty(); ++line) {
       const auto whole = text.substr(0, text.find_first_of("\r\n"));
       text.remove_prefix(std::min(

@@ -106,7 +106,7 @@ std::string text_report(const HuntView& hunt) {
                       count_of(hunt.steps, "step"), count_of(hunt.builds, "build"),
                       hunt.skipped.size(), hunt.folder);
   if (result.kind == HuntKind::unfinished && hunt.boots < hunt.brief.most_runs.value_or(UINT64_MAX))
-    text += fmt::format("  continue it with: bootfarm resume {}\n", shell_quote(hunt.folder));
+    text += fmt::format("  continue it with: bootfarm resume {}\n", shell_path(hunt.folder));
   return printable(text);
 }
 

@@ -35,7 +35,7 @@ std::string write_target(const Target& target) {
   add("qemu", target.qemu);
   add("machine", target.machine);
   add("cpu", target.cpu);
-  if (target.arch != Arch::cortex_m)
+  if (!target.is_microcontroller())
     add("memory", fmt::format("{}M", target.memory_bytes / limits::mib));
   add("bios", target.bios);
   add("kernel", target.kernel);

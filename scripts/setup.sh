@@ -25,9 +25,14 @@ install_packages() {
         apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
 }
 
+# build_in FOLDER CMAKE_FLAG [TARGET...]
+build_in() {
+    cmake -S "$root" -B "$root/$1" -G Ninja -DCMAKE_CXX_COMPILER_LAUNCHER=ccache "$2" \
+        --log-level=WARNING
+    ninja -C "$root/$1" -j"$(nproc)" "${@:3}"
+}
+
 # build [TARGET...]
 build() {
-    cmake -S "$root" -B "$root/build" -G Ninja -DCMAKE_CXX_COMPILER_LAUNCHER=ccache \
-        --log-level=WARNING
-    ninja -C "$root/build" -j"$(nproc)" "$@"
+    build_in build -DBOOTFARM_SANITIZE=OFF "$@"
 }

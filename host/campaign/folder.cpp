@@ -38,6 +38,11 @@ void refuse_to_overwrite(const CampaignFolder& folder) {
                   folder.path.string()));
 }
 
+void refuse_several(const fs::path& path, const fs::path& example) {
+  throw InputError(fmt::format("{} holds several campaigns; name one, such as {}", path.string(),
+                               example.string()));
+}
+
 std::vector<CampaignFolder> campaigns_in(const fs::path& path) {
   if (CampaignFolder{path}.exists())
     return {{path}};
@@ -72,6 +77,21 @@ std::vector<CampaignFolder> require_campaigns(const fs::path& path) {
   return found;
 }
 
+bool is_arriving(const fs::path& path) {
+  std::error_code gone;
+  for (fs::recursive_directory_iterator entry(path, gone); entry != fs::end(entry);
+       entry.increment(gone)) {
+    const CampaignFolder folder{entry.depth() == 0 && !entry->is_directory(gone) ? path
+                                                                                 : entry->path()};
+    if (folder.exists() &&
+        !(fs::exists(folder.manifest_file()) && fs::exists(folder.journal_file())))
+      return true;
+    if (entry.depth() > 0)
+      entry.disable_recursion_pending();
+  }
+  return false;
+}
+
 CampaignFolder require_campaign_of(const fs::path& path, uint64_t run) {
   auto found = require_campaigns(path);
   const fs::path first = found.front().path;
@@ -82,8 +102,7 @@ CampaignFolder require_campaign_of(const fs::path& path, uint64_t run) {
   if (found.empty())
     throw InputError(fmt::format("the shard with run {} is not in {}", run, path.string()));
   if (found.size() > 1)
-    throw InputError(fmt::format("{} holds several campaigns; name one, such as {}", path.string(),
-                                 first.string()));
+    refuse_several(path, first);
   return found.front();
 }
 

@@ -19,6 +19,7 @@ struct CampaignFolder {
 };
 
 [[noreturn]] void refuse_to_overwrite(const CampaignFolder& folder);
+[[noreturn]] void refuse_several(const fs::path& path, const fs::path& example);
 
 /// The campaign at `path`, or else those directly in it, as one `run` of several profiles leaves.
 /// Shards may lie one folder further down.
@@ -26,6 +27,8 @@ std::vector<CampaignFolder> campaigns_in(const fs::path& path);
 /// The same, but throws InputError if there is none.
 std::vector<CampaignFolder> require_campaigns(const fs::path& path);
 
+/// Whether a campaign there is being copied in, and still lacks a file.
+bool is_arriving(const fs::path& path);
 /// The one campaign there, or the shard of it that has this run. Throws InputError.
 CampaignFolder require_campaign_of(const fs::path& path, uint64_t run);
 

@@ -13,6 +13,8 @@ MSGPACK_API_VERSION_NAMESPACE(MSGPACK_DEFAULT_API_NS) {
   struct convert<bootfarm::Duration> {
     const msgpack::object& operator()(const msgpack::object& from, bootfarm::Duration& to) const {
       to = bootfarm::Duration(from.as<int64_t>());
+      if (to > bootfarm::limits::longest_record || to < -bootfarm::limits::longest_record)
+        throw msgpack::type_error();
       return from;
     }
   };

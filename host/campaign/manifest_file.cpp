@@ -27,14 +27,29 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Revision, name, title, parents)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Brief, source, repository, build, revisions, confidence, rarest,
                                    signature, slowdown, slower_than, most_runs, seed, jobs)
 
+namespace {
+
+bool is_sound(const Manifest& manifest) {
+  const Gate& gate = manifest.gate;
+  const Shard& shard = manifest.plan.shard;
+  const auto is_share = [](double value) { return value >= 0 && value <= 1; };
+  const auto is_inner = [](double value) { return value > 0 && value < 1; };
+  return shard.index < shard.count && shard.count <= limits::runs &&
+         manifest.plan.runs.value_or(0) <= limits::runs && !manifest.stages.empty() &&
+         manifest.stages.size() <= limits::stages && manifest.faults.size() <= limits::faults &&
+         is_inner(gate.p_min.value_or(0.5)) && gate.confidence > 0.5 && gate.confidence < 1 &&
+         std::ranges::all_of(gate.time_limits, is_inner, &TimeLimit::share) &&
+         std::ranges::all_of(gate.known, is_share, &KnownBug::rate);
+}
+
+} // namespace
+
 void write_manifest(const fs::path& file, const Manifest& manifest) {
   write_versioned(file, manifest);
 }
 
 Manifest read_manifest(const fs::path& file) {
-  return read_versioned<Manifest>(file, [](const Manifest& manifest) {
-    return manifest.plan.shard.index < manifest.plan.shard.count;
-  });
+  return read_versioned<Manifest>(file, is_sound);
 }
 
 void write_brief(const fs::path& file, const Brief& brief) {

@@ -92,7 +92,12 @@ bool try_checkpoint(const Experiment& experiment, QemuWords qemu, Checkpoint& ch
   refuse_other_drives(boot, layers, experiment.profile());
   if (!boot.run_to_checkpoint() || (boot.has_met_known_bug() && !is_last_try))
     return false;
-  checkpoint.seed_address = boot.save(checkpoint.state);
+  // QEMU 11 takes no plain file as "fd:", and "file:" came with 8.2.
+  const auto version = boot.ask("query-version").at("qemu");
+  const bool by_path =
+      std::pair(version.value("major", 0), version.value("minor", 0)) >= std::pair(8, 2);
+  checkpoint.state_uri = by_path ? "file:" + path_of(checkpoint.state) : "fd:4";
+  checkpoint.seed_address = boot.save(checkpoint.state, by_path);
   checkpoint.console = boot.console().value_or(Stream{});
   return !checkpoint.console.empty();
 }
@@ -106,8 +111,7 @@ std::vector<std::string> Checkpoint::seed_arguments(uint64_t seed) const {
 
 void take_checkpoint(Experiment& experiment, const std::function<void()>& heed) {
   const Profile& profile = experiment.profile();
-  if (!profile.checkpoint)
-    return;
+
   auto checkpoint = std::make_shared<Checkpoint>();
   QemuWords qemu{experiment.base.argv};
   try {

@@ -13,6 +13,8 @@ struct Checkpoint {
   Fd memory;
   /// The CPUs and devices. A run's QEMU gets it as descriptor 4.
   Fd state;
+  /// What that QEMU is told to load.
+  std::string state_uri;
   /// The console up to there, at times up to 0. Each run's stream has it at its restore.
   Stream console;
   /// Holds the images with the shim, and what the boot wrote to its disks.
@@ -24,7 +26,7 @@ struct Checkpoint {
   std::vector<std::string> seed_arguments(uint64_t seed) const;
 };
 
-/// Boots to the profile's checkpoint, if it has one, and makes the experiment's runs start there.
+/// Boots to the profile's checkpoint, and makes the experiment's runs start there.
 /// Throws GuestFailure if that boot fails, and InputError if the guest cannot be held there.
 /// `heed` is called all along, and may throw to end the boot.
 void take_checkpoint(Experiment& experiment, const std::function<void()>& heed);

@@ -24,12 +24,6 @@ constexpr Duration search_interval = 100ms;
 constexpr Duration keeper_due = 15ms;
 constexpr Duration hold_patience = 60s;
 
-std::string read_some(const Fd& pipe) {
-  std::array<char, 4096> piece{};
-  const ssize_t count = read(pipe.get(), piece.data(), piece.size());
-  return {piece.data(), static_cast<size_t>(std::max<ssize_t>(count, 0))};
-}
-
 /// `tree` is the monitor's flat view, with lines such as "4000-4fff (prio 0, ram): NAME @1000".
 uint64_t physical_address(const std::string& tree, uint64_t offset) {
   static const Pattern range(
@@ -67,7 +61,7 @@ nlohmann::json FirstBoot::ask(const std::string& command, const nlohmann::json& 
   return qmp_.ask(command, arguments, file);
 } catch (const HostError& error) {
   throw HostError(fmt::format("cannot take the checkpoint: {} {}", error.what(),
-                              trim(valid_utf8(read_some(process_.messages)))));
+                              trim(valid_utf8(read_some(process_.messages).value_or("")))));
 }
 
 /// The kernel stops QEMU inside each write to the console, so the guest cannot outrun its reader.
@@ -84,7 +78,7 @@ void FirstBoot::listen() {
   kill(-process_.pid, SIGCONT);
   pollfd console{process_.output.get(), POLLIN, 0};
   ppoll(&console, 1, &patience, nullptr);
-  const std::string bytes = read_some(process_.output);
+  const std::string bytes(read_some(process_.output).value_or(""));
   const Kind silence = (console.revents & POLLHUP) != 0 ? Kind::exit : Kind::tick;
   const std::string keys = lead_in_.add({bytes.empty() ? silence : Kind::bytes, {now()}, bytes});
   if (!keys.empty())
@@ -154,13 +148,14 @@ bool FirstBoot::run_to_checkpoint() {
   return in_time;
 }
 
-uint64_t FirstBoot::save(const Fd& state) {
+uint64_t FirstBoot::save(const Fd& state, bool by_path) {
   const std::string tree = ask("human-monitor-command", {{"command-line", "info mtree -f"}});
   ask("migrate-set-capabilities",
       {{"capabilities", {{{"capability", "x-ignore-shared"}, {"state", true}}}}});
   ask("migrate-set-parameters", {{"max-bandwidth", uint64_t{1} << 40U}});
-  ask("getfd", {{"fdname", "state"}}, &state);
-  ask("migrate", {{"uri", "fd:state"}});
+  if (!by_path)
+    ask("getfd", {{"fdname", "state"}}, &state);
+  ask("migrate", {{"uri", by_path ? "file:" + path_of(state) : "fd:state"}});
   for (auto progress = ask("query-migrate"); progress.value("status", "") != "completed";
        progress = ask("query-migrate")) {
     if (progress.value("status", "") == "failed")

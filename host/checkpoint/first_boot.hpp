@@ -3,7 +3,7 @@
 #include "host/checkpoint/guest_memory.hpp"
 #include "host/checkpoint/qmp_dialogue.hpp"
 #include "host/process/spawn.hpp"
-#include "parsers/lead_in.hpp"
+#include "parsers/console/lead_in.hpp"
 
 namespace bootfarm {
 
@@ -19,7 +19,7 @@ public:
   /// Starts the machine, and returns once the shim holds it. False if it got too far by then.
   bool run_to_checkpoint();
   /// Writes all but the memory, and gives the address at which the shim waits for a seed.
-  uint64_t save(const Fd& state);
+  uint64_t save(const Fd& state, bool by_path);
 
   /// Every run would then seem to show it.
   bool has_met_known_bug() const { return !lead_in_.readiness().outcome().known.empty(); }

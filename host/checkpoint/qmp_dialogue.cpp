@@ -17,11 +17,10 @@ std::string QmpDialogue::next_line() {
   while (unread_.find('\n') == std::string::npos) {
     pollfd answer{socket_->get(), POLLIN, 0};
     TEMP_FAILURE_RETRY(poll(&answer, 1, patience_ms));
-    std::array<char, 4096> piece{};
-    const ssize_t count = read(socket_->get(), piece.data(), piece.size());
-    if (count <= 0)
+    const std::string_view bytes = read_some(*socket_).value_or("");
+    if (bytes.empty())
       throw HostError("QEMU does not answer");
-    unread_.append(piece.data(), static_cast<size_t>(count));
+    unread_ += bytes;
   }
   std::string line = unread_.substr(0, unread_.find('\n') + 1);
   unread_.erase(0, line.size());

@@ -34,7 +34,7 @@ Symbols read_symbols(const fs::path& file) {
       elf_begin(input.get(), ELF_C_READ_MMAP, nullptr), elf_end);
   Symbols symbols = elf_kind(elf.get()) == ELF_K_ELF
                         ? read_elf_symbols(elf.get())
-                        : read_system_map(read_file(file, 256 * limits::mib));
+                        : read_system_map(read_file(file, limits::symbol_bytes));
   if (symbols.starts.empty())
     throw InputError(file.string() +
                      " holds no symbols; give a System.map, or a vmlinux that is not stripped");

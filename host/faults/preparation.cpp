@@ -61,7 +61,7 @@ QemuWords faulted_words(const Profile& profile, QemuWords qemu, unsigned drawn,
     if (is_drawn(i) && uses_shim(profile.faults[i]))
       orders += shim_order(profile.faults[i], i);
   if (!orders.empty()) {
-    if (profile.target.arch == Arch::cortex_m)
+    if (profile.target.is_microcontroller())
       throw Obstacle("it needs Linux, and a Cortex-M board runs firmware");
     fs::create_directories(folder);
     install_shim(qemu, fault_shim(profile.target.arch.value()), orders, folder);

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "host/faults/qemu_words.hpp"
 #include "host/files.hpp"
+#include "host/qemu/words.hpp"
 
 namespace bootfarm {
 

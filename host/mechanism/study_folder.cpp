@@ -175,7 +175,7 @@ std::optional<Injection> StudyFolder::injection() const {
           return mutant.pair < injection.reached.size() && !mutant.site.patches.empty();
         });
       },
-      1024 * limits::mib);
+      limits::mutant_list_bytes);
 }
 
 void StudyFolder::save(const Injection& injection) const {

@@ -2,7 +2,7 @@
 
 #include <cstring>
 #include "models/faults/injection.hpp"
-#include "parsers/monitor_answers.hpp"
+#include "parsers/qemu/monitor_answers.hpp"
 
 namespace bootfarm {
 namespace {

@@ -4,6 +4,7 @@
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <csignal>
+#include "host/checkpoint/checkpoint.hpp"
 #include "host/system.hpp"
 #include "models/limits.hpp"
 #include "models/text.hpp"
@@ -40,7 +41,8 @@ void LiveChild::adopt(Process process, Clock::time_point launched) {
   messages_.open(std::move(process.messages));
   qmp_.open(std::move(process.qmp));
   if (spec_.is_qemu) {
-    send_qmp(fmt::format("{}{}{}", qmp_greeting, spec_.checkpoint ? qmp_restore : "",
+    send_qmp(fmt::format("{}{}{}", qmp_greeting,
+                         spec_.checkpoint ? qmp_restore(spec_.checkpoint->state_uri) : "",
                          spec_.debugged ? "" : qmp_start));
     pending_.push_back({Kind::resets_reported});
   }
@@ -91,7 +93,7 @@ void LiveChild::follow_qmp() {
     qmp_line_.erase(0, end + 1);
     if (!cut_at_ && message.kind == QmpMessage::Kind::host_fault)
       give_up(message.text);
-    else if (!cut_at_ && (spec_.checkpoint || message.kind != QmpMessage::Kind::resumed))
+    else if (!cut_at_)
       take_qmp(message);
   }
   if (qmp_line_.size() > limits::mib)

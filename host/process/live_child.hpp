@@ -6,7 +6,7 @@
 #include "host/process/heartbeat.hpp"
 #include "host/process/spawn.hpp"
 #include "host/process/watched_fd.hpp"
-#include "parsers/qmp.hpp"
+#include "parsers/qemu/qmp.hpp"
 
 namespace bootfarm {
 

@@ -2,7 +2,7 @@
 
 #include "host/process/host_timed_child.hpp"
 #include "parsers/console/stamp_clock.hpp"
-#include "parsers/monitor_answers.hpp"
+#include "parsers/qemu/monitor_answers.hpp"
 
 namespace bootfarm {
 

@@ -176,7 +176,7 @@ Captured attend(const LaunchSpec& spec, const Attendance& attendance) {
   process.input = {};
   const auto start = std::chrono::steady_clock::now();
   Captured captured;
-  std::string piece(64 * limits::kib, '\0');
+
   std::array<pollfd, 2> pipes{
       {{process.output.get(), POLLIN, 0}, {process.messages.get(), POLLIN, 0}}};
   while (pipes[0].fd >= 0 || pipes[1].fd >= 0) {
@@ -192,15 +192,15 @@ Captured attend(const LaunchSpec& spec, const Attendance& attendance) {
     if (poll(pipes.data(), pipes.size(), 200) == 0 && has_ended)
       break;
     for (pollfd& pipe : pipes) {
-      const ssize_t count = read(pipe.fd, piece.data(), piece.size());
-      const std::string_view bytes(piece.data(), static_cast<size_t>(std::max<ssize_t>(count, 0)));
       const bool is_output = &pipe == pipes.data();
+      const auto piece = read_some(is_output ? process.output : process.messages);
+      const std::string_view bytes = piece.value_or("");
       if (std::string& kept = is_output ? captured.output : captured.messages;
           kept.size() < limits::mib)
         kept += bytes;
       if (const auto& listener = is_output ? on_output : on_message)
         listener(bytes);
-      if (count == 0)
+      if (!piece)
         pipe.fd = -1;
     }
   }

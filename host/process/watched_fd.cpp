@@ -27,15 +27,10 @@ void WatchedFd::wait(Wait what, std::function<void()> ready) {
 }
 
 std::string_view WatchedFd::read() {
-  // As large as a pipe, so that one read takes all that was in it.
-  // On the heap, since thread-local storage comes out of the small stacks of the metrics server.
-  static thread_local std::vector<char> buffer(65536);
-  const ssize_t count = file_ ? ::read(file_.get(), buffer.data(), buffer.size()) : 0;
-  if (count > 0)
-    return {buffer.data(), static_cast<size_t>(count)};
-  if (count == 0 || errno != EAGAIN)
+  const auto bytes = file_ ? read_some(file_) : std::nullopt;
+  if (!bytes)
     close();
-  return {};
+  return bytes.value_or("");
 }
 
 void WatchedFd::write(std::string& bytes) {

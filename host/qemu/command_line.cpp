@@ -5,7 +5,7 @@
 #include "host/qemu/architecture.hpp"
 #include "host/qemu/extra_arguments.hpp"
 #include "parsers/pattern.hpp"
-#include "parsers/qemu_options.hpp"
+#include "parsers/qemu/options.hpp"
 
 namespace bootfarm {
 namespace {
@@ -78,7 +78,7 @@ Words boot_arguments(const Target& target, FileNamer& files) {
   add_file("kernel", target.kernel);
   add_file("initrd", target.initrd.value_or(""));
   add_file("dtb", target.dtb);
-  if (!target.kernel.empty() && target.arch != Arch::cortex_m)
+  if (!target.kernel.empty() && !target.is_microcontroller())
     append(words, {"-append", kernel_arguments(target)});
   return words;
 }
@@ -102,7 +102,7 @@ std::vector<std::string> qemu_arguments(const Target& target, FileNamer& files) 
       "-nodefaults", "-no-user-config", "-display", "none",
       "-no-reboot",  "-snapshot",       "-machine", or_default(target.machine, defaults.machine),
       "-chardev",    "stdio,id=console"};
-  if (target.arch != Arch::cortex_m)
+  if (!target.is_microcontroller())
     append(words, {"-m", fmt::format("{}M", (target.memory_bytes + (1U << 20U) - 1) >> 20U)});
   if (!mentions(target.args, takes_console))
     append(words, {"-serial", "chardev:console"});
@@ -136,8 +136,7 @@ std::vector<std::string> seed_arguments(uint64_t seed) {
 }
 
 std::vector<std::string> qmp_arguments() {
-  return {"-S", "-chardev", "socket,id=bootfarm-qmp,fd=3", "-mon",
-          "chardev=bootfarm-qmp,mode=control"};
+  return {"-S", "-chardev", "socket,id=bootfarm-qmp,fd=3", "-qmp", "chardev:bootfarm-qmp"};
 }
 
 } // namespace bootfarm

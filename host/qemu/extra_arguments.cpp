@@ -6,7 +6,7 @@
 #include <fmt/core.h>
 
 #include "models/errors.hpp"
-#include "parsers/qemu_options.hpp"
+#include "parsers/qemu/options.hpp"
 
 namespace bootfarm {
 namespace {
@@ -88,8 +88,9 @@ std::string tame_value(std::string_view option, const std::string& value, const 
     const std::string part = key.empty() ? role : fmt::format("{} {}", role, key);
     const bool is_image =
         is_drive && (key.ends_with("filename") || (key == "file" && option == "-drive"));
-    const bool may_be_file = key.ends_with("file") || key.ends_with("path") || key == "firmware" ||
-                             key == "dtb" || (key.empty() && option == "-plugin");
+    const bool may_be_file = key.ends_with("file") || key.ends_with("path") || key == "kernel" ||
+                             key == "initrd" || key == "firmware" || key == "dtb" ||
+                             (key.empty() && option == "-plugin");
     if ((is_image && !text.empty()) || (may_be_file && files.is_input(part, text)))
       text = files.name(part, "args", text);
   }

@@ -7,7 +7,7 @@
 #include "models/errors.hpp"
 #include "models/faults/injection.hpp"
 #include "parsers/pattern.hpp"
-#include "parsers/qemu_options.hpp"
+#include "parsers/qemu/options.hpp"
 
 namespace bootfarm {
 namespace {
@@ -113,8 +113,8 @@ void refuse_unpollable(const Profile& profile) {
     if (fault.kind != FaultKind::marker_removal &&
         (!uses_shim(fault) || fault.kind == FaultKind::pid1_delay))
       refuse(fmt::format("the fault {}", name_of(fault.kind)));
-  if (target.arch == Arch::cortex_m || (target.arch != Arch::x86_64 && !target.machine.empty() &&
-                                        !target.machine.starts_with("virt")))
+  if (target.is_microcontroller() || (target.arch != Arch::x86_64 && !target.machine.empty() &&
+                                      !target.machine.starts_with("virt")))
     refuse("any machine but virt");
 }
 

@@ -22,13 +22,6 @@ public:
     }
   }
 
-  static History line(size_t commits) {
-    std::vector<std::vector<size_t>> parents(commits);
-    for (size_t commit = 1; commit < commits; ++commit)
-      parents[commit] = {commit - 1};
-    return History(parents);
-  }
-
   size_t size() const { return contained_.size(); }
   /// Those whose changes it has: itself and its ancestors.
   const Set& contained_in(size_t commit) const { return contained_.at(commit); }

@@ -63,6 +63,9 @@ std::vector<double> failure_counts(double failure_share, const View& view, uint6
 Reliability find_reliability(const Study& study, const std::vector<Strata>& strata,
                              const Clusters& clusters);
 
+/// In the order in which a study takes them.
+enum class Step : uint8_t { trace, spectra, inject, run, classify, cluster, reliability };
+
 /// As far as a study has come. Each part needs those before it.
 struct Findings {
   Study study;
@@ -79,3 +82,7 @@ struct Findings {
 };
 
 } // namespace bootfarm::mechanism
+
+template <>
+inline constexpr auto bootfarm::names<bootfarm::mechanism::Step> =
+    spellings("trace", "spectra", "inject", "run", "classify", "cluster", "reliability");

@@ -72,6 +72,8 @@ struct Target {
   std::optional<std::vector<std::string>> inputs;
 
   bool is_command() const { return !command.empty(); }
+  /// It has its own memory, and runs firmware: no Linux, no command line and no SysRq.
+  bool is_microcontroller() const { return arch == Arch::cortex_m; }
   /// What a run takes of the host's: QEMU's own share with its translated code, and the guest's.
   uint64_t worst_memory() const { return is_command() ? 0 : (uint64_t{128} << 20) + memory_bytes; }
   /// The same, for a small guest. A command's is unknown, so this is a process and its pipes.

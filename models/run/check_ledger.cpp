@@ -49,6 +49,8 @@ std::optional<std::string> CheckLedger::add(const event::Tap& tap) {
   const bool in_comment = !nest.empty() && nest.back().indent >= tap.indent;
   if (is_result && tap.commented && !in_comment)
     return std::nullopt;
+  if (is_result && !tap.number && !nest.empty() && nest.back().is_ktap)
+    return std::nullopt;
   // Many programs print a bare "ok". It is a result only where a plan waits for one.
   if (tap.kind == Kind::ok && !tap.number && !nest.empty() && nest.back().complete() &&
       nest.back().indent <= tap.indent)
@@ -71,6 +73,7 @@ std::optional<std::string> CheckLedger::add(const event::Tap& tap) {
   if (starts_over)
     document = {.indent = tap.indent, .failure = document.problem()};
 
+  document.is_ktap = document.is_ktap || tap.is_ktap;
   if (is_result)
     inner = add_result(document, tap, std::move(inner), inner_excused);
   if (tap.kind == Kind::plan) {

@@ -39,6 +39,8 @@ private:
     bool numbered = false;
     /// It has a failure that was passed over, and that fails its parent too.
     bool excused = false;
+    /// There, a line without a number is no result.
+    bool is_ktap = false;
 
     bool complete() const { return plan && (sealed || numbers.size() >= *plan); }
     std::optional<std::string> problem() const;

@@ -57,6 +57,8 @@ struct Tap {
   std::optional<uint64_t> number;
   std::string name;
   Directive directive = Directive::none;
+  /// Of a start.
+  bool is_ktap = false;
   bool operator==(const Tap&) const = default;
 };
 

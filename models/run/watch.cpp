@@ -101,7 +101,7 @@ void Watch::move_on(Steering& steering) {
     phase_ = Phase::over;
     if (!outcome.late_by && !profile_->target.is_command()) {
       steering.sysrq =
-          profile_->console.sysrq && profile_->target.arch != Arch::cortex_m ? probe_keys : "";
+          profile_->console.sysrq && !profile_->target.is_microcontroller() ? probe_keys : "";
       drain(now_ + drained_after);
     }
   }

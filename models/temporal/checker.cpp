@@ -56,9 +56,10 @@ void Checker::add(const Record& record) {
 void Checker::begin(const Record& record) {
   if (std::exchange(has_begun_, true))
     return stop(record, "the guest's trace starts over; check one boot at a time");
+  const int64_t lacking = specification_->hooks() & ~record.value;
   std::vector<std::string> missing;
   for (size_t bit = 0; bit < hook::groups.size(); ++bit)
-    if (((specification_->hooks() & ~record.value) >> bit & 1U) != 0)
+    if ((lacking >> bit & 1U) != 0)
       missing.push_back(lower_case(hook::groups.at(bit)));
   if (!missing.empty())
     stop(record, fmt::format("the firmware has no hooks for {}; build it with the header from "

@@ -31,7 +31,6 @@ public:
 
   const std::vector<TermId>& atoms() const { return atoms_; }
   uint32_t atom_of(int variable) const { return atom_places_.at(variable); }
-  const bdd& atom_variables() const { return atom_variables_; }
 
   /// A set of states of each automaton, which is a state of their determinised product.
   const bdd& initial() const { return initial_; }

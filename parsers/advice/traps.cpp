@@ -75,7 +75,7 @@ std::vector<Advice> inspect_profile(const Profile& profile, const ImageFacts& fa
     return advice;
   const bool runs_on_wider =
       facts.kernel_arch == Arch::armv7 &&
-      (target.arch == Arch::cortex_m || (target.arch == Arch::aarch64 && !target.cpu.empty()));
+      (target.is_microcontroller() || (target.arch == Arch::aarch64 && !target.cpu.empty()));
   if (facts.kernel_arch && facts.kernel_arch != target.arch && !runs_on_wider)
     advice.push_back({Level::problem, "architecture",
                       fmt::format("wrong architecture: the kernel is for {0}, and target.arch is "

@@ -47,12 +47,17 @@ ConsoleRules::ConsoleRules(Profile source)
       allowed(compile(profile.console.allow)),
       watched(compile(profile.specification ? profile.specification->patterns
                                             : std::vector<std::string>{})),
-      sources(marker_sources(profile)),
-      marker_sieve(sources, literals),
+
+      marker_sieve(marker_sources(profile), literals),
       trouble_sieve(trouble_sources(bans), literals) {
-  std::ranges::copy(trouble_sources(bans), std::back_inserter(sources));
   for (const Stage& stage : profile.stages)
     markers.push_back(compile(stage.markers));
+}
+
+std::vector<std::string> ConsoleRules::sources() const {
+  auto all = marker_sources(profile);
+  std::ranges::move(trouble_sources(bans), std::back_inserter(all));
+  return all;
 }
 
 bool ConsoleRules::allows(const Line& line) const {

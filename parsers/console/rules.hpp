@@ -21,6 +21,8 @@ struct ConsoleRules {
 
   explicit ConsoleRules(Profile source);
 
+  /// All that the sieves look for.
+  std::vector<std::string> sources() const;
   bool allows(const Line& line) const;
   bool fails_on(FindingKind kind) const;
 
@@ -31,8 +33,7 @@ struct ConsoleRules {
   std::vector<Pattern> allowed;
   /// Those of the temporal properties.
   std::vector<Pattern> watched;
-  /// All that the sieves look for.
-  std::vector<std::string> sources;
+
   LiteralFilter literals;
   Sieve marker_sieve;
   /// For the bans, the built-in headlines and the signs of a boot's course.

@@ -18,8 +18,11 @@ void read_description(std::string_view description, event::Tap& tap) {
   // XFAIL is kselftest's word for a failure that was expected.
   static const Pattern directive(R"((?i)(?:^|[^\\])# *(?:(skip)|todo\b|xfail\b)(.*))");
   static const Pattern name(R"(^(?:- |-$)?(.*?)(?:(?:^|\s)#.*)?$)");
+  // What follows the first field is diagnostic data, and excuses no failure.
+  static const Pattern in_data(R"((?:^|\s)#.*#)");
   const auto found = directive.groups(description);
-  if (!found.empty())
+  if (!found.empty() && (tap.kind == TapKind::ok || !in_data.matches(description.substr(
+                                                        0, description.size() - found[2].size()))))
     tap.directive = found[1].empty() ? Directive::todo : Directive::skip;
   tap.name = clip(trim(name.groups(description).at(1)), limits::signature_bytes);
 }
@@ -63,6 +66,7 @@ std::optional<event::Tap> read_text(std::string_view text) {
                  .commented = found[1].find('#') != std::string_view::npos};
   if (!found[2].empty()) {
     tap.kind = TapKind::start;
+    tap.is_ktap = found[2].starts_with("KTAP");
     if (found[2].starts_with("selftests") && !tap.commented)
       return std::nullopt;
   } else if (!found[3].empty()) {

@@ -6,7 +6,7 @@
 
 #include "parsers/pattern.hpp"
 #include "parsers/profile/table.hpp"
-#include "parsers/qemu_options.hpp"
+#include "parsers/qemu/options.hpp"
 #include "parsers/quantities.hpp"
 
 namespace bootfarm {
@@ -57,7 +57,13 @@ void override_key(toml::table& document, const std::string& assignment) {
   static const Pattern subscript(R"(\[([^\]]*)\])");
   const std::string origin = "--set " + assignment;
   const auto parts = form.groups(assignment);
-  if (parts.empty())
+  if (!parts.empty() &&
+      std::cmp_greater_equal(
+          std::ranges::count_if(parts[1], [](char c) { return c == '.' || c == '['; }),
+          limits::key_parts))
+    throw InputError(
+        fmt::format("--set: a key has over {} parts; see docs/profile.md", limits::key_parts));
+  if (parts.empty() || parts[1].ends_with('.'))
     throw InputError(origin + ": write KEY=VALUE, as in --set gate.p_min=0.995");
   std::istringstream path(subscript.replace(std::string(parts[1]), R"(.\1)"));
   toml::node* node = &document;
@@ -119,9 +125,11 @@ void add_fault(toml::array& faults, const std::string& spec) {
 
 toml::table read_document(const ProfileSource& source) {
   // toml++ limits the nesting of values, but recurses once for each part of a dotted key.
-  static const Pattern deep_key(R"((?m)^[^=#\n]*?(?:\.[^=.#\n]*){200})");
+  static const Pattern deep_key(
+      fmt::format(R"((?m)^[^=#\n]*?(?:\.[^=.#\n]*){{{}}})", limits::key_parts));
   if (deep_key.matches(source.text))
-    throw InputError(source.path + ": a key has over 200 parts; is this a profile?");
+    throw InputError(fmt::format("{}: a key has over {} parts; is this a profile?", source.path,
+                                 limits::key_parts));
   toml::table document;
   try {
     document = toml::parse(source.text, source.path);

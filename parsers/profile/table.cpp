@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "models/limits.hpp"
 #include "parsers/pattern.hpp"
 #include "parsers/quantities.hpp"
 
@@ -71,9 +72,9 @@ std::vector<std::string> Value::words() const {
 
 std::string Value::label() const {
   std::string name = text();
-  if (trim(name).empty() || name.size() > 100 || printable(name) != name ||
+  if (trim(name).empty() || name.size() > limits::name_bytes || printable(name) != name ||
       name.find('\n') != std::string::npos)
-    fail("a name is one line of 1 to 100 characters");
+    fail(fmt::format("a name is one line of 1 to {} characters", limits::name_bytes));
   return name;
 }
 

@@ -1,4 +1,5 @@
 #include "parsers/profile/target_reader.hpp"
+#include "parsers/pattern.hpp"
 
 namespace bootfarm {
 namespace {
@@ -47,6 +48,19 @@ bool read_network(const Value& value) {
   return value.choice({"none", "off", "false", "isolated", "restricted", "user", "on", "true"}) > 2;
 }
 
+/// It is the value of one QEMU option, and stays that.
+std::string read_model(const Value& value) {
+  static const Pattern another_option(R"((?:^|\s)-)");
+  static const Pattern boot_key(R"((?:^|,)(kernel|initrd|append|dtb|firmware)=)");
+  std::string text = value.text();
+  if (another_option.matches(text))
+    value.fail("this is a name with its properties; give QEMU's options in target.args");
+  if (const auto found = boot_key.groups(text); !found.empty())
+    value.fail(fmt::format("give {}= as target.{}, so that it is part of the fingerprint", found[1],
+                           found[1] == "firmware" ? "bios" : found[1]));
+  return text;
+}
+
 void read_qemu(const Table& table, Target& target) {
   target.arch = read_arch(table.require("arch", R"("aarch64", or give a command instead)"));
   table.read("reference", target.reference, &Value::flag);
@@ -55,8 +69,8 @@ void read_qemu(const Table& table, Target& target) {
   table.read("dtb", target.dtb, &Value::text);
   table.read("bios", target.bios, &Value::text);
   table.read("append", target.append, &Value::text);
-  table.read("machine", target.machine, &Value::text);
-  table.read("cpu", target.cpu, &Value::text);
+  table.read("machine", target.machine, read_model);
+  table.read("cpu", target.cpu, read_model);
   table.read("memory", target.memory_bytes, [](const Value& v) { return v.size(limits::mib); });
   table.read("smp", target.smp,
              [](const Value& v) { return static_cast<unsigned>(v.integer(1, 512)); });
@@ -108,7 +122,7 @@ void read_target(const Value& value, Profile& profile) {
     read_command(table, *command, profile.target);
   else
     read_qemu(table, profile.target);
-  if (profile.target.arch == Arch::cortex_m)
+  if (profile.target.is_microcontroller())
     fit_microcontroller(table, profile);
 }
 

@@ -232,9 +232,9 @@ private:
     const Syntax& name = name_in(statement);
     if (std::ranges::count(out_.properties, name.text, &Property::name) > 0)
       name.fail("another property has this name; rename one");
-    if (out_.properties.size() == limits::properties || name.text.size() > 100)
-      name.fail(fmt::format("there may be {} properties, with names of up to 100 characters",
-                            limits::properties));
+    if (out_.properties.size() == limits::properties || name.text.size() > limits::name_bytes)
+      name.fail(fmt::format("there may be {} properties, with names of up to {} characters",
+                            limits::properties, limits::name_bytes));
     const Syntax& formula = expression_in(statement);
     Property property{.name = std::string(name.text),
                       .text = std::string(formula.text),

@@ -195,9 +195,7 @@ void Syntax::fail(std::string_view problem) const {
   const std::string_view whole = file->text;
   const auto offset = static_cast<size_t>(text.data() - whole.data());
   const std::string_view before = whole.substr(0, offset);
-  std::string_view head = before.substr(before.rfind('\n') + 1);
-  if (head.starts_with("\xef\xbb\xbf"))
-    head.remove_prefix(3);
+  std::string_view head = without_bom(before.substr(before.rfind('\n') + 1));
   const size_t column = width_of(valid_utf8(head)) + 1;
   head.remove_prefix(head.size() > 80 ? clip(head, head.size() - 80).size() : 0);
   const auto tail = clip(whole.substr(offset, whole.find_first_of("\r\n", offset) - offset), 60);

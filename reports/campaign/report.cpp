@@ -182,7 +182,7 @@ std::optional<std::string> next_step(const CampaignView& view) {
   if (!series.merge().unfinished().empty() && !view.folder.empty() &&
       !series.manifest().after_the_fact)
     return "the campaign is not complete; continue it with: bootfarm resume " +
-           shell_quote(view.folder);
+           shell_path(view.folder);
   if (series.manifests().size() < series.manifest().plan.shard.count)
     return "give `bootfarm report` the folders of all shards, for the whole campaign's decision";
   if (!view.summary.runs_to_accept)

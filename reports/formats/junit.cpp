@@ -47,12 +47,16 @@ std::string as_junit(const Document& document) {
   const auto& all = document.conclusions;
   const auto failures =
       std::ssize(all) - std::ranges::count(all, Decision::accept, &Conclusion::decision);
+  Duration longest{};
+  for (const Conclusion& conclusion : all)
+    longest = std::max(longest, conclusion.elapsed);
   pugi::xml_document tree;
   const auto suites = add_element(tree, "testsuites",
                                   {{"name", "bootfarm"},
                                    {"tests", std::to_string(all.size())},
                                    {"failures", std::to_string(failures)},
-                                   {"errors", "0"}});
+                                   {"errors", "0"},
+                                   {"time", fmt::format("{:.3f}", to_seconds(longest))}});
   for (const Conclusion& conclusion : all)
     add_suite(suites, conclusion);
   return "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n" + serialise(suites, pugi::format_indent);

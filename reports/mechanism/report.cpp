@@ -149,7 +149,7 @@ Section fragile_functions(const Findings& findings, const std::string& folder) {
   return {"Fragile functions",
           {grid, Note{fmt::format(
                      "get an example with: bootfarm mechanism mutant {} --run {} --save mutant",
-                     shell_quote(folder), ranked.front().example)}}};
+                     shell_path(folder), ranked.front().example)}}};
 }
 
 std::string members_of(const Study& study, const Labels& labels, size_t cluster) {
@@ -325,7 +325,7 @@ Conclusion conclude(const Findings& findings, std::optional<Step> only, const st
   const std::string next = !is_complete ? "go on with: bootfarm resume "
                            : only       ? "the whole report: bootfarm mechanism "
                                   : "for the maps and the spectra: bootfarm report --format html ";
-  sections.push_back({"Study", {Note{next + shell_quote(folder)}}});
+  sections.push_back({"Study", {Note{next + shell_path(folder)}}});
   return conclusion;
 }
 

@@ -5,9 +5,6 @@
 
 namespace bootfarm::mechanism {
 
-/// In the order in which a study takes them.
-enum class Step : uint8_t { trace, spectra, inject, run, classify, cluster, reliability };
-
 /// One step's part of the report, or all that there is. `folder` is for the commands that it shows.
 Conclusion conclude(const Findings& findings, std::optional<Step> only, const std::string& folder);
 
@@ -31,7 +28,3 @@ Plot shares_plot(const Findings& findings, bool of_errors);
 Plot history_plot(const Findings& findings);
 
 } // namespace bootfarm::mechanism
-
-template <>
-inline constexpr auto bootfarm::names<bootfarm::mechanism::Step> =
-    spellings("trace", "spectra", "inject", "run", "classify", "cluster", "reliability");

@@ -1,14 +1,18 @@
+import os
 import subprocess
 from pathlib import Path
 
 import pytest
 
-from harness import ROOT, Farm, stage, table
+from harness import PROGRAM, RELEASE, ROOT, Farm, stage, table
+
+# A sanitizer's own exit code is 1, which would pass for a rejection.
+os.environ.update(ASAN_OPTIONS="exitcode=99", UBSAN_OPTIONS="exitcode=99:print_stacktrace=1")
 
 
 @pytest.fixture
-def farm(tmp_path):
-    farm = Farm(tmp_path)
+def farm(tmp_path, request):
+    farm = Farm(tmp_path, RELEASE if request.node.get_closest_marker("release") else PROGRAM)
     yield farm
     for process in farm.started:
         process.kill()

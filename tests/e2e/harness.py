@@ -11,7 +11,8 @@ import urllib.request
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
-PROGRAM = os.environ.get("BOOTFARM", str(ROOT / "build/bootfarm"))
+RELEASE = str(ROOT / "build/bootfarm")
+PROGRAM = os.environ.get("BOOTFARM", RELEASE)
 DATA = ROOT / "tests/data"
 ARCHITECTURES = ["armv7", "aarch64", "rv64"]
 
@@ -57,15 +58,16 @@ def free_port():
 class Farm:
     """The program, in a folder of its own."""
 
-    def __init__(self, folder):
+    def __init__(self, folder, program=PROGRAM):
         self.folder = folder
+        self.program = program
         self.started = []
 
     def __call__(self, *words, code=0, **options):
         """`code` is the exit code to expect, or a tuple of them."""
         options.setdefault("errors", "surrogateescape")
-        result = subprocess.run([PROGRAM, *map(str, words)], cwd=self.folder, capture_output=True,
-                                timeout=1200, **options)
+        result = subprocess.run([self.program, *map(str, words)], cwd=self.folder,
+                                capture_output=True, timeout=1200, **options)
         codes = code if isinstance(code, tuple) else (code,)
         assert result.returncode in codes, result.stdout + result.stderr
         return result
@@ -88,7 +90,7 @@ class Farm:
     def start(self, *words, **options):
         options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True, **options}
         self.started.append(
-            subprocess.Popen([PROGRAM, *map(str, words)], cwd=self.folder, **options))
+            subprocess.Popen([self.program, *map(str, words)], cwd=self.folder, **options))
         return self.started[-1]
 
     def write(self, name, text):

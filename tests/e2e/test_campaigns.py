@@ -90,6 +90,7 @@ def test_a_kill_from_outside_is_retried_and_cannot_hide_in_an_accept(farm):
     assert (report["passed"], report["errors"]) == (3, 1)
 
 
+@pytest.mark.release
 @pytest.mark.parametrize("flood", ["yes", "yes | tr -d '\\n'", "yes 'BUG: again'; echo READY"])
 def test_a_flood_is_cut_in_bounded_memory(farm, flood):
     process = farm.start("run", farm.scripted(flood), "-n", 2, "--json")

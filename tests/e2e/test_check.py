@@ -83,6 +83,7 @@ def test_empty_and_binary_files_never_pass(farm):
     assert farm.one("check", "-p", PROFILE, "empty", code=1)["class"] == "missing_marker"
 
 
+@pytest.mark.release
 def test_a_gigabyte_is_judged_in_bounded_memory(farm):
     reading, writing = os.pipe()
     process = farm.start("check", "--json", stdin=reading)

@@ -1,4 +1,4 @@
-"""The Debian package and `cmake --install`, away from the checkout."""
+"""The Debian package and `cmake --install`, for a stranger, with the checkout gone."""
 
 import gzip
 import json
@@ -9,9 +9,8 @@ from pathlib import Path
 
 import pytest
 
-from harness import PROGRAM
+from harness import PROGRAM, RELEASE, ROOT
 
-BUILD = Path(PROGRAM).parent
 STRANGER = {"user": "nobody", "group": "nogroup", "extra_groups": []} if os.getuid() == 0 else {}
 
 
@@ -19,32 +18,47 @@ def output(*words, **options):
     return subprocess.check_output(words, text=True, **options)
 
 
+def install_from_a_clone(folder):
+    with tempfile.TemporaryDirectory() as clone:
+        output("git", "clone", "--quiet", ROOT.as_uri(), clone)
+        # As scripts/test does, so that the compiler's cache has most of it.
+        output("bash", "-ec", ". scripts/setup.sh; build bootfarm", cwd=clone)
+        output("cmake", "--install", "build", "--prefix", folder, cwd=clone)
+
+
 @pytest.fixture(scope="module")
 def shelf():
     """Not under pytest's own folder, which only its owner may enter."""
     with tempfile.TemporaryDirectory(prefix="bootfarm package, ") as folder:
         os.chmod(folder, 0o777)
-        output("cpack", "-B", folder, cwd=BUILD)
+        output("cpack", "-B", folder, cwd=Path(RELEASE).parent)
         (package,) = Path(folder).glob("*.deb")
         output("dpkg-deb", "-x", package, f"{folder}/unpacked")
-        output("cmake", "--install", BUILD, "--prefix", f"{folder}/installed")
+        install_from_a_clone(f"{folder}/installed")
         yield Path(folder)
 
 
 def as_stranger(shelf, prefix, *words):
-    return json.loads(output(shelf / prefix / "bin/bootfarm", *words, "--json", cwd=shelf,
-                             env={"PATH": "/usr/bin:/bin"}, **STRANGER))
+    hidden = ["--tmpfs", ROOT] if subprocess.run(["ls", ROOT], capture_output=True,
+                                                 **STRANGER).returncode == 0 else []
+    result = subprocess.run(
+        ["bwrap", "--dev-bind", "/", "/", *hidden, shelf / prefix / "bin/bootfarm", *words,
+         "--json"], cwd=shelf, env={"PATH": "/usr/bin:/bin"}, stdout=subprocess.PIPE, **STRANGER)
+    return json.loads(result.stdout)
 
 
 def test_the_package_names_what_it_needs(shelf):
     (package,) = shelf.glob("*.deb")
     needs = output("dpkg-deb", "-f", package, "Depends")
     assert all(name in needs for name in ("libcaf-core", "libbdd", "libre2", "qemu-system-arm"))
+    assert "Inst bootfarm" in output("apt-get", "install", "--simulate", "--reinstall", package)
     assert not [path for path in (shelf / "unpacked").rglob("*") if path.is_symlink()]
 
 
-def test_a_stranger_gets_a_verdict_with_nothing_to_build(shelf):
-    assert as_stranger(shelf, "unpacked/usr", "run", "debian", "-n", "1")["decision"] == "accept"
+@pytest.mark.parametrize("prefix", ["unpacked/usr", "installed"])
+def test_a_stranger_gets_a_verdict_with_nothing_to_build(shelf, prefix):
+    report = as_stranger(shelf, prefix, "run", "debian", "--set", "gate.p_min=0.04")
+    assert (report["decision"], report["passed"]) == ("accept", 1)
 
 
 @pytest.mark.parametrize("prefix", ["unpacked/usr", "installed"])

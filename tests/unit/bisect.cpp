@@ -7,8 +7,15 @@
 namespace bootfarm {
 namespace {
 
+History straight(size_t commits) {
+  std::vector<std::vector<size_t>> parents(commits);
+  for (size_t commit = 1; commit < commits; ++commit)
+    parents[commit] = {commit - 1};
+  return History(parents);
+}
+
 struct Planted {
-  History history = History::line(257);
+  History history = straight(257);
   double rate = 0.02;
   double background = 0;
   double build_cost = 0;
@@ -69,7 +76,7 @@ TEST_CASE("a hunt builds less when builds are dear") {
 }
 
 TEST_CASE("a hunt is not misled by a good side that fails too") {
-  CHECK(simulate_hunts({History::line(33), 0.2, 0.01}, 200).right >= 186);
+  CHECK(simulate_hunts({straight(33), 0.2, 0.01}, 200).right >= 186);
 }
 
 TEST_CASE("a hunt finds a culprit on either side of a merge") {

@@ -2,8 +2,8 @@
 #include <rapidcheck.h>
 
 #include "models/statistics/random.hpp"
+#include "parsers/console/saved_log.hpp"
 #include "parsers/console/signature.hpp"
-#include "parsers/saved_log.hpp"
 #include "scripted.hpp"
 
 namespace bootfarm {

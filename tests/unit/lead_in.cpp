@@ -1,4 +1,4 @@
-#include "parsers/lead_in.hpp"
+#include "parsers/console/lead_in.hpp"
 
 #include "scripted.hpp"
 

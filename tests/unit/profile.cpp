@@ -1,5 +1,5 @@
-#include "parsers/images/qemu_line.hpp"
-#include "parsers/qemu_options.hpp"
+#include "parsers/qemu/command_line.hpp"
+#include "parsers/qemu/options.hpp"
 #include "parsers/quantities.hpp"
 #include "scripted.hpp"
 

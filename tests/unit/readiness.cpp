@@ -118,12 +118,15 @@ TEST_CASE("TAP and KTAP") {
   for (const std::string& good :
        {"1..2\nok 1 a\nok 2 b\n"s, "ok 1\nok 2\n1..2\n"s, "1..1\nnot ok 1 a # TODO later\n"s,
         "1..0 # SKIP\n"s, "1..1\nok 1 a # SKIP\n"s, nested + "    ok 2 b\nok 1 suite\n",
-        nested + "    not ok 2 b\nnot ok 1 suite # TODO\n", "this is not ok at all\n"s})
+        nested + "    not ok 2 b\nnot ok 1 suite # TODO\n", "this is not ok at all\n"s,
+        "KTAP version 1\n1..1\nnot ok to sleep here\nok 1 a\n"s,
+        "not ok 1 bug#12 # SKIP no disk\n"s})
     CHECK_MESSAGE(with(good) == "pass", good);
   for (const std::string& bad :
        {"1..2\nok 1 a\n"s, "1..2\nok 1 a\nok 1 a\n"s, "1..1\nok 1\nok 2\n"s, "not ok 1 a\n"s,
         "Bail out! no disk\n"s, nested + "ok 1 suite\n", nested + "    not ok 2 b\nok 1 suite\n",
-        "1..1\n# 1..1\n# not ok 1 inner\nok 1 selftests: x\n"s, "/ # not ok 1 behind a prompt\n"s})
+        "1..1\n# 1..1\n# not ok 1 inner\nok 1 selftests: x\n"s, "/ # not ok 1 behind a prompt\n"s,
+        "not ok 1 a # TIMEOUT 30 seconds\n"s, "not ok 1 a # ERROR at: exit 1 # TODO mend\n"s})
     CHECK_MESSAGE(with(bad) == "check_failed", bad);
   for (const std::string prefix : {"[    2.000000] smoke.sh[32]: ", "gateway login: ", "/ # "}) {
     const auto behind = [&](const char* result) {

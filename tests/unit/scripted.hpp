@@ -6,7 +6,7 @@
 
 #include "models/campaign/record.hpp"
 #include "models/errors.hpp"
-#include "parsers/judge.hpp"
+#include "parsers/console/judge.hpp"
 #include "parsers/profile/profile_reader.hpp"
 
 // Profiles, consoles and records, written by hand.

@@ -1,0 +1,98 @@
+
+#include <fmt/format.h>
+
+#include "cli/campaigns.hpp"
+#include "cli/commands/commands.hpp"
+#include "cli/terminal.hpp"
+#include "cli/trace_session.hpp"
+#include "host/shipped.hpp"
+#include "host/trace_file.hpp"
+#include "models/errors.hpp"
+#include "parsers/profile/profile_reader.hpp"
+#include "parsers/temporal/specification_reader.hpp"
+#include "reports/temporal/report.hpp"
+
+namespace bootfarm {
+namespace {
+
+Specification specification_of(const MonitorArguments& arguments) {
+  if (arguments.formula && !arguments.settings.empty())
+    throw InputError("--set is for a specification's constants; write the value into the formula");
+  if (arguments.formula)
+    return read_formula(*arguments.formula, arguments.dot);
+  SpecificationOptions options{.with_edges = arguments.dot};
+  for (const std::string& setting : arguments.settings) {
+    const size_t equals = setting.find('=');
+    if (equals == std::string::npos)
+      throw InputError(fmt::format("--set {}: write NAME=VALUE, as in longest_wait=20ms", setting));
+    options.settings[setting.substr(0, equals)] = setting.substr(equals + 1);
+  }
+  std::vector<SpecificationFile> files;
+  for (const std::string& name : arguments.specifications)
+    load_specification(name, {}, files);
+  return read_specification(files, options);
+}
+
+/// A profile with nothing but properties, unless one is given.
+Profile monitored_profile(const MonitorArguments& arguments) {
+  const int sources = int{arguments.formula.has_value()} + int{arguments.profile.has_value()} +
+                      int{!arguments.specifications.empty()};
+  if (sources > 1 || (sources == 0 && !arguments.decode))
+    throw InputError("give one of --ltl, --spec and --profile; see bootfarm monitor --help");
+  Profile profile;
+  if (arguments.profile) {
+    if (arguments.dot)
+      throw InputError("--dot takes --spec or --ltl");
+    Words overrides;
+    for (const std::string& setting : arguments.settings)
+      overrides.push_back("monitor.set." + setting);
+    profile = read_profile(load_profile_source(*arguments.profile, overrides));
+    if (!profile.specification)
+      throw InputError(*arguments.profile + " has no properties; add a [monitor] with specs");
+  } else {
+    profile.specification = std::make_shared<const Specification>(specification_of(arguments));
+  }
+  profile.console.max_bytes = SIZE_MAX;
+  return profile;
+}
+
+Exit decode(const std::string& trace, const ConsoleRules& rules) {
+  bool has_gap = false;
+  const auto show = [&](const Record& record) {
+    has_gap = has_gap || record.kind == Record::Kind::gap || record.kind == Record::Kind::lost;
+    print(json_record(record, *rules.profile.specification));
+  };
+  const auto show_event = [&](const Event& event) {
+    if (const auto* traced = std::get_if<event::Traced>(&event.what))
+      show(traced->record);
+  };
+  read_trace(trace, rules, false, {show, show_event, [] { std::fflush(stdout); }});
+  return has_gap ? Exit::inconclusive : Exit::success;
+}
+
+} // namespace
+
+Exit monitor_command(const MonitorArguments& arguments) {
+  const ConsoleRules rules(monitored_profile(arguments));
+  const Specification& specification = *rules.profile.specification;
+  if (arguments.header || arguments.dot) {
+    print(arguments.header ? hooks_header(specification) : graphviz(specification));
+    return Exit::success;
+  }
+  if (arguments.decode)
+    return decode(arguments.trace.empty() ? "-" : arguments.trace, rules);
+  if (specification.properties.empty() && specification.rules.empty())
+    throw InputError(
+        "there is no property; add a script from Eventspec to END, with another --spec if it is a "
+        "file of its own");
+  if (arguments.trace.empty()) {
+    print(MonitorReport(specification, arguments.json).monitors());
+    return Exit::success;
+  }
+  if (!specification.stages.empty() && !arguments.profile)
+    say("note: a console has stage events only with --profile");
+  note_oddities(specification);
+  return check_trace(arguments, rules);
+}
+
+} // namespace bootfarm

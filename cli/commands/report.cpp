@@ -1,0 +1,60 @@
+#include <thread>
+
+#include "cli/conductor.hpp"
+#include "cli/terminal.hpp"
+#include "host/mechanism/study_folder.hpp"
+#include "models/errors.hpp"
+
+namespace bootfarm {
+namespace {
+
+constexpr Duration follow_interval = 1s;
+
+/// Publishes the figures as of now, and says whether they are final.
+bool publish_merges(const Words& paths, std::vector<LiveMerge>& live, Conductor& conductor) {
+  bool complete =
+      std::ranges::none_of(paths, [](const auto& path) { return campaigns_in(path).empty(); });
+  std::vector<FarmSnapshot::Campaign> shown;
+  for (const auto& folders : find_merges(paths)) {
+    const Manifest first = folders.front().manifest();
+    LiveMerge& merged = shown.size() < live.size() ? live[shown.size()] : live.emplace_back(first);
+    Merge merge = merged.update(folders);
+    complete = complete && merge.evidence().complete;
+    shown.push_back(
+        {fs::absolute(folders.size() > 1 ? paths.front() : folders.front().path.string()), first,
+         merged.figures(), std::move(merge)});
+  }
+  conductor.show(std::move(shown));
+  return complete;
+}
+
+Ending follow(const Words& paths, Conductor& conductor) {
+  catch_stop_signals();
+  say("following until every shard is complete; Ctrl-C gives the report as of now");
+  for (const auto& path : paths)
+    if (std::error_code unreadable; !fs::exists(path, unreadable))
+      say("waiting for " + path + ", which does not exist yet");
+  std::vector<LiveMerge> live;
+  for (;; std::this_thread::sleep_for(follow_interval)) {
+    if (std::ranges::none_of(paths, is_arriving) && publish_merges(paths, live, conductor))
+      return {};
+    if (is_stop_requested() || conductor.is_out_of_time())
+      return {is_stop_requested() ? StopReason::interrupted : StopReason::time_limit};
+  }
+}
+
+} // namespace
+
+Exit report_command(const ReportArguments& arguments) {
+  const FarmArguments& farm = arguments.farm;
+  if (!arguments.follow && (farm.metrics || farm.metrics_file || farm.time_limit))
+    throw InputError("--metrics, --metrics-file and --time-limit go with --follow; add that");
+  if (!arguments.follow && arguments.folders.size() == 1 &&
+      mechanism::StudyFolder{arguments.folders.front()}.exists())
+    return report_study(arguments.folders.front(), farm);
+  Conductor conductor(farm);
+  const Ending ending = arguments.follow ? follow(arguments.folders, conductor) : Ending{};
+  return conductor.report(ending, require_merges(arguments.folders), Scope::campaign);
+}
+
+} // namespace bootfarm

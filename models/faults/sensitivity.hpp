@@ -1,0 +1,54 @@
+#pragma once
+
+#include "models/campaign/summary.hpp"
+
+namespace bootfarm {
+
+/// One row of a sensitivity study.
+struct ScenarioResult {
+  /// None for the control.
+  std::optional<FaultKind> kind;
+  /// With its options; "none" for the control.
+  std::string fault;
+  Scenario scenario;
+  uint64_t runs = 0;
+  FaultCounts counts;
+  /// Detected, and in a class that this fault should give.
+  uint64_t as_expected = 0;
+  /// On the chance that a fault which fired is detected.
+  double detection_bound = 0;
+  std::optional<Distribution> time_to_detection;
+  /// All failed runs.
+  std::vector<Group> failures;
+  /// A run in which it fired, and which passed.
+  std::optional<uint64_t> missed_run;
+  /// What the gate made of these runs.
+  Decision decision{};
+
+  uint64_t failed() const;
+  bool is_blind_spot() const;
+  /// Failed runs by class and last stage.
+  std::map<std::pair<std::string_view, std::optional<size_t>>, size_t> matrix() const;
+  /// What a profile that misses this fault needs.
+  std::string_view remedy() const { return traits_of(kind.value()).remedy; }
+};
+
+/// Whether a profile catches faults.
+struct Sensitivity {
+  /// The control's.
+  Manifest manifest;
+  std::vector<ScenarioResult> scenarios;
+  bool complete = true;
+  Duration elapsed{};
+
+  /// In any order.
+  void add(const Series& series);
+
+  uint64_t false_alarms() const;
+  /// The first dose of the sweep, in the order given, from which the gate rejects every one.
+  std::optional<std::string> noticed_from() const;
+  /// Rejects on a blind spot. Inconclusive if nothing fired, or the control failed.
+  Decision decision() const;
+};
+
+} // namespace bootfarm

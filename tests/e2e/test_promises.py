@@ -1,0 +1,148 @@
+"""What users may rely on in every later release: the interface, and folders of format 1.
+
+A line in tests/data/interface is never changed or removed. A new name gets a new line.
+"""
+
+import json
+import re
+import shutil
+import signal
+
+import pytest
+
+from harness import DATA, stage, table, wait_until
+
+KEPT = DATA / "format-1"
+# The keys beneath these are data, such as a label's name.
+MAPS = {"labels", "classes", "not_activated", "spectrum", "bip", "centres", "sites",
+        "reached_sites"}
+
+
+def assert_pinned(name, found):
+    pinned = set((DATA / "interface" / name).read_text().splitlines())
+    assert sorted(pinned - found) == [], "these were promised"
+    assert sorted(found - pinned) == [], "pin these"
+
+
+def fields(path, value):
+    if isinstance(value, list):
+        return {field for item in value for field in fields(path + "[]", item)} or {path}
+    if isinstance(value, dict) and path.rsplit(".")[-1].rstrip("[]") not in MAPS:
+        return {field for key, item in value.items()
+                for field in fields(f"{path}.{key}", item)} or {path}
+    return {path}
+
+
+def assert_holds(whole, part):
+    """Later releases may add fields, and may word their sentences anew."""
+    if isinstance(part, dict):
+        for key in part.keys() - {"reasons", "warnings", "notes"}:
+            assert_holds(whole[key], part[key])
+    elif isinstance(part, list):
+        assert len(whole) == len(part)
+        for one, other in zip(whole, part):
+            assert_holds(one, other)
+    else:
+        assert whole == (pytest.approx(part) if isinstance(part, float) else part)
+
+
+def test_a_campaign_of_format_1_opens_whole(farm):
+    report = farm.one("report", KEPT / "campaign", code=1)
+    assert_holds(report, json.loads((KEPT / "campaign.json").read_text()))
+    for row in farm.rows(KEPT / "campaign"):
+        assert ("Kernel panic" in farm("log", KEPT / "campaign", row["run"]).stdout) == (
+            row["class"] == "panic")
+    for name in "text", "html", "markdown", "junit", "kcidb":
+        assert "Attempted to kill init" in farm("report", KEPT / "campaign", "--format", name,
+                                                code=1).stdout
+
+
+def test_a_campaign_of_format_1_resumes(farm):
+    shutil.copytree(KEPT / "unfinished", farm.folder / "runs")
+    before = farm.rows("runs")
+    assert farm.one("resume", "runs")["passed"] == 6
+    assert 0 < len(before) < 6 and farm.rows("runs")[:len(before)] == before
+
+
+def test_a_study_of_format_1_opens_whole(farm):
+    assert_holds(farm.one("report", KEPT / "study"), json.loads((KEPT / "study.json").read_text()))
+
+
+def test_a_later_format_is_refused(farm):
+    shutil.copytree(KEPT / "campaign", farm.folder / "runs")
+    manifest = farm.folder / "runs/manifest.json"
+    manifest.write_text(json.dumps(json.loads(manifest.read_text()) | {"format": 2}))
+    assert "use a later release" in farm.refusal("report", "runs")
+
+
+def test_commands_and_flags(farm):
+    commands = re.findall(r"^  ([a-z]+)  ", farm("--help").stdout, re.M)
+    assert_pinned("flags.txt", {
+        f"{command} {flag}" for command in commands
+        for names in re.findall(r"^  (-\S+)", farm(command, "--help").stdout, re.M)
+        for flag in names.split(",")})
+
+
+def test_profile_keys(farm):
+    found = set()
+    for title in ("", "[target]", "[[stage]]", "[[rule]]", "[console]", "[checks]", "[gate]",
+                  "[compare]", "[[known]]", "[monitor]"):
+        profile = farm.write("p.toml", f"{title}\nzzzzzz = 1\n" + stage("ready", "READY"))
+        keys = farm.refusal("check", "-p", profile, profile).split("use one of: ")[1]
+        found |= {f"{title} {key}".strip() for key in keys.strip().split(", ")}
+    assert_pinned("profile-keys.txt", found)
+
+
+def test_json_fields_and_csv_columns(farm, firmware):
+    log = farm.write("log", "booting\nBUG: once\n")
+    sound = farm.scripted("echo READY", name="sound")
+    farm("run", sound, "-n", 300, "-o", "sound")
+    for shard in 0, 1:
+        farm("run", farm.scripted("echo $$; sleep 0.01; echo READY"), "-n", 2, "--seed", 1,
+             "--shard", f"{shard}/2", "-o", f"shards/{shard}")
+    images = [farm.write("good", "echo READY"), farm.write("bad", "")]
+    hunted = farm.write("hunted.toml", table("[target]", command=["sh", "$BOOTFARM_OUTPUT"])
+                        + stage("ready", "READY"))
+    trace = DATA / "traces/mission-boost.log"
+    found = {f"csv {column}" for column in farm.rows("sound")[0]}
+    for words in [
+            ("run", sound, "--dry-run"), ("report", KEPT / "campaign"), ("report", "sound"),
+            ("report", "shards"), ("check", "-p", sound, log), ("compare", "sound", "sound"),
+            ("compare", "sound", "shards"), ("replay", "shards", 1), ("export", "sound"),
+            ("sensitivity", sound, "-n", 1, "--only", "--fault", "marker-removal"),
+            ("bisect", hunted, "--images", *images), ("monitor", "--spec", "mission"),
+            ("monitor", "--spec", "mission", trace), ("monitor", "--decode", trace),
+            ("monitor", "--spec", "mission", log),
+            ("monitor", "--ltl", "G a", farm.write("trace", "[]\n")),
+            ("mechanism", shutil.copytree(KEPT / "study", farm.folder / "study")),
+            ("growth", farm.write("times", "1 2 9 30")), ("doctor",), ("guest", "path", "rv64"),
+            ("plan", "-n", 500, "--failure-rate", "1/300"), ("plan", sound, "--for", "1h"),
+            ("init", "-n", 1, "--ready", "board: started", "--", "qemu-system-arm", "-M",
+             "mps2-an385", "-kernel", firmware)]:
+        for line in farm.all(*words, code=(0, 1, 3)):
+            found |= fields(words[0], line)
+    assert_pinned("fields.txt", found)
+
+
+def test_metrics_and_their_labels(farm):
+    farm("report", KEPT / "campaign", "--follow", "--metrics-file", "farm.prom", code=1)
+    text = (farm.folder / "farm.prom").read_text()
+    found = set(re.findall(r"^# TYPE (.*)", text, re.M))
+    for name, labels in re.findall(r"^(\w+)\{(.*)\}", text, re.M):
+        found |= {f"{name} {{{label}}}" for label in re.findall(r'(\w+)="(?:\\.|[^"])*"', labels)}
+    assert_pinned("metrics.txt", found)
+
+
+@pytest.mark.parametrize("script, words, code", [
+    ("echo READY", [], 0), ("exit", [], 1), ("echo READY", ["--set", "gate.p_min=2"], 2),
+    ("echo READY", ["--set", "gate.p_min=0.99"], 3),
+    ("", ["--set", "target.command=['false']"], 4)])
+def test_exit_codes(farm, script, words, code):
+    farm("run", farm.scripted(script), "-n", 2, *words, code=code)
+
+
+def test_the_exit_code_of_an_interruption(farm):
+    process = farm.start("run", farm.scripted("touch begun; sleep 600"))
+    wait_until((farm.folder / "begun").exists)
+    process.send_signal(signal.SIGINT)
+    assert process.wait() == 130
