@@ -84,6 +84,8 @@ add_layer(parsers PUBLIC models PRIVATE ${CAPSTONE} ${ELF} ${RE2} PkgConfig::tom
 add_layer(host PUBLIC parsers prometheus-cpp::pull PRIVATE Threads::Threads OpenSSL::Crypto LibArchive::LibArchive
           ZLIB::ZLIB ${ELF} ${ZSTD} nlohmann_json::nlohmann_json)
 target_compile_definitions(host PRIVATE MSGPACK_NO_BOOST)
+# With -Og, GCC takes the matched new and delete of msgpack's zone for a mismatch.
+target_compile_options(host PRIVATE $<$<BOOL:${BOOTFARM_SANITIZE}>:-Wno-mismatched-new-delete>)
 add_layer(actors PUBLIC host PRIVATE ${CAF_CORE})
 add_layer(reports PUBLIC models prometheus-cpp::core nlohmann_json::nlohmann_json
           PRIVATE pugixml::pugixml)

@@ -27,8 +27,7 @@ public:
       rest.remove_prefix(end + 1);
     }
     if (rest.size() > limits::line_bytes)
-      throw InputError(fmt::format("{}:{}: the line is longer than 1 MiB; write one step a line",
-                                   name_, line_ + 1));
+      refuse(rest, line_ + 1, "the line is longer than 1 MiB; write one step a line");
     buffer_.resize(size);
     buffer_.erase(0, size - rest.size());
   }
@@ -36,6 +35,12 @@ public:
   const JsonTrace& trace() const { return trace_; }
 
 private:
+  [[noreturn]] void refuse(std::string_view line, uint64_t number, std::string_view cause) const {
+    if (trim(line).find('\r') != std::string_view::npos)
+      cause = "its lines end with CR alone; save it with LF or CRLF";
+    throw InputError(fmt::format("{}:{}: {}", name_, number, cause));
+  }
+
   void take(std::string_view line) {
     if (++line_ == 1)
       line = without_bom(line);
@@ -45,7 +50,7 @@ private:
     try {
       record = &trace_.read(line, line_);
     } catch (const InputError& error) {
-      throw InputError(fmt::format("{}:{}: {}", name_, line_, error.what()));
+      refuse(line, line_, error.what());
     }
     // A trace that is written by other means need not say which hooks it has.
     if (!std::exchange(has_begun_, true) && record->kind != Record::Kind::start)
@@ -64,7 +69,8 @@ private:
 enum class TraceForm : uint8_t { unknown, json, console, memory };
 
 TraceForm form_of(std::string_view head, bool is_file) {
-  static const Pattern json(R"(^\x{feff}?(?:\s|#[^\n]*\n)*\{[^\n]*(?i:"event"))");
+  // Also what only comes close, which then gets a message with its line.
+  static const Pattern json(R"(^\x{feff}?(?:[\s\[]|(?:#|//|```)[^\n]*\n)*\{[^}]*(?i:"event"))");
   // A stream cannot be searched to its end.
   if (head.starts_with("bootfarm trace") ||
       (is_file && head.find(std::string(4, '\0')) != std::string_view::npos))

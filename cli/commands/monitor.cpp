@@ -58,8 +58,10 @@ Profile monitored_profile(const MonitorArguments& arguments) {
 
 Exit decode(const std::string& trace, const ConsoleRules& rules) {
   bool has_gap = false;
+  bool is_empty = true;
   const auto show = [&](const Record& record) {
     has_gap = has_gap || record.kind == Record::Kind::gap || record.kind == Record::Kind::lost;
+    is_empty = false;
     print(json_record(record, *rules.profile.specification));
   };
   const auto show_event = [&](const Event& event) {
@@ -67,7 +69,9 @@ Exit decode(const std::string& trace, const ConsoleRules& rules) {
       show(traced->record);
   };
   read_trace(trace, rules, false, {show, show_event, [] { std::fflush(stdout); }});
-  return has_gap ? Exit::inconclusive : Exit::success;
+  if (is_empty)
+    say(trace + " has no trace of a guest");
+  return has_gap || is_empty ? Exit::inconclusive : Exit::success;
 }
 
 } // namespace

@@ -1,5 +1,6 @@
 #include "parsers/console/saved_log.hpp"
 
+#include <algorithm>
 #include <utility>
 
 #include <yaml-cpp/yaml.h>
@@ -30,13 +31,9 @@ std::optional<std::string> from_lava(std::string_view line) {
 Stream SavedLog::feed(std::string_view bytes) {
   Stream stream;
   stream.reserve(bytes.size() / 48);
-  for (size_t end = bytes.find('\n'); end != std::string_view::npos; end = bytes.find('\n')) {
-    const auto rest = bytes.substr(0, end + 1);
-    take_line(partial_.empty() ? rest : partial_.append(rest), stream);
-    bytes.remove_prefix(rest.size());
-    partial_.clear();
-  }
-  partial_.append(bytes);
+  take_lines(bytes, stream);
+  if (partial_.size() > limits::line_bytes)
+    look_for_cr(stream);
   if (partial_.size() > limits::line_bytes) {
     take_console_line(partial_, stream);
     partial_.clear();
@@ -46,9 +43,32 @@ Stream SavedLog::feed(std::string_view bytes) {
 
 Stream SavedLog::finish() {
   Stream stream;
+  look_for_cr(stream);
   take_line(partial_, stream);
   stream.push_back({StreamItem::Kind::exit, {now_, {}, false}, {}});
   return stream;
+}
+
+void SavedLog::take_lines(std::string_view bytes, Stream& stream) {
+  std::string mended;
+  if (ends_with_cr_) {
+    std::ranges::replace(mended = bytes, '\r', '\n');
+    bytes = mended;
+  }
+  for (size_t end = bytes.find('\n'); end != std::string_view::npos; end = bytes.find('\n')) {
+    const auto rest = bytes.substr(0, end + 1);
+    take_line(partial_.empty() ? rest : partial_.append(rest), stream);
+    bytes.remove_prefix(rest.size());
+    partial_.clear();
+  }
+  partial_.append(bytes);
+}
+
+void SavedLog::look_for_cr(Stream& stream) {
+  if (started_ || partial_.find('\r') == std::string::npos)
+    return;
+  ends_with_cr_ = true;
+  take_lines(std::exchange(partial_, {}), stream);
 }
 
 void SavedLog::take_line(std::string_view line, Stream& stream) {

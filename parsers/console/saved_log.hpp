@@ -14,6 +14,8 @@ public:
   Stream finish();
 
 private:
+  void take_lines(std::string_view bytes, Stream& stream);
+  void look_for_cr(Stream& stream);
   void take_line(std::string_view line, Stream& stream);
   void take_console_line(std::string_view line, Stream& stream);
   Duration logger_time(Duration clock);
@@ -22,6 +24,8 @@ private:
 
   std::string partial_;
   bool started_ = false;
+  /// It has no LF at all. Beside an LF, a CR only returns to the start of the same line.
+  bool ends_with_cr_ = false;
   std::optional<Duration> last_clock_;
   /// It has stamped a kernel message, so it is no mere header.
   bool logger_stamps_all_ = false;

@@ -132,16 +132,16 @@ const Record& JsonTrace::read(std::string_view line, uint64_t number) {
   State::Element element;
   const bool is_json =
       state_->parser.parse(line.data(), line.size(), false).get(element) == simdjson::SUCCESS;
-  if (is_json && element.is_array())
+  if (is_json && element.is_array() && !state_->has_events)
     state_->read_names(element.get_array().value_unsafe());
   else if (is_json && element.is_object())
     state_->read_object(element.get_object().value_unsafe());
-  else
+  else if (!state_->has_events)
     throw InputError(
         R"(this is no step of a trace; write one JSON array a line, such as ["request", "busy"] or [])");
   if (state_->has_events && record.kind == Record::Kind::propositions)
     throw InputError(
-        R"(this is no event; write one as in {"event": "run", "time": 0.25, "name": "a"})");
+        R"(this is no event; write one JSON object a line, as in {"event": "run", "time": 0.25, "name": "a"})");
   if (known != nullptr)
     *known = {std::string(line), record.propositions};
   state_->seen |= record.propositions;

@@ -36,6 +36,16 @@ def test_a_kernel_report_is_one_finding_with_its_signature(farm, log):
     assert f"{finding['kind']}: {finding['signature']}" == expected
 
 
+@pytest.mark.parametrize("filler", [0, 100_000])
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
+def test_any_line_ending_keeps_times_and_line_numbers(farm, end, filler):
+    first, *rest = GOOD.splitlines()
+    text = end.join([f"[    0.000000] {first}", *["[    0.100000] filler"] * filler,
+                     *(f"[ 9000.000000] {line}" for line in [*rest, "BUG: late"])])
+    result = farm.one("check", "--profile", PROFILE, farm.write("log", text), code=1)
+    assert (result["class"], result["findings"][0]["line"]) == ("timeout", filler + 4)
+
+
 def test_findings_cover_the_log_past_the_verdict(farm):
     text = GOOD + "[ 9.0] BUG: late\n[ 9.5] Kernel panic - not syncing: later\n"
     result = farm.one("check", "--profile", PROFILE, "-", input=text)

@@ -53,6 +53,18 @@ def test_a_trace_is_read_as_people_save_it(farm):
     assert "bad:4: this is no step" in farm.refusal("monitor", "--ltl", "G p", "bad")
 
 
+@pytest.mark.parametrize("text, cause", [
+    ("@\r@\r", ":1: its lines end with CR"), ("[\n@,\n@\n]\n", ":1: this is no event"),
+    ("// saved\n@\n", ":1: this is no event"), ("@\n@,\n", ":2: this is no event")])
+def test_a_trace_in_another_form_is_refused_with_the_cause(farm, text, cause):
+    farm.write("trace", text.replace("@", '{"event": "create", "time": 0, "name": "a"}'))
+    assert cause in farm.refusal("monitor", "--spec", "starvation", "trace")
+
+
+def test_an_empty_trace_does_not_decode(farm):
+    assert "no trace" in farm("monitor", "--decode", farm.write("trace", ""), code=3).stderr
+
+
 def test_a_deadline_needs_times(farm):
     formula = "G(p -> q within 5 ms)"
     timed = lines({"time": 1.7e9, "true": ["p"]}, {"time": 1.7e9 + 0.006, "true": ["q"]})

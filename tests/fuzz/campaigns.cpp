@@ -43,7 +43,8 @@ std::string with_checksums(std::string entries) {
     uint32_t word = 0;
     entries.copy(reinterpret_cast<char*>(&word), sizeof word, at + 7);
     const auto payload = std::string_view(entries).substr(at + frame_header, be32toh(word));
-    word = htobe32(crc32_z(0, reinterpret_cast<const Bytef*>(payload.data()), payload.size()));
+    word = htobe32(static_cast<uint32_t>(
+        crc32_z(0, reinterpret_cast<const Bytef*>(payload.data()), payload.size())));
     std::copy_n(reinterpret_cast<const char*>(&word), sizeof word, &entries[at + 2]);
     at += frame_header + payload.size();
   }

@@ -39,7 +39,7 @@ TEST_CASE("the literal filter never clears a text that RE2 would match") {
 
 TEST_CASE("every built-in pattern has a word, or each line would pay for an expression") {
   const ConsoleRules rules(scripted::profile());
-  for (const auto& source : rules.sources)
+  for (const auto& source : rules.sources())
     CHECK_MESSAGE(LiteralFilter().add(source), source);
 }
 
