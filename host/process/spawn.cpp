@@ -74,8 +74,9 @@ struct Handover {
 };
 
 /// Runs in the child, in the farm's memory, so it makes system calls only. posix_spawn could not
-/// tie the lifeline before the program starts.
-int become_program(void* argument) {
+/// tie the lifeline before the program starts. It never returns, so ASan's marks would stay
+/// on the farm's stack.
+[[gnu::no_sanitize_address]] int become_program(void* argument) {
   auto& handover = *static_cast<Handover*>(argument);
   bool ready = handover.lifeline[0] < 0 || setsid() >= 0;
   // Closing one end of a pipe signals the owner of the other. The farm holds both.

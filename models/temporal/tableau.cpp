@@ -209,7 +209,8 @@ std::vector<std::pair<bdd, bdd>> Tableau::successors(const bdd& state, size_t mo
   }
   while (rest != bddfalse && result.size() <= most) {
     const bdd next = bdd_restrict(image, bdd_satoneset(rest, atom_variables_, bddfalse));
-    result.emplace_back(next, bdd_appall(image, next, bddop_biimp, state_variables));
+    // In one step, this could run for hours and make no node for the budget to count.
+    result.emplace_back(next, bdd_forall(bdd_biimp(image, next), state_variables));
     rest &= !result.back().second;
   }
   return result;
