@@ -48,16 +48,16 @@ std::vector<Partition> ext_file_systems(const fs::path& raw_disk) {
 
 Captured run_debugfs(const fs::path& raw_disk, const Partition& partition,
                      const std::string& script, bool writable) {
-  // A link, since debugfs would take a "?" in the disk's own name for the start of options.
+  // Links, since debugfs gives a meaning to "?", quotes and line ends in a name.
   const ScratchFolder scratch;
   fs::create_symlink(fs::absolute(raw_disk), scratch.path() / "disk");
+  fs::create_symlink(fs::absolute(raw_disk).parent_path(), scratch.path() / "beside");
   replace_file(scratch.path() / "script", script);
-  std::vector<std::string> words{
-      require_tool("debugfs", "e2fsprogs"), "-f", scratch.path() / "script",
-      fmt::format("{}?offset={}", (scratch.path() / "disk").string(), partition.offset)};
+  std::vector<std::string> words{require_tool("debugfs", "e2fsprogs"), "-f", "script",
+                                 fmt::format("disk?offset={}", partition.offset)};
   if (writable)
     words.insert(words.begin() + 1, "-w");
-  return capture(words);
+  return attend({words, scratch.path()}, {});
 }
 
 std::vector<Partition> partitions_with(const fs::path& raw_disk, const std::string& file) {

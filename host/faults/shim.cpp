@@ -69,11 +69,11 @@ void write_into(const fs::path& disk, const Partition& partition, const fs::path
                 const fs::path& shim, const std::string& orders, const fs::path& folder) {
   const std::string real = init.string() + ".bootfarm";
   replace_file(folder / "orders", fmt::format("{}0 exec {}\n", orders, real));
+  fs::copy_file(shim, folder / "shim", fs::copy_options::skip_existing);
   const auto script = fmt::format(
-      "expand_dir {0}\nln {1} {2}\nunlink {1}\ncd {0}\nwrite \"{3}\" {4}\ncd /\nwrite \"{5}\" {6}\n"
-      "dump {1} \"{7}\"\ncat {6}\n",
-      init.parent_path().string(), init.string(), real, shim.string(), init.filename().string(),
-      (folder / "orders").string(), orders_file, (folder / "written").string());
+      "expand_dir {0}\nln {1} {2}\nunlink {1}\ncd {0}\nwrite beside/shim {3}\ncd /\n"
+      "write beside/orders {4}\ndump {1} beside/written\ncat {4}\n",
+      init.parent_path().string(), init.string(), real, init.filename().string(), orders_file);
   const Captured result = run_debugfs(disk, partition, script, true);
   // debugfs exits with 0 whatever happens.
   if (!fs::exists(folder / "written") ||

@@ -42,7 +42,10 @@ void HostTimedChild::obey(const Steering& steering, size_t credit) {
   credit_ += static_cast<int64_t>(credit);
   if (paused_at_ && credit_ > 0)
     follow_console();
-  send_input(steering.keys);
+  if (held_keys_)
+    *held_keys_ += steering.keys;
+  else
+    send_input(steering.keys);
   for (const Order order : steering.orders)
     carry_out(order);
   if (sysrq_keys_.empty() && !steering.sysrq.empty()) {
@@ -136,7 +139,7 @@ void HostTimedChild::follow_console() {
 void HostTimedChild::take_qmp(const QmpMessage& message) {
   using Qmp = QmpMessage::Kind;
   if (message.kind == Qmp::break_sent && !sysrq_keys_.empty()) {
-    send_input(sysrq_keys_.substr(0, 1));
+    send_input(sysrq_keys_.substr(0, 1) + std::exchange(held_keys_, std::nullopt).value_or(""));
     sysrq_keys_.erase(0, 1);
     after(sysrq_timer_, Clock::now() + between_breaks, &HostTimedChild::send_break);
   }
@@ -165,8 +168,12 @@ void HostTimedChild::carry_out(Order order) {
 }
 
 void HostTimedChild::send_break() {
-  if (sysrq_keys_.empty() || cut_at_)
+  if (sysrq_keys_.empty() || cut_at_ || held_keys_)
     return;
+  // The kernel obeys whichever key follows the break, and the "o" of "root" would power it off.
+  if (!has_taken_input())
+    return after(sysrq_timer_, Clock::now() + read_interval, &HostTimedChild::send_break);
+  held_keys_.emplace();
   read_console();
   emit(Kind::sysrq, sysrq_keys_.substr(0, 1));
   deliver();

@@ -38,6 +38,8 @@ private:
   /// All that happened before is in the stream.
   Duration certain_until_{};
   std::string sysrq_keys_;
+  /// Set between a break and its key.
+  std::optional<std::string> held_keys_;
   /// The end of the unfinished line.
   std::string line_;
   bool may_be_ready_ = false;

@@ -55,6 +55,7 @@ protected:
 
   void send_qmp(std::string_view command);
   void send_input(std::string_view bytes);
+  bool has_taken_input() const { return unwritten_.empty() && input_.is_drained(); }
   /// False for the same as the last: a failing disk sends an event for each read.
   bool is_new_notice(const std::string& text);
   void deliver(bool awaits_steering = false);

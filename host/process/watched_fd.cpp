@@ -1,5 +1,6 @@
 #include "host/process/watched_fd.hpp"
 
+#include <sys/ioctl.h>
 #include <unistd.h>
 
 namespace bootfarm {
@@ -31,6 +32,11 @@ std::string_view WatchedFd::read() {
   if (!bytes)
     close();
   return bytes.value_or("");
+}
+
+bool WatchedFd::is_drained() const {
+  int waiting = 0;
+  return ioctl(file_.get(), FIONREAD, &waiting) < 0 || waiting == 0;
 }
 
 void WatchedFd::write(std::string& bytes) {

@@ -31,6 +31,8 @@ public:
   std::string_view read();
   /// Takes what it can off the front of `bytes`; all of them if nobody will ever read.
   void write(std::string& bytes);
+  /// Of a pipe: whether its reader has taken all that was written.
+  bool is_drained() const;
 
 private:
   void unwatch();

@@ -88,3 +88,11 @@ def test_a_fault_that_cannot_fire_is_neither_caught_nor_missed(farm):
     assert scenarios["marker-removal"]["detected"] == 2
     assert (scenarios["panic"]["activated"], scenarios["panic"]["blind_spot"]) == (0, False)
     assert "needs QEMU" in scenarios["panic"]["reason"]
+
+
+def test_a_key_that_is_being_typed_never_becomes_the_sysrq(farm, gateway):
+    profile = gateway({"waits": "sleep 60"}, checkpoint="init")
+    report = farm.one("run", profile, "-n", 12, "-j", 6, "--fault", "panic:stage=login",
+                      "-o", "out", code=1)
+    assert failure_of(report) == ("panic", "sysrq triggered crash")
+    assert not any("sysrq: HELP" in farm("log", "out", run + 1).stdout for run in range(12))

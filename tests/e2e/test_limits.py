@@ -219,6 +219,7 @@ def test_a_console_at_any_rate_is_held_back_and_not_dropped(farm):
 
 
 def test_the_table_names_every_limit():
-    constants = re.findall(r"^constexpr \S+ (\w+) =", (ROOT / "models/limits.hpp").read_text(), re.M)
+    header = (ROOT / "models/limits.hpp").read_text()
+    constants = re.findall(r"^constexpr \S+ (\w+) =", header, re.M)
     page = (ROOT / "docs/limits.md").read_text()
     assert [name for name in constants if f"`{name}`" not in page] == ["kib", "mib"]

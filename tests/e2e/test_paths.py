@@ -9,7 +9,7 @@ import pytest
 
 from harness import DATA, stage, table
 
-AWKWARD = "-a b,readonly=off,'c' \"d\" $(touch hacked);é:" + "long" * 30
+AWKWARD = "-a b,readonly=off,'c' \"d\" $(touch hacked)?é:" + "long" * 30
 
 
 @pytest.fixture
