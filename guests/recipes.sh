@@ -10,10 +10,12 @@ fail() {
     exit 1
 }
 
-# need PROGRAM_OR_FILE PACKAGE
+# need PROGRAM_OR_FILE PACKAGES
+# The advice includes `also_needed`, so that one installation is enough.
 need() {
     command -v "$1" >/dev/null || [ -e "$1" ] ||
-        fail "$1 is missing; install it with: sudo apt-get install $2"
+        fail "$1 is missing; install it with: sudo apt-get install" \
+            "$(xargs -n1 <<<"$2 ${also_needed-}" | sort -u | xargs)"
 }
 
 # Sets kernel_arch, triplet, debian_arch and image.

@@ -36,6 +36,9 @@ fs::path own_or_shipped(const std::string& name, const fs::path& folder, std::st
   for (const fs::path& file : fs::directory_iterator(data_folder() / shelf))
     if (file.extension() == extension)
       shipped.insert(file.stem());
+  if (!shipped.contains(name) && fs::exists(folder / (name + std::string(extension)), unreadable))
+    throw InputError(
+        fmt::format("there is no {0} '{1}'; did you mean '{1}{2}'?", what, name, extension));
   if (!shipped.contains(name))
     throw InputError(fmt::format("there is no {} '{}'; give a file, or a shipped one: {}", what,
                                  name, fmt::join(shipped, ", ")));

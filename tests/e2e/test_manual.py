@@ -18,7 +18,7 @@ SHORTER = {r"-n \d\d+": "-n 3", r"--for 8h": "--for 1s", r"--time-limit \w+": "-
            r"run gateway.toml( --fault \S+)?$": r"\g<0> -n 3",
            r"--follow": "--follow --time-limit 1s"}
 # They wait for a person, or boot for minutes. Other tests cover them.
-SLOW = re.compile(r"--gdb|bisect|run debian$|sensitivity gateway.toml +(#|--fault)|--sweep|"
+SLOW = re.compile(r"--gdb|bisect|run debian|sensitivity gateway.toml +(#|--fault)|--sweep|"
                   r"plan gateway")
 
 

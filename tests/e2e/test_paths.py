@@ -98,3 +98,8 @@ def test_reading_a_campaign_runs_no_program(farm):
     for words in ("report", "runs"), ("log", "runs", 1), ("export", "runs"), ("check", "runs"):
         farm(*words)
     assert (farm.folder / "ran").read_text() == "\n"
+
+
+def test_a_forgotten_extension_is_suggested(farm):
+    farm.scripted("echo READY", name="board")
+    assert "did you mean 'board.toml'" in farm.refusal("run", "board")
