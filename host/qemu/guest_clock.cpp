@@ -101,10 +101,10 @@ bool takes_the_library(const fs::path& qemu) {
 void refuse_unpollable(const Profile& profile) {
   const Target& target = profile.target;
   const auto refuse = [&](std::string_view what) {
-    refuse_on_guest_clock(
-        profile, "clock",
-        fmt::format("this QEMU hides the symbols that {} needs; use a distribution's own build",
-                    what));
+    refuse_on_guest_clock(profile, "clock",
+                          fmt::format("this QEMU hides the symbols that {} needs, as a wrapper "
+                                      "script does too; use a distribution's own program",
+                                      what));
   };
   if (profile.shell_checks() > 0 || profile.steers() ||
       std::ranges::any_of(profile.stages, [](const Stage& stage) { return !stage.send.empty(); }))
