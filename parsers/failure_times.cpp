@@ -131,6 +131,7 @@ private:
       while (!row.cells.empty() && row.cells.back().empty())
         row.cells.pop_back();
     }
+    std::erase_if(rows_, [](const ListRow& row) { return row.cells.empty(); });
   }
 
   /// The data start at the first row that has its numbers where the last row has.

@@ -6,6 +6,18 @@ cache=${BOOTFARM_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/bootfarm}
 export CCACHE_DIR=${CCACHE_DIR:-$cache/ccache} CCACHE_BASEDIR=$root
 export CCACHE_SLOPPINESS=include_file_mtime,include_file_ctime
 
+# The kernel's source is in Debian's security suite, which a bare debootstrap does not list.
+add_security_suite() {
+    local mirror list=/etc/apt/sources.list.d/debian-security.list
+    # shellcheck disable=SC2016 # The variable is apt's.
+    mirror=$(apt-get indextargets --format '$(REPO_URI)' 'Origin: Debian' 'Codename: bookworm' |
+        sed -n 1p)
+    [[ -n $mirror && ! -e $list ]] || return 0
+    echo "adding to $list:"
+    echo "deb ${mirror%/}-security bookworm-security main" | "$@" tee $list
+    "$@" apt-get update -qq
+}
+
 # install_packages LIST...
 # Installs what is missing of the packages in scripts/packages/LIST.
 install_packages() {
@@ -21,6 +33,8 @@ install_packages() {
     echo "installing ${missing[*]}"
     [ "$EUID" = 0 ] || as_root=(sudo)
     "${as_root[@]}" apt-get update -qq
+    [[ ${missing[*]} != *linux-source* ]] || apt-cache show linux-source-6.12 &>/dev/null ||
+        add_security_suite "${as_root[@]}"
     "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
         apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
 }
