@@ -93,7 +93,7 @@ Estimate quantile_change(const std::vector<double>& left, const std::vector<doub
   for (const double after : resampled_quantiles(right, q))
     for (const double before : befores)
       changes.push_back(after - before);
-  std::ranges::sort(changes);
+  std::sort(changes.begin(), changes.end());
   return {quantile(right, q) - quantile(left, q), quantile(changes, 1 - confidence),
           quantile(changes, confidence)};
 }
