@@ -25,7 +25,8 @@ if(BOOTFARM_SANITIZE OR BOOTFARM_FUZZ)
     list(APPEND sanitizers -fsanitize=fuzzer-no-link -Wno-unknown-warning-option -gline-tables-only)
   endif()
   add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:${sanitizers};-Og;-fno-omit-frame-pointer>")
-  add_link_options("$<$<LINK_LANGUAGE:CXX>:${sanitizers}>")
+  # The sanitizers' data has a million addresses, which a PIE would relocate at every start.
+  add_link_options("$<$<LINK_LANGUAGE:CXX>:${sanitizers};-no-pie>")
 endif()
 
 find_package(Boost REQUIRED)
@@ -52,17 +53,11 @@ find_library(ELF elf REQUIRED)
 find_library(RE2 re2 REQUIRED)
 find_library(ZSTD zstd REQUIRED)
 
-# Most of a file's time goes to the libraries' headers, so each folder is compiled as one unit. A
-# file-local name therefore has to be unique in its folder.
-option(BOOTFARM_UNITY "Compile each folder as one unit" ON)
-function(unite_folders target)
-  set_target_properties(${target} PROPERTIES UNITY_BUILD ${BOOTFARM_UNITY} UNITY_BUILD_MODE GROUP)
-  foreach(source ${ARGN})
-    cmake_path(GET source PARENT_PATH folder)
-    cmake_path(GET folder FILENAME group)
-    set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
-  endforeach()
-endfunction()
+# Most of a file's time goes to the libraries' headers and templates, so each target is compiled as
+# one unit. A file-local name therefore has to be unique in its layer.
+option(BOOTFARM_UNITY "Compile each layer as one unit; without, a small change builds faster" ON)
+set(CMAKE_UNITY_BUILD ${BOOTFARM_UNITY})
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
 
 # One library a folder. Each sees the headers of only those folders that it links, so an include
 # against the layering does not compile.
@@ -70,7 +65,6 @@ function(add_layer name)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${name}/*.cpp)
   list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
   add_library(${name} STATIC ${sources})
-  unite_folders(${name} ${sources})
   set(view ${PROJECT_BINARY_DIR}/include/${name})
   file(MAKE_DIRECTORY ${view})
   file(CREATE_LINK ${PROJECT_SOURCE_DIR}/${name} ${view}/${name} SYMBOLIC)
@@ -106,6 +100,7 @@ add_dependencies(bootfarm bootfarm-clock)
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
   pkg_check_modules(valgrind REQUIRED valgrind)
   add_executable(bootfarm-tracer tracer/main.c tracer/repeatable.c tracer/states.c)
+  set_target_properties(bootfarm-tracer PROPERTIES UNITY_BUILD OFF)
   target_include_directories(bootfarm-tracer SYSTEM PRIVATE ${valgrind_INCLUDE_DIRS})
   target_compile_definitions(bootfarm-tracer PRIVATE VGA_amd64 VGO_linux VGP_amd64_linux)
   target_compile_options(bootfarm-tracer PRIVATE -O2 -fno-stack-protector -fno-builtin -fno-pie
@@ -131,7 +126,6 @@ if(BOOTFARM_TESTS)
   file(GLOB targets CONFIGURE_DEPENDS tests/fuzz/*.cpp)
   list(FILTER targets EXCLUDE REGEX "/main\\.cpp$")
   add_library(fuzz-targets STATIC ${targets})
-  unite_folders(fuzz-targets ${targets})
   target_link_libraries(fuzz-targets PUBLIC host reports PRIVATE ZLIB::ZLIB ${ZSTD})
   target_compile_definitions(fuzz-targets PRIVATE BOOTFARM_SOURCE="${PROJECT_SOURCE_DIR}")
   add_executable(fuzzer EXCLUDE_FROM_ALL tests/fuzz/main.cpp)
@@ -139,8 +133,7 @@ if(BOOTFARM_TESTS)
 
   file(GLOB suites CONFIGURE_DEPENDS tests/unit/*.cpp)
   add_executable(unit-tests ${suites})
-  list(FILTER suites EXCLUDE REGEX "/main\\.cpp$")
-  unite_folders(unit-tests ${suites})
+  set_source_files_properties(tests/unit/main.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
   target_link_libraries(unit-tests PRIVATE actors fuzz-targets rapidcheck ${CAF_CORE})
   # Optimising the tests themselves takes longer than running them.
   target_compile_options(unit-tests PRIVATE -O0)
