@@ -11,6 +11,7 @@
 #include "host/mechanism/traced_run.hpp"
 #include "host/system.hpp"
 #include "models/errors.hpp"
+#include "models/text.hpp"
 
 namespace bootfarm::mechanism {
 

@@ -1,4 +1,7 @@
 #include "parsers/profile/target_reader.hpp"
+
+#include <fmt/format.h>
+
 #include "parsers/pattern.hpp"
 
 namespace bootfarm {
