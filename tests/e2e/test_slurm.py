@@ -33,6 +33,8 @@ SlurmdParameters=config_overrides
 NodeName=localhost NodeAddr=127.0.0.1 CPUs=2
 PartitionName=all Nodes=localhost Default=YES
 """
+# The daemons listen where the host's name resolves to, which may be nowhere, or not 127.0.0.1.
+AS_LOCALHOST = "bwrap --dev-bind / / --die-with-parent --unshare-uts --hostname localhost".split()
 
 
 @pytest.fixture
@@ -48,8 +50,8 @@ def slurm(tmp_path_factory):
 
     def start(name, *words):
         with (folder / f"{name}.log").open("w") as log:
-            daemons.append(subprocess.Popen([f"/usr/sbin/{name}", *words], env=environment,
-                                            stdout=log, stderr=log))
+            daemons.append(subprocess.Popen([*AS_LOCALHOST, f"/usr/sbin/{name}", *words],
+                                            env=environment, stdout=log, stderr=log))
 
     def ask(*words, **variables):
         return subprocess.check_output(list(map(str, words)), env={**environment, **variables},
