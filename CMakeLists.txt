@@ -77,6 +77,8 @@ add_layer(parsers PUBLIC models PRIVATE ${CAPSTONE} ${ELF} ${RE2} PkgConfig::tom
           nlohmann_json::nlohmann_json simdjson::simdjson taocpp::pegtl)
 add_layer(host PUBLIC parsers prometheus-cpp::pull PRIVATE Threads::Threads OpenSSL::Crypto LibArchive::LibArchive
           ZLIB::ZLIB ${ELF} ${ZSTD} nlohmann_json::nlohmann_json)
+# The host shares a header with the guest's shim. Ninja cannot follow ".." out of a linked folder.
+file(CREATE_LINK ${PROJECT_SOURCE_DIR}/guests ${PROJECT_BINARY_DIR}/include/host/guests SYMBOLIC)
 target_compile_definitions(host PRIVATE MSGPACK_NO_BOOST)
 # With -Og, GCC takes the matched new and delete of msgpack's zone for a mismatch.
 target_compile_options(host PRIVATE $<$<BOOL:${BOOTFARM_SANITIZE}>:-Wno-mismatched-new-delete>)

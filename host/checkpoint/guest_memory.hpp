@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "../../guests/shim/mailbox.h"
+#include "guests/shim/mailbox.h"
 #include "host/files.hpp"
 
 namespace bootfarm {
