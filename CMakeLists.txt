@@ -91,6 +91,13 @@ target_compile_definitions(cli PRIVATE BOOTFARM_VERSION="${PROJECT_VERSION}")
 add_executable(bootfarm cli/main.cpp)
 target_link_libraries(bootfarm PRIVATE cli)
 
+# It starts for each run of a command, so it is a small program of its own.
+add_executable(bootfarm-keeper host/process/keeper.c)
+target_compile_definitions(bootfarm-keeper PRIVATE _GNU_SOURCE)
+set_target_properties(bootfarm-keeper PROPERTIES
+                      RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/bootfarm)
+add_dependencies(bootfarm bootfarm-keeper)
+
 # Loaded into QEMU, and under its licence, so it is never linked into the program.
 add_library(bootfarm-clock MODULE qemu/clock.c)
 target_compile_definitions(bootfarm-clock PRIVATE _GNU_SOURCE)

@@ -23,13 +23,21 @@ public:
 
 private:
   Counted count(const Receipt& receipt) {
-    Counted counted{receipt.submitted, receipt.spoilt, {}, receipt.error};
-    for (const auto& [lane, record] : receipt.durable) {
-      LiveFigures& figures = figures_.at(lane);
-      const bool was_decided = figures.tally.decided();
-      figures.add(record);
-      if (figures.tally.decided() && !was_decided)
-        counted.decided.push_back(lane);
+    Counted counted{.submissions = receipt.submitted,
+                    .runs = receipt.runs,
+                    .spoilt = receipt.spoilt,
+                    .errors = receipt.errors};
+    for (const auto& [ticket, entry] : receipt.durable) {
+      LiveFigures& figures = figures_.at(ticket.lane);
+      figures.add(entry);
+      const auto* record = std::get_if<RunRecord>(&entry);
+      if (record == nullptr)
+        continue;
+      counted.decided[ticket.lane] = figures.tally.decided();
+      // The supervisor has seen to the other errors itself.
+      if (!figures.tally.has(record->run) && (record->outcome.verdict != Verdict::error ||
+                                              record->outcome.error_cause == ErrorCause::stopped))
+        counted.to_repeat.push_back(ticket);
     }
     return counted;
   }

@@ -23,11 +23,15 @@ struct FarmSetup {
   uint64_t memory_bytes = UINT64_MAX;
   /// A scheduler signals the children along with the farm, and their ends are then no errors.
   bool (*is_signalled)() = [] { return false; };
+  /// How many QEMUs that are only listened to may live on beside the jobs.
+  size_t most_listening = 0;
 };
 
 struct Ending {
   StopReason reason = StopReason::finished;
   std::string message;
+  /// By lane: why the host could not go on with it, while the others did.
+  std::map<size_t, std::string> given_up;
 };
 
 /// Runs campaigns on actors, behind an interface without CAF. Any thread may call it.
@@ -39,7 +43,7 @@ public:
   Farm& operator=(const Farm&) = delete;
   ~Farm();
 
-  /// Ends the runs in flight, and keeps those that have a verdict.
+  /// Launches no more runs, and soon cuts those in flight.
   void stop(StopReason reason);
 
   /// How the campaigns ended, if they do within `patience`.

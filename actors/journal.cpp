@@ -19,8 +19,8 @@ public:
 
   behavior_type make_behavior() override {
     return {
-        [this](Submission& submission) {
-          waiting_.push_back(std::move(submission));
+        [this](std::vector<Submission>& submissions) {
+          std::ranges::move(submissions, std::back_inserter(waiting_));
           commit();
         },
         [this](Receipt& receipt) {

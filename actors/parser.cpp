@@ -6,14 +6,6 @@
 namespace bootfarm {
 namespace {
 
-std::vector<size_t> withheld_stages(const Profile& profile, unsigned drawn) {
-  std::vector<size_t> stages;
-  for (size_t i = 0; i < profile.faults.size(); ++i)
-    if ((drawn >> i & 1U) != 0 && profile.faults[i].kind == FaultKind::marker_removal)
-      stages.push_back(profile.faults[i].stage.value());
-  return stages;
-}
-
 template <class... Kinds>
 bool is_any(const Event& event) {
   return (std::holds_alternative<Kinds>(event.what) || ...);
@@ -25,7 +17,7 @@ public:
          InjectorActor injector)
       : ParserActor::base(config),
         rules_(std::move(rules)),
-        parser_(*rules_, true, withheld_stages(rules_->profile, drawn)),
+        parser_(*rules_, true, removed_markers(rules_->profile.faults, drawn)),
         monitor_(std::move(monitor)),
         injector_(std::move(injector)) {}
 

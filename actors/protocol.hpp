@@ -39,11 +39,18 @@ struct ParserDied {
 
 struct Counted {
   size_t submissions = 0;
+  size_t runs = 0;
   std::vector<Ticket> spoilt;
-  /// Lanes whose --until-decided has its answer.
-  std::vector<size_t> decided;
-  std::string error;
+  /// Runs that were cut short, or that did not outlast a launch that was.
+  std::vector<Ticket> to_repeat;
+  /// For each lane that had a run, whether its --until-decided has its answer.
+  std::map<size_t, bool> decided;
+  std::map<size_t, std::string> errors;
 };
+
+struct OnlyListens {};
+
+enum class Alarm : uint8_t { pulse, last_call };
 
 struct Activity {
   size_t lane = 0;
@@ -78,8 +85,8 @@ using InjectorActor = caf::typed_actor<
     caf::reacts_to<Events>>;
 
 using JournalActor = caf::typed_actor<
-    // From the supervisor: a run to record.
-    caf::reacts_to<Submission>,
+    // From the supervisor: entries to record.
+    caf::reacts_to<std::vector<Submission>>,
     // From the store: the last batch is on disk.
     caf::reacts_to<Receipt>>;
 
@@ -94,6 +101,10 @@ using AggregatorActor = caf::typed_actor<
 using SupervisorActor = caf::typed_actor<
     // From a run, as it ends.
     caf::reacts_to<Submission>,
+    // From a run: its guest is ready, so the next need not wait for it.
+    caf::reacts_to<OnlyListens>,
+    // From itself: a pulse may be due, or a stop has waited long enough.
+    caf::reacts_to<Alarm>,
     // From the aggregator.
     caf::reacts_to<Counted>,
     // From itself: a run that the host spoilt has waited long enough for another try.
@@ -105,12 +116,14 @@ using SupervisorActor = caf::typed_actor<
 
 // Messages never leave the process, so none needs to be serialised.
 CAF_ALLOW_UNSAFE_MESSAGE_TYPE(bootfarm::Activity)
+CAF_ALLOW_UNSAFE_MESSAGE_TYPE(bootfarm::Alarm)
 CAF_ALLOW_UNSAFE_MESSAGE_TYPE(bootfarm::AskFigures)
 CAF_ALLOW_UNSAFE_MESSAGE_TYPE(bootfarm::Chunk)
 CAF_ALLOW_UNSAFE_MESSAGE_TYPE(bootfarm::Counted)
 CAF_ALLOW_UNSAFE_MESSAGE_TYPE(bootfarm::Delivery)
 CAF_ALLOW_UNSAFE_MESSAGE_TYPE(bootfarm::Ending)
 CAF_ALLOW_UNSAFE_MESSAGE_TYPE(bootfarm::Events)
+CAF_ALLOW_UNSAFE_MESSAGE_TYPE(bootfarm::OnlyListens)
 CAF_ALLOW_UNSAFE_MESSAGE_TYPE(bootfarm::Outcome)
 CAF_ALLOW_UNSAFE_MESSAGE_TYPE(bootfarm::ParsedChunk)
 CAF_ALLOW_UNSAFE_MESSAGE_TYPE(bootfarm::ParserDied)
@@ -120,6 +133,7 @@ CAF_ALLOW_UNSAFE_MESSAGE_TYPE(bootfarm::Submission)
 CAF_ALLOW_UNSAFE_MESSAGE_TYPE(bootfarm::Ticket)
 CAF_ALLOW_UNSAFE_MESSAGE_TYPE(std::vector<bootfarm::FaultResult>)
 CAF_ALLOW_UNSAFE_MESSAGE_TYPE(std::vector<bootfarm::LiveFigures>)
+CAF_ALLOW_UNSAFE_MESSAGE_TYPE(std::vector<bootfarm::Submission>)
 
 namespace bootfarm {
 

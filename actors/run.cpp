@@ -93,21 +93,21 @@ private:
         wake_.reset();
     }
     conditions_ = delivery.conditions;
+    if (conditions_)
+      note_end();
     send(parser_, Chunk{std::move(delivery.items), credit});
     submit_if_done();
   }
 
-  /// FNV-1a, over the console with its times.
+  void note_end() { lasted_ = lasted_.value_or(clock().now() - launched_); }
+
   void note_execution(const Stream& items) {
-    execution_ = execution_ == 0 ? 0xcbf29ce484222325 : execution_;
-    const auto mix = [&](uint64_t value) { execution_ = (execution_ ^ value) * 0x100000001b3; };
     for (const StreamItem& item : items) {
       if (item.kind != StreamItem::Kind::bytes)
         continue;
       if (assignment_.experiment->base.clock == RunClock::guest)
-        mix(item.stamp.at.count());
-      for (const char byte : item.data)
-        mix(static_cast<unsigned char>(byte));
+        execution_.add(item.stamp.at.count());
+      execution_.add_bytes(item.data);
     }
   }
 
@@ -125,6 +125,13 @@ private:
   void steer(Reaction reaction) {
     Steering& steering = reaction.steering;
     credit_ += reaction.credit;
+    secrets_.add(std::exchange(steering.secrets, {}));
+    // A command may be a board, which the next run would power-cycle.
+    if (std::exchange(steering.only_listens, false) && assignment_.experiment->base.is_qemu &&
+        !std::exchange(has_made_way_, true))
+      send(supervisor_, OnlyListens{});
+    if (steering.stop)
+      note_end();
     if (steering.noise > 0)
       noise_.set_rate(steering.noise);
     if (assignment_.experiment->base.clock == RunClock::guest && !steering.stop)
@@ -149,14 +156,17 @@ private:
     if (!outcome_ || !conditions_ || !faults_)
       return;
     discount_late_faults(*outcome_, *faults_);
-    RunRecord record{.run = assignment_.ticket.run,
-                     .seed = assignment_.seed,
-                     .launched = assignment_.launched,
-                     .ended = assignment_.launched + (clock().now() - launched_),
-                     .outcome = std::move(*outcome_),
-                     .host = *conditions_,
-                     .faults = std::move(*faults_),
-                     .execution = execution_};
+    secrets_.mask(*outcome_);
+    RunRecord record{
+        .run = assignment_.ticket.run,
+        .seed = assignment_.seed,
+        .launched = assignment_.launched,
+        .ended = assignment_.launched + (clock().now() - launched_),
+        .outcome = std::move(*outcome_),
+        .host = *conditions_,
+        .faults = std::move(*faults_),
+        .execution = assignment_.experiment->base.clock == RunClock::host ? 0 : execution_.value(),
+        .lasted = lasted_.value_or(0s)};
     send(supervisor_,
          Submission{assignment_.ticket, launched_, {std::move(record), recorder_.finish()}});
     quit();
@@ -170,15 +180,18 @@ private:
   InjectorActor injector_;
   Noise noise_{assignment_.seed};
   std::unique_ptr<Child> child_;
-  ConsoleRecorder recorder_;
+  SecretList secrets_{assignment_.experiment->profile().stages};
+  ConsoleRecorder recorder_{&secrets_};
 
   std::chrono::steady_clock::time_point launched_;
   Stamp last_stamp_;
+  std::optional<Duration> lasted_;
   bool had_output_ = false;
+  bool has_made_way_ = false;
   size_t credit_ = 0;
   int reactions_due_ = 0;
   Steering gathered_;
-  uint64_t execution_ = 0;
+  ConsoleHash execution_;
   /// The tick that the child has been asked for.
   std::optional<Duration> wake_;
   std::optional<Outcome> outcome_;

@@ -3,6 +3,7 @@
 
 #include "actors/protocol.hpp"
 #include "models/campaign/memory_budget.hpp"
+#include "models/campaign/pulse.hpp"
 #include "models/statistics/random.hpp"
 
 namespace bootfarm {
@@ -12,9 +13,12 @@ namespace {
 // can cost.
 constexpr size_t most_unwritten = 64;
 // Gives a host that is short of something a moment to recover.
-constexpr Duration retry_pause = 50ms;
+constexpr Duration retry_pause = 100ms;
+// A run that ends by itself within this time of a stop does not have to be repeated.
+constexpr Duration last_call = 250ms;
 
-/// Admits runs, tries those that the host spoilt again, and outlives the death of any.
+/// Admits runs, journals each launch, tries those that the host spoilt again, and outlives the
+/// death of any.
 class Supervisor : public SupervisorActor::base {
 public:
   Supervisor(caf::actor_config& config, FarmSetup setup, AggregatorActor aggregator,
@@ -23,7 +27,8 @@ public:
         setup_(std::move(setup)),
         aggregator_(std::move(aggregator)),
         ended_(std::move(ended)),
-        memory_(setup_.memory_bytes) {}
+        memory_(setup_.memory_bytes),
+        pulses_(setup_.lanes.size()) {}
 
   const char* name() const override { return "supervisor"; }
 
@@ -39,8 +44,17 @@ public:
           admit();
         },
         [this](const Ticket& ticket) {
-          --pausing_;
-          schedule_.retry(ticket);
+          if (pausing_.erase(ticket) > 0)
+            schedule_.retry(ticket);
+          admit();
+        },
+        [this](OnlyListens /*news*/) {
+          if (flights_.contains(current_sender()->address()))
+            listening_.insert(current_sender()->address());
+          admit();
+        },
+        [this](Alarm alarm) {
+          alarm == Alarm::pulse ? beat() : cut_closed_lanes();
           admit();
         },
         [this](Ending& ending) {
@@ -56,7 +70,9 @@ public:
     send_exit(journal_, caf::exit_reason::user_shutdown);
     flights_.clear();
     journal_ = nullptr;
-    ended_(ending_.value_or(Ending{StopReason::host_error, "the farm's supervisor died"}));
+    Ending ending = ending_.value_or(Ending{StopReason::host_error, "the farm's supervisor died"});
+    ending.given_up = given_up_;
+    ended_(std::move(ending));
   }
 
 private:
@@ -82,15 +98,26 @@ private:
     admit();
   }
 
+  Duration now() { return clock().now() - started_; }
+  /// The same on a campaign's own clock.
+  Duration on_clock_of(size_t lane, Duration time) const {
+    return setup_.lanes[lane].figures.tally.elapsed() + time;
+  }
+
   void admit() {
-    while (flights_.size() + pausing_ < setup_.jobs && unwritten_ < most_unwritten &&
-           memory_.has_room()) {
-      const auto ticket = schedule_.next(clock().now() - started_);
+    while (flights_.size() - std::min(listening_.size(), setup_.most_listening) + pausing_.size() <
+               setup_.jobs &&
+           unwritten_runs_ < most_unwritten && memory_.has_room()) {
+      const auto ticket = schedule_.next(now());
       if (!ticket)
         break;
       start_run(*ticket);
     }
-    if (flights_.empty() && pausing_ == 0 && unwritten_ == 0) {
+    // Together, so that a run's record and the next launch share one sync.
+    unwritten_ += outbox_.size();
+    if (!outbox_.empty())
+      send(journal_, std::exchange(outbox_, {}));
+    if (flights_.empty() && pausing_.empty() && unwritten_ == 0) {
       ending_ = ending_.value_or(Ending{});
       quit();
     }
@@ -98,54 +125,99 @@ private:
 
   void start_run(const Ticket& ticket) {
     const Lane& lane = setup_.lanes[ticket.lane];
+    const Duration time = now();
     const Assignment assignment{ticket, run_seed(lane.seed, ticket.run),
-                                lane.figures.tally.elapsed() + (clock().now() - started_),
-                                lane.experiment};
+                                on_clock_of(ticket.lane, time), lane.experiment};
     const RunActor run =
         spawn_run(system(), assignment, *setup_.launcher, caf::actor_cast<SupervisorActor>(this));
     monitor(run);
     flights_.emplace(run.address(), Flight{run, assignment});
     memory_.begin_run(ticket.lane);
     send(aggregator_, Activity{ticket.lane, memory_.runs(ticket.lane)});
+    pulses_[ticket.lane].note_launch(time);
+    outbox_.push_back(
+        {ticket,
+         {},
+         {LaunchRecord{ticket.run, assignment.launched, promise_entry(ticket.lane, time),
+                       lane.experiment->is_repeatable}}});
+  }
+
+  Duration promise_entry(size_t lane, Duration time) {
+    const Duration due = pulses_[lane].promise(time, memory_.runs(lane));
+    set_alarm(due);
+    return on_clock_of(lane, due);
+  }
+
+  void set_alarm(Duration due) {
+    if (alarms_.empty() || due < *alarms_.begin())
+      delayed_send(this, *alarms_.insert(due).first - now(), Alarm::pulse);
+  }
+
+  void beat() {
+    alarms_.erase(alarms_.begin());
+    const Duration time = now();
+    for (size_t lane = 0; lane < pulses_.size(); ++lane) {
+      if (memory_.runs(lane) == 0)
+        continue;
+      if (pulses_[lane].due() <= time)
+        outbox_.push_back(
+            {{lane}, {}, {PulseRecord{on_clock_of(lane, time), promise_entry(lane, time)}}});
+      set_alarm(pulses_[lane].due());
+    }
   }
 
   void finish(const caf::actor_addr& run, Submission submission) {
     const Ticket ticket = submission.ticket;
     flights_.erase(run);
-    const Outcome& outcome = submission.run.record.outcome;
-    memory_.end_run(ticket.lane, submission.run.record.host.peak_bytes,
-                    outcome.verdict == Verdict::pass);
+    listening_.erase(run);
+    auto& record = std::get<RunRecord>(submission.pending.entry);
+    Outcome& outcome = record.outcome;
+    memory_.end_run(ticket.lane, record.host.peak_bytes, outcome.verdict == Verdict::pass);
     send(aggregator_, Activity{ticket.lane, memory_.runs(ticket.lane)});
-    if (outcome.verdict == Verdict::error) {
-      if (setup_.is_signalled())
-        stop({StopReason::interrupted});
-      // The farm itself cut that run short.
-      if (schedule_.is_closed(ticket.lane))
-        return;
-      retry(ticket, outcome.signature);
+    if (outcome.verdict == Verdict::pass)
+      pulses_[ticket.lane].note_pass(record.ended - record.launched);
+    if (outcome.verdict == Verdict::error && outcome.error_cause == ErrorCause::unproven &&
+        setup_.is_signalled()) {
+      stop({StopReason::interrupted});
+      outcome.error_cause = ErrorCause::stopped;
     }
-    ++unwritten_;
-    send(journal_, std::move(submission));
+    if (outcome.verdict == Verdict::error && outcome.error_cause != ErrorCause::stopped)
+      retry(ticket, outcome.error_cause, outcome.signature);
+    ++unwritten_runs_;
+    outbox_.push_back(std::move(submission));
   }
 
-  void retry(const Ticket& ticket, const std::string& why) {
-    if (ticket.attempt >= limits::attempts)
-      return stop(
-          {StopReason::host_error,
-           fmt::format("run {} of {} ended in an error {} times in a row: {}", ticket.run,
-                       setup_.lanes[ticket.lane].experiment->profile().name, ticket.attempt, why)});
-    ++pausing_;
-    delayed_send(this, retry_pause * ticket.attempt, ticket);
+  void retry(Ticket ticket, ErrorCause cause, const std::string& why) {
+    const bool is_patient = cause == ErrorCause::stand || cause == ErrorCause::unwatched;
+    if (ticket.attempt >= (is_patient ? limits::patient_attempts : limits::attempts))
+      return give_up(
+          ticket.lane,
+          fmt::format("run {} of {} ended in an error {} times in a row: {}", ticket.run,
+                      setup_.lanes[ticket.lane].experiment->profile().name, ticket.attempt, why));
+    const unsigned doublings = cause == ErrorCause::unwatched ? 0 : ticket.attempt - 1;
+    ++ticket.attempt;
+    if (schedule_.is_closed(ticket.lane))
+      return schedule_.retry(ticket);
+    pausing_.insert(ticket);
+    delayed_send(this, retry_pause * (1U << doublings), ticket);
   }
 
   void settle(const Counted& counted) {
     unwritten_ -= counted.submissions;
+    unwritten_runs_ -= counted.runs;
     for (const Ticket& ticket : counted.spoilt)
-      retry(ticket, "its inputs keep being rewritten");
-    for (const size_t lane : counted.decided)
-      close(lane);
-    if (!counted.error.empty())
-      stop({StopReason::host_error, counted.error});
+      retry(ticket, ErrorCause::host, "its inputs keep being rewritten");
+    for (const Ticket& ticket : counted.to_repeat)
+      schedule_.retry({ticket.lane, ticket.run});
+    bool has_closed = false;
+    for (const auto& [lane, decided] : counted.decided) {
+      has_closed = has_closed || (decided && !schedule_.is_closed(lane));
+      schedule_.set_decided(lane, decided);
+    }
+    if (has_closed)
+      cut_closed_lanes();
+    for (const auto& [lane, why] : counted.errors)
+      give_up(lane, why);
   }
 
   void mourn(const caf::actor_addr& dead) {
@@ -163,22 +235,37 @@ private:
                            assignment.launched,
                            assignment.launched,
                            {.signature = "the run's actor died", .had_output = true}};
-    finish(dead, {assignment.ticket, clock().now(), {record, {}}});
+    finish(dead, {assignment.ticket, clock().now(), {record}});
     admit();
   }
 
-  void close(size_t lane) {
-    schedule_.close(lane);
+  void cut_closed_lanes() {
     for (const auto& [address, flight] : flights_)
-      if (flight.assignment.ticket.lane == lane)
+      if (schedule_.is_closed(flight.assignment.ticket.lane))
         send(flight.run, Reaction{{.stop = true, .hurry = true}});
+    // No pause keeps the farm waiting, and a lane that opens again still has its retries.
+    std::erase_if(pausing_, [&](const Ticket& ticket) {
+      const bool is_closed = schedule_.is_closed(ticket.lane);
+      if (is_closed)
+        schedule_.retry(ticket);
+      return is_closed;
+    });
+  }
+
+  /// The other lanes go on.
+  void give_up(size_t lane, std::string why) {
+    given_up_.emplace(lane, std::move(why));
+    schedule_.close(lane);
+    cut_closed_lanes();
   }
 
   void stop(Ending ending) {
-    if (!ending_)
-      ending_ = std::move(ending);
+    if (ending_)
+      return;
+    ending_ = std::move(ending);
     for (size_t lane = 0; lane < setup_.lanes.size(); ++lane)
-      close(lane);
+      schedule_.close(lane);
+    delayed_send(this, last_call, Alarm::last_call);
   }
 
   FarmSetup setup_;
@@ -189,9 +276,16 @@ private:
   std::chrono::steady_clock::time_point started_;
   std::map<caf::actor_addr, Flight> flights_;
   MemoryBudget memory_;
+  std::vector<Pulse> pulses_;
+  /// The times for which a pulse's alarm is on its way.
+  std::set<Duration> alarms_;
+  std::set<caf::actor_addr> listening_;
   /// Retries that hold their place while they wait.
-  size_t pausing_ = 0;
+  std::set<Ticket> pausing_;
+  std::vector<Submission> outbox_;
   size_t unwritten_ = 0;
+  size_t unwritten_runs_ = 0;
+  std::map<size_t, std::string> given_up_;
   std::optional<Ending> ending_;
 };
 

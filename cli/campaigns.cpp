@@ -6,6 +6,7 @@
 #include "cli/flags.hpp"
 #include "cli/terminal.hpp"
 #include "cli/trial.hpp"
+#include "host/campaign/migration.hpp"
 #include "host/shipped.hpp"
 #include "host/system.hpp"
 #include "models/errors.hpp"
@@ -13,13 +14,13 @@
 #include "models/text.hpp"
 #include "parsers/pattern.hpp"
 #include "parsers/profile/profile_reader.hpp"
+#include "parsers/profile/withholding.hpp"
 #include "reports/temporal/report.hpp"
 
 namespace bootfarm {
-namespace {
 
 std::shared_ptr<const Experiment> ready_to_run(std::shared_ptr<const Experiment> experiment) {
-  if (!experiment || !experiment->profile().checkpoint)
+  if (!experiment->profile().checkpoint || experiment->base.checkpoint)
     return experiment;
   say(fmt::format("{}: booting to the checkpoint at stage '{}'", experiment->profile().name,
                   experiment->profile().checkpoint_name()));
@@ -31,8 +32,6 @@ std::shared_ptr<const Experiment> ready_to_run(std::shared_ptr<const Experiment>
   });
   return restored;
 }
-
-} // namespace
 
 void note_oddities(const Specification& specification) {
   for (const Property& property : specification.properties)
@@ -53,20 +52,37 @@ Subject prepare_subject(ProfileSource source, std::optional<RecordedInputs> reco
   return {std::move(source), std::move(experiment)};
 }
 
-Subject prepare_again(const CampaignFolder& folder, const Manifest& manifest,
-                      std::string_view verb) {
+ProfileSource read_again(ProfileSource stored, bool follows_edits, const Words& overrides) {
+  const auto withheld =
+      follows_edits ? std::vector<size_t>{} : withheld_stages({stored.path, stored.text});
+  if ((follows_edits || !withheld.empty()) && fs::exists(stored.path)) {
+    const std::string text = read_file(stored.path, limits::profile_bytes);
+    if (follows_edits || withhold_secrets({stored.path, text}, withheld).text == stored.text)
+      stored.text = text;
+    if (follows_edits)
+      load_specifications(stored);
+  }
+  stored.overrides.insert(stored.overrides.end(), overrides.begin(), overrides.end());
+  return stored;
+}
+
+std::vector<std::string> changed_parts(const Manifest& manifest, const Experiment& experiment) {
+  auto changed = differences(in_current_format(manifest).ingredients, experiment.ingredients);
+  // A later release goes on with an earlier one's campaign.
+  std::erase(changed, "parser");
+  return changed;
+}
+
+Subject prepare_again(const CampaignFolder& folder, const Manifest& manifest, std::string_view verb,
+                      const Words& overrides) {
   const std::string name = folder.path.string();
   if (manifest.after_the_fact)
     throw InputError(name + " was judged from saved consoles, so there is nothing to boot");
-  ProfileSource source = manifest.source;
-  if (!manifest.inputs_kept && fs::exists(source.path)) {
-    source.text = read_file(source.path, limits::profile_bytes);
-    load_specifications(source);
-  }
   Subject subject = prepare_subject(
-      source, RecordedInputs{manifest.inputs,
-                             manifest.inputs_kept ? std::optional(folder.path) : std::nullopt});
-  const auto changed = differences(manifest.ingredients, subject.experiment->ingredients);
+      read_again(manifest.source, !manifest.inputs_kept, overrides),
+      RecordedInputs{manifest.inputs,
+                     manifest.inputs_kept ? std::optional(folder.path) : std::nullopt});
+  const auto changed = changed_parts(manifest, *subject.experiment);
   if (changed.empty())
     return subject;
   std::vector<std::string> parts;
@@ -82,13 +98,18 @@ Subject prepare_again(const CampaignFolder& folder, const Manifest& manifest,
 }
 
 OpenCampaign reopen_campaign(const CampaignFolder& folder,
-                             std::shared_ptr<const Experiment> experiment) {
+                             const std::function<Subject(const Manifest&)>& prepare) {
   LiveFigures figures(folder.manifest());
-  CampaignWriter writer = CampaignWriter::reopen(folder, [&](const JournalEntry& entry) {
-    std::visit([&](const auto& record) { figures.add(record); }, entry);
-  });
-  if (!experiment && !figures.tally.complete())
-    experiment = ready_to_run(prepare_again(folder, writer.manifest(), "resumed").experiment);
+  CampaignWriter writer =
+      CampaignWriter::reopen(folder, [&](const JournalEntry& entry) { figures.add(entry); });
+  if (figures.tally.complete())
+    return {nullptr, std::move(writer), std::move(figures)};
+  auto experiment = ready_to_run(prepare(writer.manifest()).experiment);
+  if (figures.tally.has_open_launches()) {
+    const StopRecord kill{StopReason::killed, figures.tally.elapsed()};
+    writer.append(kill);
+    figures.add(kill);
+  }
   return {std::move(experiment), std::move(writer), std::move(figures)};
 }
 
@@ -126,6 +147,21 @@ OpenCampaign begin_campaign(const Subject& subject, CampaignWriter writer, Manif
   LiveFigures figures(manifest);
   writer.begin(std::move(manifest));
   return {experiment, std::move(writer), std::move(figures)};
+}
+
+std::vector<OpenCampaign> begin_campaigns(std::vector<PlannedCampaign> planned) {
+  Words parts;
+  for (auto& [subject, writer, manifest] : planned) {
+    subject.experiment = ready_to_run(subject.experiment);
+    if (planned.size() > 1)
+      parts.push_back(manifest.part = writer.folder().path.filename());
+  }
+  std::vector<OpenCampaign> campaigns;
+  for (auto& [subject, writer, manifest] : planned) {
+    manifest.parts = parts;
+    campaigns.push_back(begin_campaign(subject, std::move(writer), std::move(manifest)));
+  }
+  return campaigns;
 }
 
 std::string folder_name(std::string_view name) {

@@ -62,15 +62,23 @@ public:
                     "Override a profile key, as in gate.p_min=0.995 or stage.ready.deadline=30s");
   }
 
+  Flags& secrets(Words& into) {
+    return repeated(
+        "--set", "KEY=VALUE", into,
+        "Give a password again that the folder does not keep, as in stage.login.send=...");
+  }
+
   Flags& farm(FarmArguments& into) {
-    value("-j,--jobs", "JOBS", into.jobs, "Boots at a time (default: the cores)");
+    value("-j,--jobs", "JOBS", into.jobs,
+          "Boots at a time (default: the cores, and 1 for a command)");
     return watching(into);
   }
 
   Flags& watching(FarmArguments& into) {
     value("--time-limit", "TIME", into.time_limit, "Stop hard after this long, and still report");
     value("--metrics", "HOST:PORT", into.metrics, "Serve Prometheus metrics, as at 127.0.0.1:9464");
-    value("--linger", "TIME", into.linger, "Keep serving the final values this long");
+    value("--linger", "TIME", into.linger,
+          "Keep serving the final values this long (default: until the next scrape)");
     value("--metrics-file", "FILE", into.metrics_file,
           "Keep the metrics in a file too, for node_exporter");
     return format(into.format).json(into.json);
@@ -120,12 +128,14 @@ void declare(Flags flags, SensitivityArguments& to) {
 
 void declare(Flags flags, ResumeArguments& to) {
   flags.operand("DIR", to.folder, "The folder that `run`, `sensitivity` or `bisect` wrote")
+      .secrets(to.overrides)
       .farm(to.farm);
 }
 
 void declare(Flags flags, ReplayArguments& to) {
   flags.operand("DIR", to.folder, "A campaign's folder")
       .operand("RUN", to.run, "A run's number, from 1")
+      .secrets(to.overrides)
       .flag("--gdb", to.gdb, "Hold the machine for a debugger on loopback")
       .value("--port", "PORT", to.port, "The debugger's port (default: a free one)")
       .value("-o,--output", "DIR", to.output, "Keep the replay, for `bootfarm log DIR RUN`")
@@ -161,6 +171,7 @@ void declare(Flags flags, ReportArguments& to) {
                "Campaign folders; several of one fingerprint are merged, and so are shards")
       .flag("--follow", to.follow,
             "Wait until every shard is complete, and keep the merged metrics up to date")
+      .flag("--allow-missing", to.allow_missing, "Let the shards that are there earn an accept")
       .watching(to.farm);
 }
 
@@ -217,6 +228,7 @@ void declare(Flags flags, MonitorArguments& to) {
              "Take the specifications and the stages from a profile")
       .repeated("--set", "NAME=VALUE", to.settings,
                 "Replace a constant, or the name of a monitored object")
+      .repeated("--optional", "PROPERTY", to.optional, "The trace need not exercise this property")
       .value("--steer", "DEVICE", to.steer, "Write feedback commands to this serial port or pipe")
       .flag("--dot", to.dot, "Print the monitors for Graphviz")
       .flag("--header", to.header, "Print the firmware's bootfarm_hooks.h")

@@ -2,11 +2,13 @@
 
 #include <thread>
 
+#include "cli/campaigns.hpp"
 #include "cli/flags.hpp"
 #include "cli/terminal.hpp"
 #include "host/process/event_loop.hpp"
 #include "host/system.hpp"
 #include "models/errors.hpp"
+#include "parsers/quantities.hpp"
 #include "reports/progress.hpp"
 
 namespace bootfarm {
@@ -19,6 +21,15 @@ const Clock::time_point program_start = Clock::now();
 
 constexpr Duration poll_interval = 100ms;
 constexpr Duration metrics_file_interval = 5s;
+// Until a second scrape tells the real one.
+constexpr Duration usual_scrape_interval = 15s;
+constexpr Duration longest_wait_for_scrape = 2min;
+
+std::optional<Duration> linger_flag(const Typed& typed) try {
+  return typed ? std::optional(parse_duration(*typed)) : std::nullopt;
+} catch (const InputError& error) {
+  throw InputError(std::string("--linger: ") + error.what());
+}
 
 /// Says why a farm stopped early, and gives the exit code if that overrides the decision's.
 std::optional<Exit> explain(const Ending& ending) {
@@ -33,6 +44,7 @@ std::optional<Exit> explain(const Ending& ending) {
       say("the time limit is reached; the finished runs are kept");
       break;
     case StopReason::finished:
+    case StopReason::killed:
       break;
   }
   return std::nullopt;
@@ -48,7 +60,7 @@ FarmSnapshot::Campaign snapshot_of(const OpenCampaign& campaign) {
 Conductor::Conductor(const FarmArguments& arguments)
     : format_(format_flag(arguments.format, arguments.json)),
       time_limit_(duration_flag("--time-limit", arguments.time_limit)),
-      linger_(duration_flag("--linger", arguments.linger)),
+      linger_(linger_flag(arguments.linger)),
       metrics_file_(arguments.metrics_file) {
   integer_flag("-j", arguments.jobs, 1, limits::jobs);
   if (linger_ && !arguments.metrics)
@@ -59,13 +71,23 @@ Conductor::Conductor(const FarmArguments& arguments)
         "--metrics-file: give a plain file in a folder that exists, such as node_exporter's "
         "bootfarm.prom");
   if (arguments.metrics) {
-    server_.emplace(*arguments.metrics, [this] { return collect_metrics(snapshot()); });
+    server_.emplace(*arguments.metrics, [this] {
+      note_scrape();
+      return collect_metrics(snapshot());
+    });
     say("metrics are at " + server_->url());
   }
 }
 
 bool Conductor::is_out_of_time() const {
   return time_limit_ && Clock::now() - program_start >= *time_limit_;
+}
+
+void Conductor::note_scrape() {
+  const std::scoped_lock lock(mutex_);
+  const auto now = Clock::now();
+  scrape_intervals_ = {last_scrape_ ? now - *last_scrape_ : 0s, scrape_intervals_.front()};
+  last_scrape_ = now;
 }
 
 FarmSnapshot Conductor::snapshot() {
@@ -140,7 +162,13 @@ Ending Conductor::conduct(std::vector<OpenCampaign>& campaigns, size_t jobs) {
   catch_stop_signals();
   EventLoop loop;
   DiskStore store;
-  FarmSetup setup{{}, jobs, &loop, &store, available_memory(), is_stop_requested};
+  FarmSetup setup{{},
+                  jobs,
+                  &loop,
+                  &store,
+                  available_memory(),
+                  is_stop_requested,
+                  room_for_listening(jobs, campaigns)};
   std::vector<FarmSnapshot::Campaign> shown;
   for (OpenCampaign& campaign : campaigns) {
     const Manifest& manifest = campaign.writer.manifest();
@@ -163,18 +191,26 @@ Ending Conductor::conduct(std::vector<OpenCampaign>& campaigns, size_t jobs) {
   const Duration cpu = own_cpu_time() - cpu_charged_;
   cpu_charged_ += cpu;
   for (size_t lane = 0; lane < campaigns.size(); ++lane) {
-    const StopRecord stop{ending.reason,
+    const bool is_given_up = ending.given_up.contains(lane);
+    const StopRecord stop{is_given_up ? StopReason::host_error : ending.reason,
                           campaigns[lane].figures.tally.elapsed() + (Clock::now() - start),
-                          cpu / campaigns.size(), ending.message,
+                          cpu / campaigns.size(),
+                          is_given_up ? ending.given_up[lane] : ending.message,
                           figures.empty() ? 0 : figures[lane].tally.progress().furthest};
     try {
       campaigns[lane].writer.append(stop);
       if (!figures.empty())
         figures[lane].add(stop);
     } catch (const HostError& error) {
-      if (ending.reason != StopReason::host_error)
-        ending = {StopReason::host_error, error.what()};
+      ending.given_up.emplace(lane, error.what());
     }
+  }
+  // Whatever is in such a folder now is another job's, and so is its verdict.
+  for (const OpenCampaign& campaign : campaigns)
+    campaign.writer.require_in_place();
+  for (const auto& [lane, why] : ending.given_up) {
+    ending.reason = StopReason::host_error;
+    ending.message += (ending.message.empty() ? "" : "\n") + why;
   }
   publish(std::move(figures), false, true);
   return ending;
@@ -192,13 +228,37 @@ Exit Conductor::report(const Ending& ending, const Merges& merges, Scope scope) 
   return finish(ending, exit_for(print_reports(merges, format_, scope)));
 }
 
+void Conductor::linger() const {
+  const auto start = Clock::now();
+  const auto wait = [&](Duration longest, const std::function<bool()>& is_done) {
+    while (Clock::now() < start + longest && !is_stop_requested() && !is_done())
+      std::this_thread::sleep_for(poll_interval);
+  };
+  std::unique_lock lock(mutex_);
+  const bool is_scraped = last_scrape_.has_value();
+  const Duration interval = std::ranges::max(scrape_intervals_);
+  lock.unlock();
+  if (linger_ > 0s) {
+    say("the final metrics stay up for " + format_duration(linger_.value_or(0s)));
+    wait(linger_.value_or(0s), [] { return false; });
+  } else if (!linger_ && is_scraped) {
+    // Else the dashboard would show the campaign as running for ever, and lack its last runs.
+    say("waiting for a last scrape of the metrics; --linger 0s does without");
+    wait(std::min((interval > 0s ? interval : usual_scrape_interval) * 3 / 2 + 1s,
+                  longest_wait_for_scrape),
+         [&] {
+           const std::scoped_lock guard(mutex_);
+           return last_scrape_ > start;
+         });
+    // The answer has to leave before the server goes.
+    std::this_thread::sleep_for(poll_interval);
+  }
+}
+
 Exit Conductor::finish(const Ending& ending, Exit exit) const {
   exit = explain(ending).value_or(exit);
-  if (linger_ && !is_stop_requested()) {
-    say("the final metrics stay up for " + format_duration(*linger_));
-    for (const auto end = Clock::now() + *linger_; Clock::now() < end && !is_stop_requested();)
-      std::this_thread::sleep_for(poll_interval);
-  }
+  if (!is_stop_requested())
+    linger();
   return exit;
 }
 

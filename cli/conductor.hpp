@@ -42,6 +42,8 @@ private:
   Ending follow(Farm& farm, const std::vector<OpenCampaign>& campaigns);
   void publish(std::vector<LiveFigures> figures, bool running, bool to_file);
   FarmSnapshot snapshot();
+  void note_scrape();
+  void linger() const;
 
   Format format_;
   std::optional<Duration> time_limit_;
@@ -51,7 +53,10 @@ private:
   /// What earlier campaigns of this process have been charged.
   Duration cpu_charged_{};
   std::vector<FarmSnapshot::Campaign> complete_;
-  std::mutex mutex_;
+  mutable std::mutex mutex_;
+  std::optional<std::chrono::steady_clock::time_point> last_scrape_;
+  /// The times between the last three scrapes, the later first.
+  std::array<Duration, 2> scrape_intervals_{};
   FarmSnapshot snapshot_;
   std::optional<MetricsServer> server_;
 };

@@ -9,6 +9,8 @@
 #include "models/statistics/distribution.hpp"
 #include "models/statistics/random.hpp"
 #include "models/statistics/two_samples.hpp"
+#include "models/text.hpp"
+#include "parsers/profile/withholding.hpp"
 
 namespace bootfarm {
 namespace {
@@ -31,9 +33,11 @@ History history_of(const Brief& brief) {
 
 } // namespace
 
-Hunter::Hunter(HuntFolder folder, Conductor& conductor, const FarmArguments& arguments)
+Hunter::Hunter(HuntFolder folder, ProfileSource source, Conductor& conductor,
+               const FarmArguments& arguments)
     : folder_(std::move(folder)),
       brief_(folder_.brief()),
+      source_(std::move(source)),
       conductor_(&conductor),
       jobs_(arguments.jobs.value_or(std::to_string(brief_.jobs))),
       json_(format_flag(arguments.format, arguments.json) == Format::json),
@@ -56,7 +60,7 @@ bool Hunter::prepare(size_t revision) {
   timed_builds_ += build->took > 0s ? 1 : 0;
   view_.builds += brief_.build.empty() ? 0 : 1;
 
-  ProfileSource source = brief_.source;
+  ProfileSource source = source_;
   source.output = build->output;
   source.commit = brief_.build.empty() ? "" : wanted.name;
   try {
@@ -109,28 +113,60 @@ void Hunter::check_ends() {
             : R"(point the profile at the build, as in kernel = "$BOOTFARM_OUTPUT/Image")"));
 }
 
-Series Hunter::take_step(size_t revision, Plan plan) {
-  const CampaignFolder step = folder_.step(view_.steps + 1);
+/// What fails before the checkpoint may be the very failure that is hunted. Times from a cold boot
+/// compare with no others, so a hunt for a slowdown skips the commit instead.
+bool Hunter::boot_cold(size_t revision, std::string_view why) {
+  if (brief_.slowdown) {
+    skip(revision, why);
+    return false;
+  }
+  say(fmt::format("{} is booted cold, since {}", short_name(brief_, revision), why));
+  ProfileSource source = subjects_.at(revision).source;
+  source.overrides.emplace_back("target.checkpoint=");
+  subjects_[revision] = prepare_subject(source);
+  return true;
+}
+
+OpenCampaign Hunter::open_step(const CampaignFolder& step, size_t revision, Plan plan,
+                               size_t jobs) {
   const Subject& subject = subjects_.at(revision);
-  const size_t jobs = admit_jobs(jobs_, {subject});
-  jobs_ = std::to_string(jobs);
-  std::vector<OpenCampaign> campaigns;
   if (step.exists()) {
-    if (step.manifest().ingredients != subject.experiment->ingredients)
+    // Whether it booted cold is the step's own matter.
+    const Manifest kept = step.manifest();
+    if (std::ranges::any_of(changed_parts(kept, *subject.experiment), [&](const auto& part) {
+          return kept.checkpoint == subject.experiment->profile().checkpoint_name() ||
+                 (part != "checkpoint" && part != "qemu arguments");
+        }))
       throw InputError(fmt::format(
           "{} has changed since {} booted it; restore it, or start a new hunt with another -o",
           short_name(brief_, revision), step.path.string()));
-    campaigns.push_back(reopen_campaign(step));
-  } else {
-    Manifest manifest = draft_manifest(subject, plan, run_seed(brief_.seed, view_.steps + 1), jobs);
-    manifest.gate = {.max_failures = 0, .known = manifest.gate.known};
-    manifest.labels = {{"commit", brief_.revisions[revision].name},
-                       {"revision", std::to_string(revision)}};
-    campaigns.push_back(
-        begin_campaign(subject, CampaignWriter::claim(step.path), std::move(manifest)));
+    return reopen_campaign(step, [&](const Manifest& /*manifest*/) { return subject; });
+  }
+  Manifest manifest = draft_manifest(subject, plan, run_seed(brief_.seed, view_.steps + 1), jobs);
+  manifest.gate = {.max_failures = 0, .known = manifest.gate.known};
+  manifest.labels = {{"commit", brief_.revisions[revision].name},
+                     {"revision", std::to_string(revision)}};
+  return begin_campaign(subject, CampaignWriter::claim(step.path), std::move(manifest));
+}
+
+std::optional<Series> Hunter::take_step(size_t revision, Plan plan) {
+  const CampaignFolder step = folder_.step(view_.steps + 1);
+  const size_t jobs = admit_jobs(jobs_, {subjects_.at(revision)});
+  jobs_ = std::to_string(jobs);
+  if (step.exists() && step.manifest().checkpoint.empty() &&
+      subjects_.at(revision).experiment->profile().checkpoint)
+    boot_cold(revision, "it failed before the checkpoint");
+  std::vector<OpenCampaign> campaigns;
+  try {
+    campaigns.push_back(open_step(step, revision, plan, jobs));
+  } catch (const GuestFailure& failure) {
+    if (!boot_cold(revision, failure.what()))
+      return std::nullopt;
+    campaigns.push_back(open_step(step, revision, plan, jobs));
   }
   const Ending ending =
       campaigns.front().experiment ? conductor_->conduct(campaigns, jobs) : Ending{};
+  folder_.withhold(withheld_stages(campaigns.front().writer.manifest().source));
   if (ending.reason == StopReason::time_limit)
     throw OutOfTime();
   throw_unless_finished(ending);
@@ -144,7 +180,7 @@ Series Hunter::take_step(size_t revision, Plan plan) {
 void Hunter::find_threshold() {
   say(fmt::format("timing {} boots of each end", timing_runs));
   const auto times_of = [&](size_t end) {
-    auto times = take_step(end, {.runs = timing_runs}).times_s();
+    auto times = take_step(end, {.runs = timing_runs}).value().times_s();
     if (times.empty())
       skip(end, "it never became ready, so it has no time; see bootfarm report " +
                     folder_.step(view_.steps).path.string());
@@ -174,6 +210,9 @@ void Hunter::weigh(size_t revision, const Series& series) {
     }
   }
   hunt_.observe(revision, step.trials);
+  const uint64_t doubts = series.evidence().doubts();
+  doubts_ += doubts;
+  at_worst_.emplace_back(revision, Trials{step.trials.passed, step.trials.failed + doubts});
   view_.result = hunt_.result();
   if (json_)
     print(json_report(view_, step));
@@ -203,10 +242,30 @@ void Hunter::search() {
       step.commit = std::stoull(kept.manifest().labels.at("revision"));
     const uint64_t runs = std::min(
         {step.runs, most_runs - view_.boots, brief_.slowdown ? timing_runs : limits::runs});
-    if (prepare(step.commit))
-      weigh(step.commit, take_step(step.commit, {.runs = runs, .until_decided = !brief_.slowdown}));
+    if (const auto series =
+            prepare(step.commit)
+                ? take_step(step.commit, {.runs = runs, .until_decided = !brief_.slowdown})
+                : std::nullopt)
+      weigh(step.commit, *series);
     view_.result = hunt_.result();
   }
+  weigh_doubts();
+}
+
+/// A culprit stands only if it is the same with every launch that has no verdict as a sighting.
+void Hunter::weigh_doubts() {
+  if (doubts_ == 0 || view_.result.kind != HuntResult::Kind::found)
+    return;
+  Hunt worst(history_of(brief_), brief_.confidence, brief_.rarest);
+  for (const auto& [revision, trials] : at_worst_)
+    worst.observe(revision, trials);
+  if (worst.result().suspects == view_.result.suspects)
+    return;
+  view_.gaps = {
+      fmt::format("{} ended in errors that the guest may have caused, and with them {} is "
+                  "not the likeliest; see the reports of the steps",
+                  count_of(doubts_, "run"), short_name(brief_, view_.result.suspects.front()))};
+  view_.result.kind = HuntResult::Kind::unfinished;
 }
 
 Exit Hunter::hunt() {
@@ -220,8 +279,10 @@ Exit Hunter::hunt() {
     say("the time limit is reached; the finished steps are kept");
   }
   print(json_ ? json_report(view_) : text_report(view_));
-  return exit.value_or(view_.result.kind == HuntResult::Kind::found ? Exit::success
-                                                                    : Exit::inconclusive);
+  const bool found = view_.result.kind == HuntResult::Kind::found;
+  return conductor_->finish(
+      {}, exit.value_or(
+              exit_for(earned(found ? Decision::accept : Decision::inconclusive, view_.gaps))));
 }
 
 } // namespace bootfarm

@@ -9,7 +9,9 @@ namespace bootfarm {
 /// Carries a hunt through. Each step is a campaign, and the hunt's state is what those hold.
 class Hunter {
 public:
-  Hunter(HuntFolder folder, Conductor& conductor, const FarmArguments& arguments);
+  /// `source` is the brief's, with its secrets.
+  Hunter(HuntFolder folder, ProfileSource source, Conductor& conductor,
+         const FarmArguments& arguments);
 
   /// Prints the result.
   Exit hunt();
@@ -19,8 +21,11 @@ private:
   bool prepare(size_t revision);
   void check_ends();
   void find_threshold();
-  /// Takes the next step from disk, if it is there, and finishes it.
-  Series take_step(size_t revision, Plan plan);
+  /// Takes the next step from disk, if it is there, and finishes it. None if the commit is skipped.
+  std::optional<Series> take_step(size_t revision, Plan plan);
+  OpenCampaign open_step(const CampaignFolder& step, size_t revision, Plan plan, size_t jobs);
+  bool boot_cold(size_t revision, std::string_view why);
+  void weigh_doubts();
   void weigh(size_t revision, const Series& series);
   bool is_end(size_t revision) const;
   /// Throws InputError for an end.
@@ -29,6 +34,7 @@ private:
 
   HuntFolder folder_;
   const Brief& brief_;
+  ProfileSource source_;
   Conductor* conductor_;
   Typed jobs_;
   bool json_;
@@ -37,6 +43,9 @@ private:
   std::map<size_t, Subject> subjects_;
   /// By revision: runs in a row that told nothing of what is hunted.
   std::map<size_t, uint64_t> mute_runs_;
+  /// Each step, with its launches that have no verdict counted as sightings.
+  std::vector<std::pair<size_t, Trials>> at_worst_;
+  uint64_t doubts_ = 0;
   Duration building_{};
   size_t timed_builds_ = 0;
   Duration booting_{};

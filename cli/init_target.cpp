@@ -58,8 +58,8 @@ Target from_source(const Words& source) {
 std::string root_device(const fs::path& disk) {
   const ScratchFolder scratch;
   fs::path raw = disk;
-  if (image_format(disk) == "qcow2")
-    copy_as_raw(disk, "qcow2", raw = scratch.path() / "raw");
+  if (const std::string format = image_format(disk); format != "raw")
+    copy_as_raw(disk, format, raw = scratch.path() / "raw");
   auto found = ext_file_systems(raw);
   if (found.size() > 1)
     found = partitions_with(raw, "/sbin/init");

@@ -27,9 +27,9 @@ Decision worst_of(const Document& document) {
 
 /// One series is in memory at a time, and `see` gets each.
 Document gather(const Merges& merges, Scope scope, const std::function<void(const Series&)>& see) {
-  const bool is_study = merges.size() > 1 && std::ranges::all_of(merges, [](const auto& folders) {
-                          return folders.front().manifest().scenario.has_value();
-                        });
+  const bool is_study = std::ranges::all_of(merges, [&](const auto& folders) {
+    return (merges.size() > 1 || folders.front().is_inner) && folders.front().manifest().scenario;
+  });
   Document document;
   Grid overview;
   Sensitivity study;
@@ -50,6 +50,12 @@ Document gather(const Merges& merges, Scope scope, const std::function<void(cons
                             log_commands(series, folders)};
     document.conclusions.push_back(conclude(view));
     add_to_overview(overview, view);
+  }
+  for (const Manifest& missing : missing_beside(merges)) {
+    if (is_study)
+      study.gaps_of_parts.push_back(fmt::format("the folder '{}' is missing", missing.profile));
+    else
+      document.conclusions.push_back(conclude_missing(missing));
   }
   if (is_study)
     document.conclusions.push_back(conclude(study, [&](const Scenario& scenario, uint64_t run) {

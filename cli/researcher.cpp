@@ -73,14 +73,16 @@ Ending Researcher::run(const Injection& injection, Conductor& conductor) {
   prepare_to_run();
   const Subject subject{mutant_profile(folder_),
                         std::make_shared<const Experiment>(mutant_experiment(folder_, study_))};
-  const size_t admitted = admit_jobs(arguments_->farm.jobs, {subject});
+  const size_t admitted = admit_jobs(std::to_string(jobs()), {subject});
   const CampaignFolder runs = folder_.campaign();
   std::vector<OpenCampaign> campaigns;
-  campaigns.push_back(runs.exists()
-                          ? reopen_campaign(runs, subject.experiment)
-                          : begin_campaign(subject, CampaignWriter::claim(runs.path),
-                                           draft_manifest(subject, {.runs = injection.runs},
-                                                          study_.seed, admitted)));
+  campaigns.push_back(
+      runs.exists() ? reopen_campaign(runs, [&](const Manifest& /*manifest*/) { return subject; })
+                    : begin_campaign(subject, CampaignWriter::claim(runs.path),
+                                     draft_manifest(subject, {.runs = injection.runs}, study_.seed,
+                                                    admitted)));
+  if (!campaigns.front().experiment)
+    return {};
   say(fmt::format("{}: running {}, {} at a time", study_.name, count_of(injection.runs, "mutant"),
                   admitted));
   return conductor.conduct(campaigns, admitted);

@@ -20,7 +20,11 @@ std::atomic<bool> stop_requested;
 
 // A terminal that has gone away is no reason to lose a campaign, so failures are not thrown.
 void write_to(FILE* stream, std::string_view text) {
+  // Nor is a reader of the messages that has gone away. One of the result still ends a pipeline.
+  const auto before = stream == stderr ? std::signal(SIGPIPE, SIG_IGN) : SIG_IGN;
   std::fwrite(text.data(), 1, text.size(), stream);
+  if (before != SIG_IGN)
+    std::signal(SIGPIPE, before);
 }
 
 std::string_view variable(const char* name) {

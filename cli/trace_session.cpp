@@ -7,6 +7,7 @@
 
 #include "cli/terminal.hpp"
 #include "host/trace_file.hpp"
+#include "models/campaign/evidence.hpp"
 #include "models/errors.hpp"
 #include "models/run/property_watch.hpp"
 #include "reports/temporal/report.hpp"
@@ -91,8 +92,10 @@ private:
     Decision decision = checker_.gap() || records_ == 0 ? Decision::inconclusive : Decision::accept;
     if (checker_.gap())
       output_ += report_.gap(*checker_.gap());
+    std::vector<uint64_t> exercised;
     for (size_t i = 0; i < specification_->properties.size(); ++i) {
       const Standing standing = checker_.standing(i);
+      exercised.push_back(is_exercised(standing.result) ? 1 : 0);
       const bool is_open = standing.result == PropertyResult::left_open;
       if (standing.result == PropertyResult::violated ||
           (is_open && !specification_->properties[i].is_ongoing))
@@ -104,7 +107,7 @@ private:
       else if (!standing.reason.empty())
         say(fmt::format("{}: {}", name_of(standing.result), standing.reason));
     }
-    return exit_for(decision);
+    return exit_for(earned(decision, idle_properties(rules_->profile.gate, exercised)));
   }
 
   const MonitorArguments* arguments_;

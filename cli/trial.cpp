@@ -21,11 +21,9 @@ Trial::Trial(const Subject& subject, Plan plan, size_t jobs, std::optional<uint6
       begin_campaign(subject, CampaignWriter::claim(folder_.path),
                      draft_manifest(subject, plan, seed ? *seed : seed_flag({}), jobs)));
   throw_unless_finished(Conductor({}).conduct(campaigns, jobs));
-  const CampaignWriter& writer = campaigns.front().writer;
-  read_journal(writer.folder().journal_file(), writer.manifest(), [&](const JournalEntry& entry) {
-    if (const auto* record = std::get_if<RunRecord>(&entry);
-        record != nullptr && record->outcome.verdict != Verdict::error)
-      records_.push_back(*record);
+  folder_.read_runs([&](const RunRecord& record) {
+    if (record.outcome.verdict != Verdict::error)
+      records_.push_back(record);
   });
 }
 

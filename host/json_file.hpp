@@ -47,22 +47,30 @@ struct adl_serializer<Enum, std::enable_if_t<bootfarm::names<Enum>.size() != 0>>
 namespace bootfarm {
 
 template <class Content>
-void write_versioned(const fs::path& file, const Content& content) {
+std::string versioned_text(const Content& content) {
   nlohmann::json document = content;
   document["format"] = Content::format;
-  replace_file(file, document.dump(2, ' ', false, nlohmann::json::error_handler_t::replace) + "\n");
+  return document.dump(2, ' ', false, nlohmann::json::error_handler_t::replace) + "\n";
+}
+
+template <class Content>
+void write_versioned(const fs::path& file, const Content& content) {
+  replace_file(file, versioned_text(content));
 }
 
 template <class Content>
 Content read_versioned(const fs::path& file, bool (*is_sound)(const Content&),
-                       size_t limit = limits::manifest_bytes) {
+                       size_t limit = limits::manifest_bytes,
+                       void (*migrate)(nlohmann::json&) = nullptr) {
   const std::string text = read_file(file, limit);
   try {
-    const auto document = nlohmann::json::parse(text);
+    auto document = nlohmann::json::parse(text);
     if (const int format = document.at("format"); format > Content::format)
       throw InputError(
           fmt::format("{} has format {}, and this bootfarm reads up to {}; use a later release",
                       file.string(), format, Content::format));
+    if (migrate != nullptr)
+      migrate(document);
     auto content = document.get<Content>();
     if (!is_sound(content))
       throw std::runtime_error("a value is out of range");

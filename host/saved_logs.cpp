@@ -1,42 +1,60 @@
 #include "host/saved_logs.hpp"
 
+#include <sys/stat.h>
+
 #include <algorithm>
 #include <cstring>
+#include <set>
 
 #include "models/errors.hpp"
 #include "models/limits.hpp"
 #include "parsers/console/byte_scan.hpp"
-#include "parsers/console/saved_log.hpp"
 
 namespace bootfarm {
+namespace {
+
+using Visited = std::set<std::pair<dev_t, ino_t>>;
+
+void gather_logs(const fs::path& path, Visited& visited, std::vector<fs::path>& files) {
+  struct stat status {};
+  // One that cannot be looked at is listed, so that reading it tells why.
+  if (path != "-" && stat(path.c_str(), &status) == 0 &&
+      !visited.emplace(status.st_dev, status.st_ino).second)
+    return;
+  if (!S_ISDIR(status.st_mode))
+    return files.push_back(path);
+  std::error_code unreadable;
+  std::vector<fs::path> entries(fs::directory_iterator(path, unreadable), {});
+  if (unreadable)
+    throw InputError("cannot read " + path.string() + ": " + unreadable.message());
+  std::ranges::sort(
+      entries, [](const auto& a, const auto& b) { return strverscmp(a.c_str(), b.c_str()) < 0; });
+  for (const fs::path& entry : entries)
+    if (!entry.filename().string().starts_with(".") && entry.extension() != ".toml" &&
+        !fs::is_other(entry, unreadable))
+      gather_logs(entry, visited, files);
+}
+
+} // namespace
 
 std::vector<fs::path> list_logs(const std::vector<fs::path>& paths) {
   std::vector<fs::path> files;
+  Visited visited;
   for (const fs::path& path : paths) {
-    if (std::error_code unreadable; !fs::is_directory(path, unreadable)) {
-      files.push_back(path);
-      continue;
+    if (std::error_code unreadable; fs::is_directory(path, unreadable)) {
+      std::vector<fs::path> own;
+      Visited afresh;
+      gather_logs(path, afresh, own);
+      if (own.empty())
+        throw InputError(path.string() + " holds no logs");
     }
-    std::vector<fs::path> found;
-    for (fs::recursive_directory_iterator entry(path); entry != fs::recursive_directory_iterator();
-         ++entry) {
-      if (entry->path().filename().string().starts_with("."))
-        entry.disable_recursion_pending();
-      else if (entry->is_regular_file() && entry->path().extension() != ".toml")
-        found.push_back(entry->path());
-    }
-    if (found.empty())
-      throw InputError(path.string() + " holds no logs");
-    std::sort(found.begin(), found.end(),
-              [](const auto& a, const auto& b) { return strverscmp(a.c_str(), b.c_str()) < 0; });
-    files.insert(files.end(), found.begin(), found.end());
+    gather_logs(path, visited, files);
   }
   return files;
 }
 
 void read_saved_log(const fs::path& file, bool has_stages,
-                    const std::function<void(const Stream&)>& take) {
-  SavedLog log;
+                    const std::function<void(std::string_view)>& take) {
   uint64_t size = 0;
   uint64_t controls = 0;
   // Text has few of these, even from a noisy line. Random bytes have one in ten.
@@ -54,12 +72,11 @@ void read_saved_log(const fs::path& file, bool has_stages,
       throw InputError(
           file.string() +
           " is binary data, not a console log; give the text that the serial port printed");
-    take(log.feed(bytes));
+    take(bytes);
   });
   if (!has_stages && (!has_letters || controls * 25 > size))
     throw InputError(file.string() + (size == 0 ? " is empty" : " is binary data") +
                      ", so there is nothing to judge; give the text that the serial port printed");
-  take(log.finish());
 }
 
 } // namespace bootfarm

@@ -35,6 +35,8 @@ constexpr size_t default_console_bytes = 64 * mib;
 constexpr size_t bytes_per_line = 32;
 constexpr size_t line_bytes = 1 * mib;
 constexpr size_t tap_depth = 32;
+/// How far before a kernel's second banner its boot may have begun, in a saved log.
+constexpr size_t boot_lookback_bytes = 1 * mib;
 
 constexpr size_t findings_per_run = 32;
 constexpr size_t findings_per_log = 10'000;
@@ -71,5 +73,9 @@ constexpr size_t commits = 50'000;
 
 /// Tries at one run before the host is given up on.
 constexpr unsigned attempts = 5;
+/// The same for a stand that says it has failed, or a farm that keeps being held up.
+constexpr unsigned patient_attempts = 10;
+/// Tries at outlasting a launch that was cut short, before it counts against an accept.
+constexpr unsigned repeats_of_cut = 100;
 
 } // namespace bootfarm::limits

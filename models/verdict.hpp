@@ -21,13 +21,32 @@ enum class FailureClass : uint8_t {
   parser_error,
   forbidden_message,
   property_violation,
+  power_off,
 };
 
 template <>
 inline constexpr auto names<FailureClass> = spellings("timeout", "panic", "reboot",
                                                       "missing_marker", "check_failed",
                                                       "parser_error", "forbidden_message",
-                                                      "property_violation");
+                                                      "property_violation", "power_off");
+
+/// Why a launch ended without a pass or a failure. Journals store the values.
+enum class ErrorCause : uint8_t {
+  /// Nothing shows that the guest is innocent, so an accept has to hold with it as a failure.
+  unproven,
+  /// The host's proven fault, such as a full disk or a program that cannot start.
+  host,
+  /// The command said, by its exit status, that the stand failed.
+  stand,
+  /// The farm was stopped while it ran.
+  stopped,
+  /// The farm was held up, and so cannot tell whether a deadline was met.
+  unwatched,
+};
+
+template <>
+inline constexpr auto names<ErrorCause> = spellings("unproven", "host", "stand", "stopped",
+                                                    "unwatched");
 
 /// Of a series of runs. Among several, the greatest sets the exit code.
 enum class Decision : uint8_t { accept, inconclusive, reject };

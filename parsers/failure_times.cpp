@@ -149,13 +149,14 @@ private:
       throw InputError(
           list_->path +
           " has no times; write the time between each two failures, one a line, with no unit");
-    if (first != rows_.begin()) {
-      heading_ = first[-1];
-      static const Pattern spoilt_time(R"(^\W*\d[\d.,]* ?\pL*\W*$)");
-      if (spoilt_time.matches(heading_.text))
-        fail(heading_, fmt::format("'{}' is no time; write a number from 0, with no unit",
-                                   clip(heading_.text, 40)));
-    }
+    // A row of data that is spoilt must not pass for a title, and so be left out.
+    static const Pattern spoilt_time(R"(^\W*\d[\d.,]* ?\pL*\W*$)");
+    static const Pattern numbered(R"(^\W*\d[\d\W]*$)");
+    for (auto row = rows_.begin(); row != first; heading_ = *row++)
+      if (spoilt_time.matches(row->text) ||
+          (row->cells.size() == first->cells.size() && numbered.matches(row->cells.front())))
+        fail(*row, fmt::format("'{}' is no time; write a number from 0, with no unit",
+                               clip(row->text, 40)));
     rows_.erase(rows_.begin(), first);
   }
 

@@ -19,7 +19,8 @@ double mean_time(const std::vector<double>& times) {
 std::string text_report(const std::vector<double>& times, const std::optional<Growth>& growth) {
   if (!growth)
     return fmt::format(
-        "NO GROWTH  the times of {} do not lengthen, so the number of faults cannot be told\n"
+        "NO GROWTH  the times of {} do not lengthen beyond chance, so the number of faults cannot "
+        "be told\n"
         "  their mean is {:.4g}; go on testing and fixing, and fit again\n",
         count_of(times.size(), "failure"), mean_time(times));
   return fmt::format(

@@ -48,7 +48,8 @@ std::string hunt_headline(const HuntView& hunt) {
     case HuntKind::unfinished:
       break;
   }
-  return "INCONCLUSIVE  the hunt was stopped before it was sure";
+  return "INCONCLUSIVE  " +
+         (hunt.gaps.empty() ? "the hunt was stopped before it was sure" : hunt.gaps.front());
 }
 
 Json revision_names(const Brief& brief, const std::vector<size_t>& places) {
@@ -105,7 +106,8 @@ std::string text_report(const HuntView& hunt) {
   text += fmt::format("  {} in {}, {}, {} skipped, in {}\n", count_of(hunt.boots, "boot"),
                       count_of(hunt.steps, "step"), count_of(hunt.builds, "build"),
                       hunt.skipped.size(), hunt.folder);
-  if (result.kind == HuntKind::unfinished && hunt.boots < hunt.brief.most_runs.value_or(UINT64_MAX))
+  if (result.kind == HuntKind::unfinished && hunt.gaps.empty() &&
+      hunt.boots < hunt.brief.most_runs.value_or(UINT64_MAX))
     text += fmt::format("  continue it with: bootfarm resume {}\n", shell_path(hunt.folder));
   return printable(text);
 }

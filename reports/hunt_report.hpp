@@ -24,6 +24,8 @@ struct HuntView {
   size_t builds = 0;
   size_t steps = 0;
   std::vector<size_t> skipped;
+  /// What keeps a result that has a culprit from standing.
+  Gaps gaps;
   /// The hunted signatures, each with its count and the command that shows one.
   std::map<std::string, std::pair<uint64_t, std::string>> signatures;
 };

@@ -10,18 +10,20 @@ namespace bootfarm {
 
 std::string text_report(const JudgedLog& log, const std::vector<std::string>& stages) {
   const Outcome& outcome = log.outcome;
+  const std::string boot = log.is_one_of_several ? fmt::format("boot {}: ", log.boot) : "";
   std::string text;
   if (outcome.verdict == Verdict::fail)
-    text = fmt::format(
-        "FAIL  {}{}: {}{}: {}\n", log.file,
-        outcome.line > 0 ? fmt::format(":{}", outcome.line) : "", name_of(outcome.failure_class),
-        stages.empty() ? "" : " " + after_stage(stages, outcome.last_stage()), outcome.signature);
+    text = fmt::format("FAIL  {}{}: {}{}{}: {}\n", log.file,
+                       outcome.line > 0 ? fmt::format(":{}", outcome.line) : "", boot,
+                       name_of(outcome.failure_class),
+                       stages.empty() ? "" : " " + after_stage(stages, outcome.last_stage()),
+                       outcome.signature);
   else if (stages.empty())
     text = fmt::format(
-        "PASS  {}: nothing fatal found; give --profile to judge whether it became ready\n",
-        log.file);
+        "PASS  {}: {}nothing fatal found; give --profile to judge whether it became ready\n",
+        log.file, boot);
   else
-    text = fmt::format("PASS  {}: reached '{}'\n", log.file, stages.back());
+    text = fmt::format("PASS  {}: {}reached '{}'\n", log.file, boot, stages.back());
   const bool is_violation = outcome.failure_class == FailureClass::property_violation;
   if (outcome.verdict == Verdict::fail && (log.findings.empty() || is_violation))
     text += quote_lines(outcome.excerpt, is_violation ? limits::excerpt_lines : 3, false);
@@ -53,17 +55,20 @@ std::string json_report(const JudgedLog& log, const std::vector<std::string>& st
   Json properties = Json::object();
   for (size_t i = 0; i < outcome.properties.size(); ++i)
     properties[log.properties.at(i)] = name_of(outcome.properties[i]);
-  return json_line({{"file", log.file},
-                    {"verdict", name_of(outcome.verdict)},
-                    {"class", failed ? Json(name_of(outcome.failure_class)) : Json()},
-                    {"stage", stage_name(stages, outcome.last_stage())},
-                    {"signature", failed ? Json(outcome.signature) : Json()},
-                    {"line", outcome.line > 0 ? Json(outcome.line) : Json()},
-                    {"time_s", outcome.time > Duration{} ? Json(to_seconds(outcome.time)) : Json()},
-                    {"time_exact", outcome.time_exact},
-                    {"properties", properties},
-                    {"findings", findings},
-                    {"findings_left_out", log.findings_left_out}});
+  return json_line(
+      {{"file", log.file},
+       {"boot", log.boot},
+       {"verdict", name_of(outcome.verdict)},
+       {"class", failed ? Json(name_of(outcome.failure_class)) : Json()},
+       {"stage", stage_name(stages, outcome.last_stage())},
+       {"signature", failed ? Json(outcome.signature) : Json()},
+       {"line", outcome.line > 0 ? Json(outcome.line) : Json()},
+       {"time_s",
+        outcome.time > Duration{} && outcome.time_exact ? Json(to_seconds(outcome.time)) : Json()},
+       {"time_exact", outcome.time_exact},
+       {"properties", properties},
+       {"findings", findings},
+       {"findings_left_out", log.findings_left_out}});
 }
 
 } // namespace bootfarm

@@ -8,6 +8,7 @@
 #include "models/errors.hpp"
 #include "models/limits.hpp"
 #include "parsers/profile/profile_reader.hpp"
+#include "parsers/profile/withholding.hpp"
 
 namespace bootfarm {
 namespace {
@@ -35,11 +36,13 @@ Brief brief_for(const BisectArguments& arguments) {
               .slowdown = arguments.slowdown || arguments.slower_than,
               .slower_than = duration_flag("--slower-than", arguments.slower_than),
               .most_runs = integer_flag("-n", arguments.runs, 1, limits::runs),
-              .seed = seed_flag(arguments.seed),
-              .jobs = admit_jobs(arguments.farm.jobs, {})};
+              .seed = seed_flag(arguments.seed)};
+  const Profile profile = read_profile(brief.source);
+  brief.jobs =
+      admit_jobs(arguments.farm.jobs.value_or(std::to_string(default_jobs(profile.target))), {});
   brief.source.path = fs::absolute(brief.source.path);
-  brief.confidence = share_flag("--confidence", arguments.confidence)
-                         .value_or(read_profile(brief.source).gate.confidence);
+  brief.confidence =
+      share_flag("--confidence", arguments.confidence).value_or(profile.gate.confidence);
   if (brief.confidence <= 0.5 || brief.confidence >= 1 || brief.rarest < 1e-7 || brief.rarest >= 1)
     throw InputError(
         "--confidence must lie between 0.5 and 1, and --rarest between 1e-7 and 1, such as 0.95 "
@@ -65,7 +68,8 @@ Brief brief_for(const BisectArguments& arguments) {
 }
 
 /// The same command again takes its hunt up again, as after a CI job's retry.
-void require_same_hunt(const HuntFolder& folder, const Brief& asked) {
+void require_same_hunt(const HuntFolder& folder, Brief asked) {
+  asked.source = withhold_secrets(std::move(asked.source), withheld_stages(folder.brief().source));
   const auto essence = [](const Brief& brief) {
     return std::tie(brief.source.text, brief.source.overrides, brief.build, brief.signature,
                     brief.slowdown, brief.slower_than, brief.confidence, brief.rarest);
@@ -98,13 +102,15 @@ Exit bisect_command(const BisectArguments& arguments) {
   folder.set_most_runs(brief.most_runs);
   say(fmt::format("hunting among {} {}, in {}", brief.revisions.size() - 1,
                   brief.build.empty() ? "images" : "commits", path.string()));
-  return Hunter(std::move(folder), conductor, arguments.farm).hunt();
+  return Hunter(std::move(folder), brief.source, conductor, arguments.farm).hunt();
 }
 
 Exit resume_hunt(const ResumeArguments& arguments) {
   require_hunt_format(arguments.farm);
   Conductor conductor(arguments.farm);
-  return Hunter(HuntFolder(arguments.folder, std::nullopt), conductor, arguments.farm).hunt();
+  HuntFolder folder(arguments.folder, std::nullopt);
+  ProfileSource source = read_again(folder.source(), false, arguments.overrides);
+  return Hunter(std::move(folder), std::move(source), conductor, arguments.farm).hunt();
 }
 
 } // namespace bootfarm

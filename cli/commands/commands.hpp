@@ -70,12 +70,14 @@ struct SensitivityArguments {
 
 struct ResumeArguments {
   std::string folder;
+  Words overrides;
   FarmArguments farm;
 };
 
 struct ReplayArguments {
   std::string folder;
   std::string run;
+  Words overrides;
   bool gdb = false;
   Typed port;
   Typed output;
@@ -104,6 +106,7 @@ struct BisectArguments {
 struct ReportArguments {
   Words folders;
   bool follow = false;
+  bool allow_missing = false;
   FarmArguments farm;
 };
 
@@ -145,6 +148,7 @@ struct MonitorArguments {
   Words specifications;
   Typed profile;
   Words settings;
+  Words optional;
   std::string trace;
   Typed steer;
   bool dot = false;

@@ -3,7 +3,10 @@
 #include "cli/campaigns.hpp"
 #include "cli/reporting.hpp"
 #include "cli/terminal.hpp"
+#include "cli/trial.hpp"
 #include "host/campaign/archive.hpp"
+#include "host/mechanism/study_folder.hpp"
+#include "models/errors.hpp"
 #include "models/text.hpp"
 #include "reports/json.hpp"
 
@@ -22,15 +25,24 @@ logs/ has each run's console as the guest printed it. consoles.zst has the same 
 } // namespace
 
 Exit export_command(const ExportArguments& arguments) {
+  if (mechanism::StudyFolder{arguments.folder}.exists())
+    throw InputError(arguments.folder +
+                     " is a failure-mechanism study, and not a campaign; pack the whole folder "
+                     "with tar, or print it with `bootfarm report --format html`");
   const Document document = make_document(require_merges({arguments.folder}));
   std::string json;
   for (const Conclusion& conclusion : document.conclusions)
     json += conclusion.json;
   const std::string file = arguments.output.value_or(
       folder_name(fs::canonical(arguments.folder).filename().string()) + ".tar.gz");
+  catch_stop_signals();
   export_campaigns(
       arguments.folder, file,
-      {{"README.txt", export_readme}, {"report.html", as_html(document)}, {"report.json", json}});
+      {{"README.txt", export_readme}, {"report.html", as_html(document)}, {"report.json", json}},
+      [] {
+        if (is_stop_requested())
+          throw Interrupted();
+      });
   print(arguments.json ? json_line({{"archive", file}, {"sha256", sha256_of_file(file)}})
                        : printable(file) + "\n");
   return Exit::success;

@@ -52,6 +52,14 @@ Profile monitored_profile(const MonitorArguments& arguments) {
   } else {
     profile.specification = std::make_shared<const Specification>(specification_of(arguments));
   }
+  Gate& gate = profile.gate;
+  gate.properties = profile.property_names();
+  for (const std::string& name : arguments.optional) {
+    if (std::ranges::count(gate.properties, name) == 0)
+      throw InputError(fmt::format("--optional: there is no property '{}'; use one of: {}", name,
+                                   fmt::join(gate.properties, ", ")));
+    gate.optional_properties.push_back(name);
+  }
   profile.console.max_bytes = SIZE_MAX;
   return profile;
 }

@@ -57,7 +57,7 @@ Exit replay_command(const ReplayArguments& arguments) {
   if (original->console.size == 0 && !is_exact)
     throw InputError(fmt::format(
         "run {} passed, and its console was left out to keep within --disk-budget", run));
-  Subject subject = prepare_again(folder, replay.manifest, "replayed");
+  Subject subject = prepare_again(folder, replay.manifest, "replayed", arguments.overrides);
   if (arguments.gdb || arguments.port)
     subject = under_debugger(subject, arguments.port);
 
@@ -68,6 +68,14 @@ Exit replay_command(const ReplayArguments& arguments) {
   if (original->console.size > 0)
     replay.divergence = find_divergence(console_stream(folder.console_file(), original->console),
                                         trial.console(replay.again), is_exact);
+  // The first parser stopped listening at ready, perhaps in the middle of a line.
+  if (const auto& first = replay.divergence;
+      first && first->replay && original->outcome.verdict == Verdict::pass &&
+      replay.again.outcome.verdict == Verdict::pass &&
+      replay.manifest.ingredients["parser"] == "1" &&
+      (!first->original || (!first->original->text.ends_with('\n') &&
+                            first->replay->text.starts_with(first->original->text))))
+    replay.divergence.reset();
   replay.identical = original->console.size > 0 ? !replay.divergence
                                                 : original->execution == replay.again.execution;
   print(arguments.json ? json_report(replay) : text_report(replay));

@@ -15,7 +15,9 @@ bool publish_merges(const Words& paths, std::vector<LiveMerge>& live, Conductor&
   bool complete =
       std::ranges::none_of(paths, [](const auto& path) { return campaigns_in(path).empty(); });
   std::vector<FarmSnapshot::Campaign> shown;
-  for (const auto& folders : find_merges(paths)) {
+  const Merges merges = find_merges(paths);
+  complete = complete && missing_beside(merges).empty();
+  for (const auto& folders : merges) {
     const Manifest first = folders.front().manifest();
     LiveMerge& merged = shown.size() < live.size() ? live[shown.size()] : live.emplace_back(first);
     Merge merge = merged.update(folders);
@@ -54,7 +56,8 @@ Exit report_command(const ReportArguments& arguments) {
     return report_study(arguments.folders.front(), farm);
   Conductor conductor(farm);
   const Ending ending = arguments.follow ? follow(arguments.folders, conductor) : Ending{};
-  return conductor.report(ending, require_merges(arguments.folders), Scope::campaign);
+  return conductor.report(ending, require_merges(arguments.folders),
+                          arguments.allow_missing ? Scope::shards_at_hand : Scope::campaign);
 }
 
 } // namespace bootfarm

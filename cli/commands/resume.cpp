@@ -17,7 +17,9 @@ Exit resume_command(const ResumeArguments& arguments) {
   std::vector<OpenCampaign> campaigns;
   std::vector<Subject> subjects;
   for (const CampaignFolder& folder : folders) {
-    OpenCampaign campaign = reopen_campaign(folder);
+    OpenCampaign campaign = reopen_campaign(folder, [&](const Manifest& manifest) {
+      return prepare_again(folder, manifest, "resumed", arguments.overrides);
+    });
     if (!campaign.experiment) {
       conductor.show_complete(campaign);
       continue;
@@ -44,9 +46,13 @@ Exit resume_command(const ResumeArguments& arguments) {
       say("warning: the host or -j differs from the campaign's start, so its times may shift");
     ending = conductor.conduct(campaigns, jobs);
   }
-  const Merges merges = find_merges({arguments.folder});
-  return conductor.report(ending, merges,
-                          merges.size() < folders.size() ? Scope::campaign : Scope::shard);
+  // A shard's own job resumes its own folder, and is judged by its own runs.
+  const bool is_one_job = std::ranges::all_of(folders, [&](const CampaignFolder& folder) {
+    return !folder.is_inner || (!folder.manifest().parts.empty() &&
+                                fs::equivalent(folder.path.parent_path(), arguments.folder));
+  });
+  return conductor.report(ending, find_merges({arguments.folder}),
+                          is_one_job ? Scope::shard : Scope::campaign);
 }
 
 } // namespace bootfarm

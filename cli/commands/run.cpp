@@ -139,15 +139,17 @@ Exit run_command(const RunArguments& arguments) {
     manifests.back().disk_budget = disk_budget;
   }
   const auto folders = folders_for(arguments.folder, subjects);
-  std::vector<OpenCampaign> campaigns;
+  std::vector<PlannedCampaign> planned;
   for (size_t i = 0; i < subjects.size(); ++i) {
     CampaignWriter writer = CampaignWriter::claim(folders[i].path);
     if (arguments.keep_inputs)
       subjects[i] = move_onto_copies(subjects[i], folders[i].path, manifests[i]);
-    campaigns.push_back(begin_campaign(subjects[i], std::move(writer), manifests[i]));
+    planned.push_back({subjects[i], std::move(writer), manifests[i]});
+  }
+  auto campaigns = begin_campaigns(std::move(planned));
+  for (size_t i = 0; i < subjects.size(); ++i)
     say(fmt::format("{}: booting, {} at a time, into {}", manifests[i].profile, jobs,
                     folders[i].path.string()));
-  }
   if (const auto crowding = describe_crowding(manifests.front()))
     say("warning: " + *crowding);
   return conductor.report(conductor.conduct(campaigns, jobs), folders);

@@ -103,18 +103,18 @@ Exit sensitivity_command(const SensitivityArguments& arguments) {
   const fs::path top =
       output_folder(arguments.folder, control.experiment->profile().name + "-sensitivity");
   std::set<std::string> taken;
-  std::vector<OpenCampaign> campaigns;
+  std::vector<PlannedCampaign> claimed;
   std::vector<CampaignFolder> folders;
   for (auto& [subject, manifest] : planned) {
     std::string name = manifest.faults.empty()
                            ? "none"
                            : std::string(name_of(kind_of(manifest.faults.front()).value()));
     if (!taken.insert(name).second)
-      name += fmt::format("-{}", campaigns.size());
+      name += fmt::format("-{}", claimed.size());
     folders.push_back({top / name});
-    campaigns.push_back(
-        begin_campaign(subject, CampaignWriter::claim(top / name), std::move(manifest)));
+    claimed.push_back({subject, CampaignWriter::claim(top / name), std::move(manifest)});
   }
+  auto campaigns = begin_campaigns(std::move(claimed));
   say(fmt::format("{}: booting {} scenarios in turn, {} at a time, into {}",
                   control.experiment->profile().name, cases.size(), jobs, top.string()));
   return conductor.report(conductor.conduct(campaigns, jobs), folders);

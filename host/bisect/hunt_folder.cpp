@@ -11,6 +11,7 @@
 #include "host/process/spawn.hpp"
 #include "models/errors.hpp"
 #include "models/limits.hpp"
+#include "parsers/profile/withholding.hpp"
 
 namespace bootfarm {
 
@@ -25,9 +26,14 @@ HuntFolder::HuntFolder(const fs::path& path, const std::optional<Brief>& brief) 
   if (flock(lock_.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
     throw InputError(path.string() +
                      " is locked: another bootfarm is hunting there; wait for that one");
-  if (brief)
-    write_brief(path / "hunt.json", *brief);
-  brief_ = read_brief(path / "hunt.json");
+  brief_ = brief ? *brief : read_brief(path / "hunt.json");
+  source_ = brief_.source;
+  withhold({});
+}
+
+void HuntFolder::withhold(const std::vector<size_t>& stages) {
+  brief_.source = withhold_secrets(brief_.source, stages);
+  write_brief(path_ / "hunt.json", brief_);
 }
 
 CampaignFolder HuntFolder::step(size_t number) const {

@@ -26,6 +26,10 @@ public:
   /// From 1.
   CampaignFolder step(size_t number) const;
 
+  /// The profile as it was given or found, before any secret was withheld from the brief.
+  const ProfileSource& source() const { return source_; }
+  /// Takes the `send` of these stages out of the brief, besides the likely secrets.
+  void withhold(const std::vector<size_t>& stages);
   void set_most_runs(std::optional<uint64_t> runs);
 
   void forget_build(const Revision& revision) const;
@@ -40,6 +44,7 @@ private:
   fs::path path_;
   Fd lock_;
   Brief brief_;
+  ProfileSource source_;
 };
 
 /// Of a file, or of the names and contents in a folder.

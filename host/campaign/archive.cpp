@@ -4,9 +4,13 @@
 #include <archive_entry.h>
 #include <fcntl.h>
 #include <fmt/core.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 #include "host/campaign/console_codec.hpp"
 #include "host/campaign/journal.hpp"
+#include "host/campaign/manifest_file.hpp"
+#include "host/campaign/migration.hpp"
 #include "models/errors.hpp"
 
 namespace bootfarm {
@@ -14,13 +18,18 @@ namespace {
 
 class Packer {
 public:
-  explicit Packer(fs::path file) : name_(std::move(file)) {
+  Packer(fs::path file, std::function<void()> heed)
+      : name_(std::move(file)),
+        draft_(fmt::format("{}.{}.partial", name_.string(), getpid())),
+        heed_(std::move(heed)) {
     if (archive_write_set_format_filter_by_ext(writer_.get(), name_.c_str()) != ARCHIVE_OK ||
         name_.extension() == ".iso")
       throw InputError(
           fmt::format("-o {}: end the name in .tar.gz, .tar.xz, .tar or .zip", name_.string()));
     top_ = name_.stem().extension() == ".tar" ? name_.stem().stem() : name_.stem();
-    file_ = open_output(name_, O_CREAT | O_EXCL);
+    file_ = open_output(draft_, O_CREAT | O_EXCL);
+    open_mode_ = fs::status(draft_).permissions();
+    fs::permissions(draft_, fs::perms::owner_read | fs::perms::owner_write);
     require(archive_write_open_fd(writer_.get(), file_.get()) == ARCHIVE_OK);
   }
 
@@ -28,43 +37,46 @@ public:
   Packer& operator=(const Packer&) = delete;
 
   ~Packer() {
-    if (std::error_code ignored; !closed_)
-      fs::remove(name_, ignored);
+    std::error_code gone;
+    fs::remove(draft_, gone);
   }
 
-  void add_text(const fs::path& member, std::string_view text) {
-    add(member, text.size(),
+  void add_text(const fs::path& member, std::string_view text, fs::perms mode) {
+    add(member, text.size(), mode,
         [&](uint64_t offset, size_t size) { return std::string(text.substr(offset, size)); });
   }
 
   /// As long as it is now, since a live campaign's files grow.
   void add_file(const fs::path& member, const fs::path& source) {
     const Fd input = open_input(source);
-    add(
-        member, fs::file_size(source),
-        [&](uint64_t offset, size_t count) { return read_at(input, offset, count); },
-        (fs::status(source).permissions() & fs::perms::owner_exec) != fs::perms::none);
+    add(member, fs::file_size(source), fs::status(source).permissions(),
+        [&](uint64_t offset, size_t count) { return read_at(input, offset, count); });
   }
 
-  void close() {
-    add_text("SHA256SUMS", std::exchange(checksums_, {}));
+  void close(fs::perms mode) {
+    add_text("SHA256SUMS", std::exchange(checksums_, {}), mode);
     require(archive_write_close(writer_.get()) == ARCHIVE_OK);
+    fs::permissions(draft_, open_mode_);
     make_durable(file_, name_);
-    closed_ = true;
+    require(renameat2(AT_FDCWD, draft_.c_str(), AT_FDCWD, name_.c_str(), RENAME_NOREPLACE) == 0 ||
+            (errno == EINVAL && rename(draft_.c_str(), name_.c_str()) == 0));
   }
 
 private:
-  void add(const fs::path& member, uint64_t size,
-           const std::function<std::string(uint64_t, size_t)>& read, bool is_program = false) {
+  void add(const fs::path& member, uint64_t size, fs::perms mode,
+           const std::function<std::string(uint64_t, size_t)>& read) {
+    // Whoever may not read a member may not read the archive.
+    open_mode_ &= mode | fs::perms::owner_all;
     const std::unique_ptr<archive_entry, decltype(&archive_entry_free)> entry(archive_entry_new(),
                                                                               archive_entry_free);
     archive_entry_set_pathname(entry.get(), (top_ / member).lexically_normal().c_str());
-    archive_entry_set_mode(entry.get(), AE_IFREG | (is_program ? 0755 : 0644));
+    archive_entry_set_mode(entry.get(), AE_IFREG | static_cast<mode_t>(mode & fs::perms::all));
     archive_entry_set_mtime(entry.get(), time(nullptr), 0);
     archive_entry_set_size(entry.get(), static_cast<la_int64_t>(size));
     require(archive_write_header(writer_.get(), entry.get()) >= ARCHIVE_WARN);
     Sha256 hash;
     for (uint64_t offset = 0; offset < size; offset += limits::mib) {
+      heed_();
       const std::string piece = read(offset, std::min<uint64_t>(limits::mib, size - offset));
       hash.add(piece);
       require(archive_write_data(writer_.get(), piece.data(), piece.size()) >= 0);
@@ -78,32 +90,37 @@ private:
   }
 
   fs::path name_;
+  fs::path draft_;
+  std::function<void()> heed_;
+  fs::perms open_mode_{};
   fs::path top_;
   Fd file_;
   std::unique_ptr<archive, decltype(&archive_write_free)> writer_{archive_write_new(),
                                                                   archive_write_free};
   std::string checksums_;
-  bool closed_ = false;
 };
 
 void pack_campaign(Packer& packer, const CampaignFolder& folder, const fs::path& place) {
+  // A manifest of format 1 may hold a password.
+  packer.add_text(place / folder.manifest_file().filename(),
+                  manifest_text(in_current_format(folder.manifest())),
+                  fs::status(folder.manifest_file()).permissions());
   // The journal before the consoles, so that each of its entries has its console.
-  for (const fs::path& file :
-       {folder.manifest_file(), folder.journal_file(), folder.console_file()})
+  for (const fs::path& file : {folder.journal_file(), folder.console_file()})
     packer.add_file(place / file.filename(), file);
   if (fs::is_directory(folder.path / "inputs"))
     for (const auto& input : fs::recursive_directory_iterator(folder.path / "inputs"))
       if (input.is_regular_file())
         packer.add_file(place / input.path().lexically_relative(folder.path), input);
-  read_journal(folder.journal_file(), folder.manifest(), [&](const JournalEntry& entry) {
-    const auto* record = std::get_if<RunRecord>(&entry);
-    if (record == nullptr || record->outcome.verdict == Verdict::error || record->console.size == 0)
+  const fs::perms mode = fs::status(folder.console_file()).permissions();
+  folder.read_runs([&](const RunRecord& record) {
+    if (record.outcome.verdict == Verdict::error || record.console.size == 0)
       return;
-    const fs::path log = place / "logs" / fmt::format("run-{}.log", record->run);
+    const fs::path log = place / "logs" / fmt::format("run-{}.log", record.run);
     try {
-      packer.add_text(log, console_text(folder.console_file(), record->console));
+      packer.add_text(log, console_text(folder.console_file(), record.console), mode);
     } catch (const InputError& damage) {
-      packer.add_text(log.string() + ".lost", damage.what());
+      packer.add_text(log.string() + ".lost", damage.what(), mode);
     }
   });
 }
@@ -111,16 +128,19 @@ void pack_campaign(Packer& packer, const CampaignFolder& folder, const fs::path&
 } // namespace
 
 void export_campaigns(const fs::path& source, const fs::path& file,
-                      const std::map<std::string, std::string>& extras) {
+                      const std::map<std::string, std::string>& extras,
+                      const std::function<void()>& heed) {
   if (fs::exists(fs::symlink_status(file)))
     throw InputError(file.string() + " exists, and is never overwritten; choose another with -o");
-  Packer packer(file);
+  const auto folders = require_campaigns(source);
+  const fs::perms mode = fs::status(folders.front().journal_file()).permissions();
+  Packer packer(file, heed);
   for (const auto& [name, text] : extras)
-    packer.add_text(name, text);
-  for (const CampaignFolder& folder : require_campaigns(source))
+    packer.add_text(name, text, mode);
+  for (const CampaignFolder& folder : folders)
     pack_campaign(packer, folder,
                   folder.path == source ? "." : folder.path.lexically_relative(source));
-  packer.close();
+  packer.close(mode);
 }
 
 } // namespace bootfarm

@@ -8,6 +8,7 @@
 
 #include "models/errors.hpp"
 #include "models/limits.hpp"
+#include "models/run/masking.hpp"
 
 namespace bootfarm {
 namespace {
@@ -68,11 +69,15 @@ Stream unpack_block(std::string_view& bytes) {
 void ConsoleRecorder::add(const StreamItem& item) {
   block_.push_back(item);
   block_bytes_ += sizeof item + item.data.size();
-  if (block_bytes_ >= block_limit)
-    pack_block();
+  // A secret is masked only within one block.
+  if (block_bytes_ >= block_limit && (secrets_ == nullptr || block_bytes_ >= 4 * block_limit ||
+                                      !ends_inside_secret(block_, secrets_->all())))
+    pack_block(false);
 }
 
-void ConsoleRecorder::pack_block() {
+void ConsoleRecorder::pack_block(bool is_last) {
+  if (secrets_ != nullptr)
+    mask_secrets(block_, secrets_->all(), is_last);
   std::vector<IndexEntry> index;
   std::string text;
   Duration before{};
@@ -97,7 +102,7 @@ void ConsoleRecorder::pack_block() {
 
 std::string ConsoleRecorder::finish() {
   if (!block_.empty())
-    pack_block();
+    pack_block(true);
   return std::move(packed_);
 }
 

@@ -3,6 +3,7 @@
 #include "host/files.hpp"
 #include "models/campaign/record.hpp"
 #include "models/run/stream.hpp"
+#include "parsers/console/secret_list.hpp"
 
 namespace bootfarm {
 
@@ -10,12 +11,16 @@ namespace bootfarm {
 /// ordinary one with the console's bytes, so that `zstd -d` gives the plain text.
 class ConsoleRecorder {
 public:
+  /// What `secrets` holds by the time that a block is packed is masked in it.
+  explicit ConsoleRecorder(const SecretList* secrets = nullptr) : secrets_(secrets) {}
+
   void add(const StreamItem& item);
   std::string finish();
 
 private:
-  void pack_block();
+  void pack_block(bool is_last);
 
+  const SecretList* secrets_;
   Stream block_;
   size_t block_bytes_ = 0;
   std::string packed_;

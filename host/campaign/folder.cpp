@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "host/campaign/manifest_file.hpp"
+#include "models/campaign/tally.hpp"
 #include "models/errors.hpp"
 
 namespace bootfarm {
@@ -20,13 +21,20 @@ Manifest CampaignFolder::manifest() const {
   return read_manifest(manifest_file());
 }
 
+void CampaignFolder::read_runs(const std::function<void(const RunRecord&)>& take) const {
+  const Manifest plan = manifest();
+  Tally tally(plan.gate, {.runs = plan.plan.runs, .shard = plan.plan.shard});
+  read_journal(journal_file(), plan, [&](const JournalEntry& entry) {
+    if (tally.add(entry))
+      take(std::get<RunRecord>(entry));
+  });
+}
+
 std::optional<RunRecord> CampaignFolder::find_run(uint64_t run) const {
   std::optional<RunRecord> found;
-  read_journal(journal_file(), manifest(), [&](const JournalEntry& entry) {
-    const auto* record = std::get_if<RunRecord>(&entry);
-    if (record != nullptr && record->run == run &&
-        (!found || found->outcome.verdict == Verdict::error))
-      found = *record;
+  read_runs([&](const RunRecord& record) {
+    if (record.run == run)
+      found = record;
   });
   return found;
 }
@@ -50,11 +58,11 @@ std::vector<CampaignFolder> campaigns_in(const fs::path& path) {
   std::error_code unreadable;
   for (const auto& entry : fs::directory_iterator(path, unreadable)) {
     if (CampaignFolder{entry.path()}.exists()) {
-      found.push_back({entry.path()});
+      found.push_back({entry.path(), true});
       continue;
     }
     for (const auto& inner : fs::directory_iterator(entry, unreadable))
-      if (const CampaignFolder folder{inner.path()};
+      if (const CampaignFolder folder{inner.path(), true};
           folder.exists() && folder.manifest().plan.shard.count > 1)
         found.push_back(folder);
   }

@@ -7,6 +7,8 @@ namespace bootfarm {
 /// A campaign on disk. Reading one takes no lock and runs no program, so a live one can be read.
 struct CampaignFolder {
   fs::path path;
+  /// It was found in the folder that the user gave, so those begun beside it are missed there.
+  bool is_inner = false;
 
   fs::path manifest_file() const { return path / "manifest.json"; }
   fs::path journal_file() const { return path / "journal.msgpack"; }
@@ -14,6 +16,8 @@ struct CampaignFolder {
 
   bool exists() const;
   Manifest manifest() const;
+  /// Passes on each record that counts: a run's verdict once, and its errors.
+  void read_runs(const std::function<void(const RunRecord&)>& take) const;
   /// The record of a run's verdict, or else of its last error.
   std::optional<RunRecord> find_run(uint64_t run) const;
 };

@@ -4,6 +4,8 @@
 #include <zlib.h>
 #include <msgpack.hpp>
 
+#include "host/campaign/migration.hpp"
+
 // Records are arrays, so a field may be added at the end and nowhere else.
 namespace msgpack {
 MSGPACK_API_VERSION_NAMESPACE(MSGPACK_DEFAULT_API_NS) {
@@ -32,6 +34,7 @@ MSGPACK_API_VERSION_NAMESPACE(MSGPACK_DEFAULT_API_NS) {
 } // namespace msgpack
 
 MSGPACK_ADD_ENUM(bootfarm::Verdict)
+MSGPACK_ADD_ENUM(bootfarm::ErrorCause)
 MSGPACK_ADD_ENUM(bootfarm::FailureClass)
 MSGPACK_ADD_ENUM(bootfarm::FindingKind)
 MSGPACK_ADD_ENUM(bootfarm::StopReason)
@@ -57,6 +60,21 @@ auto fields(Is<StopRecord> auto& stop) {
                                           stop.furthest);
 }
 
+auto fields(Is<LaunchRecord> auto& launch) {
+  return msgpack::type::make_define_array(launch.run, launch.at, launch.next_entry,
+                                          launch.is_repeatable);
+}
+
+auto fields(Is<PulseRecord> auto& pulse) {
+  return msgpack::type::make_define_array(pulse.at, pulse.next_entry);
+}
+
+auto fields(Is<Damage> auto& damage) {
+  return msgpack::type::make_define_array(damage.verdicts);
+}
+
+constexpr size_t run_fields_of_format_1 = 31;
+
 auto fields(Is<RunRecord> auto& record) {
   auto& outcome = record.outcome;
   return msgpack::type::make_define_array(
@@ -66,8 +84,9 @@ auto fields(Is<RunRecord> auto& record) {
       outcome.stage_times, outcome.late_by, outcome.host_lag, outcome.known, outcome.ended_by_known,
       outcome.had_output, outcome.findings, record.host.load, record.host.cpu_wait,
       record.host.suspended, record.host.child_cpu, record.faults, record.execution,
-      outcome.properties, outcome.steering_delays, outcome.steering_done,
-      outcome.steering_failures);
+      outcome.properties, outcome.steering_delays, outcome.steering_done, outcome.steering_failures,
+      outcome.error_cause, record.lasted, record.from_log, outcome.untimed_stages,
+      outcome.later_classes, outcome.idle_reasons);
 }
 
 template <class Record>
@@ -111,6 +130,8 @@ constexpr size_t header_bytes = 11;
 constexpr std::string_view frame_start = "\x92\xce";
 constexpr char binary_tag = '\xc6';
 constexpr size_t largest_payload = limits::mib;
+// No entry with a failure is shorter: each field takes a byte, and a seed and a time take more.
+constexpr size_t smallest_verdict_bytes = 64;
 
 uint32_t checksum(std::string_view bytes) {
   return static_cast<uint32_t>(
@@ -136,14 +157,18 @@ std::optional<size_t> frame_length(std::string_view bytes) {
   return header_bytes + big_endian_at(bytes, 7);
 }
 
+bool is_planned(uint64_t run, const Plan& plan) {
+  return run >= 1 && plan.shard.has(run) && run <= plan.runs.value_or(limits::runs);
+}
+
 bool fits(const RunRecord& record, const Manifest& manifest) {
   const Outcome& outcome = record.outcome;
   const auto named = []<class Enum>(Enum value) {
     return static_cast<size_t>(value) < names<Enum>.size();
   };
   const size_t stages = manifest.stages.size();
-  return record.run >= 1 && manifest.plan.shard.has(record.run) &&
-         record.run <= manifest.plan.runs.value_or(limits::runs) && named(outcome.verdict) &&
+  return is_planned(record.run, manifest.plan) && named(outcome.verdict) &&
+         named(outcome.error_cause) && std::ranges::all_of(outcome.later_classes, named) &&
          std::ranges::all_of(
              record.faults,
              [&](const FaultResult& result) { return result.fault < manifest.faults.size(); }) &&
@@ -166,9 +191,21 @@ std::optional<JournalEntry> decode(std::string_view payload, const Manifest& man
                                 .as<std::pair<size_t, msgpack::object>>();
   if (type == 1)
     return body.as<StopRecord>();
+  if (type == 2) {
+    const auto launch = body.as<LaunchRecord>();
+    return is_planned(launch.run, manifest.plan) ? std::optional<JournalEntry>(launch)
+                                                 : std::nullopt;
+  }
+  if (type == 3)
+    return body.as<PulseRecord>();
   auto record = body.as<RunRecord>();
-  return type == 0 && fits(record, manifest) ? std::optional<JournalEntry>(std::move(record))
-                                             : std::nullopt;
+  if (type != 0 || !fits(record, manifest))
+    return std::nullopt;
+  record.outcome.reached_last_stage =
+      !manifest.stages.empty() && record.outcome.stage_times.size() == manifest.stages.size();
+  if (body.via.array.size <= run_fields_of_format_1)
+    migrate_from_format_1(record, manifest.gate);
+  return record;
 } catch (const std::exception&) {
   return std::nullopt;
 }
@@ -214,10 +251,12 @@ JournalScan read_journal(const fs::path& file, const Manifest& manifest,
   Window window(file, from);
   msgpack::zone zone;
   const auto note_damage = [&](uint64_t end) {
+    take(Damage{std::max<uint64_t>((end - scan.sound_bytes) / smallest_verdict_bytes, 1)});
     if (scan.damage.size() < 20)
-      scan.damage.push_back(fmt::format(
-          "{} is damaged from byte {} to byte {}; resume repeats the runs that were recorded there",
-          file.string(), scan.sound_bytes, end));
+      scan.damage.push_back(
+          fmt::format("{} is damaged from byte {} to byte {}; the runs that were recorded there "
+                      "count against an accept",
+                      file.string(), scan.sound_bytes, end));
   };
   uint64_t offset = from;
   bool torn = false;

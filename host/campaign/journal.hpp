@@ -1,14 +1,10 @@
 #pragma once
 
-#include <variant>
-
 #include "host/files.hpp"
 #include "models/campaign/manifest.hpp"
 #include "models/campaign/record.hpp"
 
 namespace bootfarm {
-
-using JournalEntry = std::variant<RunRecord, StopRecord>;
 
 /// One entry as the journal holds it: a msgpack array of a CRC-32 and a payload.
 std::string encode_entry(const JournalEntry& entry);
@@ -20,7 +16,7 @@ struct JournalScan {
   std::vector<std::string> damage;
 };
 
-/// Passes on each sound entry, in constant memory, and picks up again after damage.
+/// Passes on each sound entry, in constant memory, and a `Damage` for each unreadable stretch.
 /// `from` is the `sound_bytes` of an earlier scan.
 JournalScan read_journal(const fs::path& file, const Manifest& manifest,
                          const std::function<void(const JournalEntry&)>& take, uint64_t from = 0);

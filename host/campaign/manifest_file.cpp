@@ -9,7 +9,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TimeLimit, percent, within)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(KnownBug, signature, ticket, rate)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Tolerance, pass_rate, time)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Gate, p_min, confidence, time_limits, max_failures, never, known,
-                                   tolerance)
+                                   tolerance, optional_properties)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Shard, index, count)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Plan, runs, duration, until_decided, shard)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(HostInfo, name, system, cpu, cores, memory_bytes, load)
@@ -18,10 +18,27 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SpecificationFile, path, text)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ProfileSource, path, text, overrides, faults, only_given_faults,
                                    output, commit, specifications)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Scenario, place, dose, obstacle)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Manifest, profile, fingerprint, ingredients, stages, properties,
+
+namespace stored {
+
+struct Fields : Manifest {};
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Fields, profile, fingerprint, ingredients, stages, properties,
                                    gate, plan, seed, faults, scenario, clock, checkpoint,
                                    longest_run, source, inputs, inputs_kept, disk_budget, version,
-                                   started, host, jobs, kernel_version, labels, after_the_fact)
+                                   started, host, jobs, kernel_version, labels, after_the_fact,
+                                   parts, part)
+
+} // namespace stored
+
+void to_json(nlohmann::json& to, const Manifest& from) {
+  to = stored::Fields{from};
+}
+
+void from_json(const nlohmann::json& from, Manifest& to) {
+  to = from.get<stored::Fields>();
+  to.format_read = from.at("format");
+  to.gate.properties = to.properties;
+}
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Revision, name, title, parents)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Brief, source, repository, build, revisions, confidence, rarest,
@@ -42,14 +59,24 @@ bool is_sound(const Manifest& manifest) {
          std::ranges::all_of(gate.known, is_share, &KnownBug::rate);
 }
 
+void add_later_keys(nlohmann::json& manifest) {
+  manifest.emplace("parts", nlohmann::json::array());
+  manifest.emplace("part", "");
+  manifest.at("gate").emplace("optional_properties", nlohmann::json::array());
+}
+
 } // namespace
+
+std::string manifest_text(const Manifest& manifest) {
+  return versioned_text(manifest);
+}
 
 void write_manifest(const fs::path& file, const Manifest& manifest) {
   write_versioned(file, manifest);
 }
 
 Manifest read_manifest(const fs::path& file) {
-  return read_versioned<Manifest>(file, is_sound);
+  return read_versioned<Manifest>(file, is_sound, limits::manifest_bytes, add_later_keys);
 }
 
 void write_brief(const fs::path& file, const Brief& brief) {

@@ -6,6 +6,7 @@
 
 namespace bootfarm {
 
+std::string manifest_text(const Manifest& manifest);
 void write_manifest(const fs::path& file, const Manifest& manifest);
 
 /// Throws InputError if it is damaged, or of a later format.

@@ -59,15 +59,24 @@ Merges find_merges(const std::vector<std::string>& paths) {
   return merges;
 }
 
+std::vector<Manifest> missing_beside(const Merges& merges) {
+  std::vector<Manifest> present;
+  for (const auto& folders : merges) {
+    // The shards of a campaign have one list of parts.
+    present.push_back(folders.front().manifest());
+    if (!folders.front().is_inner)
+      present.back().parts.clear();
+  }
+  return missing_parts(present);
+}
+
 Series load_series(const std::vector<CampaignFolder>& folders, Scope scope) {
   Series series(manifests_to_merge(folders), scope);
   for (size_t part = 0; part < folders.size(); ++part) {
-    const JournalScan scan = read_journal(
-        folders[part].journal_file(), series.manifests()[part], [&](const JournalEntry& entry) {
-          std::visit([&](const auto& record) { series.add(record); }, entry);
-        });
+    const JournalScan scan = read_journal(folders[part].journal_file(), series.manifests()[part],
+                                          [&](const JournalEntry& entry) { series.add(entry); });
     for (const auto& damage : scan.damage)
-      series.add_damage(damage);
+      series.describe_damage(damage);
     series.close_part();
   }
   return series;
@@ -76,15 +85,19 @@ Series load_series(const std::vector<CampaignFolder>& folders, Scope scope) {
 void LiveMerge::read_on(const CampaignFolder& folder, const Manifest& manifest, Part& part) {
   const auto take = [&](JournalEntry entry) {
     auto* record = std::get_if<RunRecord>(&entry);
-    if (record == nullptr)
-      return part.tally.add(std::get<StopRecord>(entry));
-    record->is_repeat = !part.tally.has(record->run) && executions_.repeats(*record);
-    if (part.tally.add(*record))
+    if (record != nullptr)
+      record->is_repeat = !part.tally.has(record->run) && executions_.repeats(*record);
+    // Damage at the end of a journal is met at each reading, until something follows it.
+    if (const auto* damage = std::get_if<Damage>(&entry))
+      entry = Damage{damage->verdicts - std::min(damage->verdicts, part.lost_at_end)};
+    part.lost_at_end = std::holds_alternative<Damage>(entry)
+                           ? part.lost_at_end + std::get<Damage>(entry).verdicts
+                           : 0;
+    if (part.tally.add(entry))
       figures_.describe(*record);
   };
-  const JournalScan scan = read_journal(folder.journal_file(), manifest, take, part.bytes_read);
-  part.bytes_read = scan.sound_bytes;
-  damaged_ = damaged_ || !scan.damage.empty();
+  part.bytes_read =
+      read_journal(folder.journal_file(), manifest, take, part.bytes_read).sound_bytes;
 }
 
 Merge LiveMerge::update(const std::vector<CampaignFolder>& folders) {
@@ -106,8 +119,6 @@ Merge LiveMerge::update(const std::vector<CampaignFolder>& folders) {
     read_on(folders[i], manifests[i], part);
     merge.add(manifests[i], part.tally);
   }
-  if (damaged_)
-    merge.note_damage();
   return merge;
 }
 

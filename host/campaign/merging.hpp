@@ -13,6 +13,9 @@ using Merges = std::vector<std::vector<CampaignFolder>>;
 /// shards by their profiles. A path without a campaign adds nothing.
 Merges find_merges(const std::vector<std::string>& paths);
 
+/// As `missing_parts`, for folders that were found inside another.
+std::vector<Manifest> missing_beside(const Merges& merges);
+
 /// Reads the folders of one merge under the gate of the first. Throws InputError if they differ in
 /// fingerprint or repeat runs.
 Series load_series(const std::vector<CampaignFolder>& folders, Scope scope = Scope::campaign);
@@ -32,6 +35,7 @@ private:
   struct Part {
     Tally tally;
     uint64_t bytes_read = 0;
+    uint64_t lost_at_end = 0;
   };
 
   void read_on(const CampaignFolder& folder, const Manifest& manifest, Part& part);
@@ -39,7 +43,6 @@ private:
   std::map<std::string, Part> parts_;
   LiveFigures figures_;
   Executions executions_;
-  bool damaged_ = false;
 };
 
 } // namespace bootfarm

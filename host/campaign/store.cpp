@@ -12,34 +12,53 @@ struct DiskStore::State {
     CampaignWriter* writer;
     InputWatch inputs;
     std::chrono::steady_clock::time_point inputs_still_since;
+    /// After one, nothing more is written: a changed input may have been put back since.
+    std::string error;
   };
 
   void write(size_t index, std::vector<Submission>& batch, Receipt& receipt) {
-    const auto is_here = [&](const Submission& submission) {
-      return submission.ticket.lane == index;
-    };
-    if (std::none_of(batch.begin(), batch.end(), is_here))
-      return;
     Lane& lane = lanes[index];
     if (lane.inputs.was_rewritten())
       lane.inputs_still_since = std::chrono::steady_clock::now();
-    std::vector<FinishedRun> runs;
-    for (Submission& submission : batch) {
+    std::vector<PendingEntry> entries;
+    std::vector<Ticket> tickets;
+    for (auto& [ticket, launched, pending] : batch) {
+      if (ticket.lane != index)
+        continue;
       // An error is being tried again already.
-      const bool is_trial = submission.run.record.outcome.verdict != Verdict::error;
-      if (is_here(submission) && is_trial && submission.launched < lane.inputs_still_since)
-        receipt.spoilt.push_back(submission.ticket);
-      else if (is_here(submission))
-        runs.push_back(std::move(submission.run));
+      if (auto* record = std::get_if<RunRecord>(&pending.entry);
+          record != nullptr && record->outcome.verdict != Verdict::error &&
+          launched < lane.inputs_still_since) {
+        record->outcome = {.signature = "an input was rewritten while it ran",
+                           .error_cause = ErrorCause::host,
+                           .secrets = record->outcome.secrets};
+        receipt.spoilt.push_back(ticket);
+      }
+      tickets.push_back(ticket);
+      entries.push_back(std::move(pending));
     }
-    lane.writer->append(runs);
-    for (FinishedRun& run : runs)
-      receipt.durable.emplace_back(index, std::move(run.record));
+    lane.writer->append(entries);
+    for (size_t i = 0; i < entries.size(); ++i)
+      receipt.durable.emplace_back(tickets[i], std::move(entries[i].entry));
+  }
+
+  Receipt write(std::vector<Submission>& batch) {
+    Receipt receipt = Receipt::of(batch);
+    std::set<size_t> touched;
+    for (const Submission& submission : batch)
+      touched.insert(submission.ticket.lane);
+    for (const size_t index : touched) {
+      try {
+        if (lanes[index].error.empty())
+          write(index, batch, receipt);
+      } catch (const std::exception& error) {
+        receipt.errors[index] = lanes[index].error = error.what();
+      }
+    }
+    return receipt;
   }
 
   std::vector<Lane> lanes;
-  /// After one, nothing more is written: a changed input may have been put back since.
-  std::string error;
   asio::thread_pool thread{1};
 };
 
@@ -58,18 +77,8 @@ void DiskStore::add_lane(CampaignWriter& writer, InputWatch inputs) {
 }
 
 void DiskStore::commit(std::vector<Submission> batch, std::function<void(Receipt)> done) {
-  asio::post(state_->thread,
-             [&state = *state_, batch = std::move(batch), done = std::move(done)]() mutable {
-               Receipt receipt{.submitted = batch.size()};
-               try {
-                 for (size_t lane = 0; lane < state.lanes.size() && state.error.empty(); ++lane)
-                   state.write(lane, batch, receipt);
-               } catch (const std::exception& error) {
-                 state.error = error.what();
-               }
-               receipt.error = state.error;
-               done(std::move(receipt));
-             });
+  asio::post(state_->thread, [&state = *state_, batch = std::move(batch),
+                              done = std::move(done)]() mutable { done(state.write(batch)); });
 }
 
 } // namespace bootfarm

@@ -9,18 +9,26 @@ namespace bootfarm {
 struct Submission {
   Ticket ticket;
   std::chrono::steady_clock::time_point launched;
-  FinishedRun run;
+  PendingEntry pending;
 };
 
 /// What became of a batch of submissions.
 struct Receipt {
   size_t submitted = 0;
-  /// By lane.
-  std::vector<std::pair<size_t, RunRecord>> durable;
-  /// Not recorded, since an input was being rewritten while they ran.
+  /// Of those, the records of runs.
+  size_t runs = 0;
+  std::vector<std::pair<Ticket, JournalEntry>> durable;
+  /// Recorded as errors, since an input was being rewritten while they ran.
   std::vector<Ticket> spoilt;
-  /// Why the campaign cannot go on.
-  std::string error;
+  /// By lane: why its campaign cannot go on.
+  std::map<size_t, std::string> errors;
+
+  /// Nothing has become of `batch` yet.
+  static Receipt of(const std::vector<Submission>& batch) {
+    return {batch.size(), static_cast<size_t>(std::ranges::count_if(batch, [](const auto& one) {
+              return std::holds_alternative<RunRecord>(one.pending.entry);
+            }))};
+  }
 };
 
 class Store {
@@ -30,7 +38,7 @@ public:
   virtual void commit(std::vector<Submission> batch, std::function<void(Receipt)> done) = 0;
 };
 
-/// Writes campaign folders on a thread of its own, and only runs whose inputs held still.
+/// Writes campaign folders on a thread of its own, and no verdict of a run whose inputs changed.
 class DiskStore : public Store {
 public:
   DiskStore();

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <sys/file.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <bit>
@@ -9,8 +10,10 @@
 #include <fmt/core.h>
 
 #include "host/campaign/manifest_file.hpp"
+#include "host/campaign/migration.hpp"
 #include "models/errors.hpp"
 #include "models/statistics/random.hpp"
+#include "parsers/profile/withholding.hpp"
 
 namespace bootfarm {
 
@@ -48,6 +51,7 @@ CampaignWriter CampaignWriter::claim(const fs::path& path) {
 
 void CampaignWriter::begin(Manifest manifest) {
   manifest_ = std::move(manifest);
+  manifest_.source = withhold_secrets(std::move(manifest_.source));
   write_manifest(folder_.manifest_file(), manifest_);
 }
 
@@ -66,7 +70,6 @@ CampaignWriter CampaignWriter::reopen(const CampaignFolder& folder,
         }
         take(entry);
       });
-  writer.damage_ = scan.damage;
   // Damage stays where it is, so that every later report can tell of it.
   writer.journal_size_ =
       scan.damage.empty() ? scan.sound_bytes : fs::file_size(folder.journal_file());
@@ -75,40 +78,68 @@ CampaignWriter CampaignWriter::reopen(const CampaignFolder& folder,
 }
 
 /// Each time that half of what is left of the budget goes, a quarter as many passes are kept.
-bool CampaignWriter::keeps_console(const FinishedRun& run, uint64_t used) const {
-  const Outcome& outcome = run.record.outcome;
-  if (!manifest_.disk_budget || outcome.verdict != Verdict::pass)
+bool CampaignWriter::keeps_console(const RunRecord& record, uint64_t size, uint64_t used) const {
+  if (!manifest_.disk_budget || record.outcome.verdict != Verdict::pass)
     return true;
   const uint64_t budget = *manifest_.disk_budget;
-  if (used + run.console.size() >= budget)
+  if (used + size >= budget)
     return false;
   const uint64_t halvings = std::bit_floor(budget / (budget - used));
-  return Random(run.record.seed).below(halvings * halvings) == 0;
+  return Random(record.seed).below(halvings * halvings) == 0;
 }
 
-void CampaignWriter::append(std::vector<FinishedRun>& runs) {
+void CampaignWriter::require_in_place() const {
+  struct stat held {};
+  struct stat named {};
+  if (fstat(journal_.get(), &held) != 0 || stat(folder_.journal_file().c_str(), &named) != 0 ||
+      held.st_ino != named.st_ino || held.st_dev != named.st_dev)
+    throw HostError(fmt::format(
+        "{} was removed, moved or replaced while it was being written; resume it where it is now, "
+        "and give each job its own -o",
+        folder_.path.string()));
+}
+
+/// Only a boot tells the kernel's version, since the image is often compressed, and which prompts
+/// ask for a password.
+void CampaignWriter::update_manifest(const Outcome& outcome) {
+  const size_t withheld_before = withheld_.size();
+  for (const Secret& secret : outcome.secrets)
+    withheld_.insert(secret.stage);
+  const bool learns_version = manifest_.kernel_version.empty() && !outcome.kernel_version.empty();
+  if (!learns_version && withheld_.size() == withheld_before)
+    return;
+  if (learns_version)
+    manifest_.kernel_version = outcome.kernel_version;
+  manifest_.source = withhold_secrets(manifest_.source, {withheld_.begin(), withheld_.end()});
+  write_manifest(folder_.manifest_file(), manifest_);
+}
+
+void CampaignWriter::append(std::vector<PendingEntry>& entries) {
+  require_in_place();
+  // An earlier release would take the entries of this one for damage.
+  if (manifest_.format_read != Manifest::format)
+    begin(in_current_format(manifest_));
   std::string consoles;
-  std::string entries;
-  for (FinishedRun& run : runs) {
-    const uint64_t offset = consoles_size_ + consoles.size();
-    if (keeps_console(run, offset + journal_size_ + entries.size())) {
-      run.record.console = {offset, run.console.size()};
-      consoles += run.console;
+  std::string encoded;
+  for (auto& [entry, console] : entries) {
+    if (auto* record = std::get_if<RunRecord>(&entry)) {
+      const uint64_t offset = consoles_size_ + consoles.size();
+      if (keeps_console(*record, console.size(), offset + journal_size_ + encoded.size())) {
+        record->console = {offset, console.size()};
+        consoles += console;
+      }
+      record->is_repeat = executions_.repeats(*record);
+      update_manifest(record->outcome);
     }
-    run.console = {};
-    run.record.is_repeat = executions_.repeats(run.record);
-    entries += encode_entry(run.record);
-    // Only a boot tells it, since the image is often compressed.
-    if (manifest_.kernel_version.empty() && !run.record.outcome.kernel_version.empty()) {
-      manifest_.kernel_version = run.record.outcome.kernel_version;
-      write_manifest(folder_.manifest_file(), manifest_);
-    }
+    console = {};
+    encoded += encode_entry(entry);
   }
-  write(consoles, entries);
+  write(consoles, encoded);
 }
 
-void CampaignWriter::append(const StopRecord& stop) {
-  write({}, encode_entry(stop));
+void CampaignWriter::append(const JournalEntry& entry) {
+  std::vector<PendingEntry> one{{entry}};
+  append(one);
 }
 
 void CampaignWriter::write(std::string_view consoles, std::string_view entries) {

@@ -1,14 +1,16 @@
 #pragma once
 
+#include <set>
+
 #include "host/campaign/folder.hpp"
 #include "models/campaign/executions.hpp"
 
 namespace bootfarm {
 
-/// A run on its way to disk.
-struct FinishedRun {
-  RunRecord record;
-  /// From a ConsoleRecorder.
+/// An entry on its way to disk.
+struct PendingEntry {
+  JournalEntry entry;
+  /// A run's, from a ConsoleRecorder.
   std::string console;
 };
 
@@ -23,22 +25,25 @@ public:
   static CampaignWriter reopen(const CampaignFolder& folder,
                                const std::function<void(const JournalEntry&)>& take);
 
-  /// Makes the claimed folder a campaign.
+  /// Makes the claimed folder a campaign. The manifest is stored without its secrets.
   void begin(Manifest manifest);
 
-  /// Returns once the runs would survive a power cut, each with its console's extent filled in.
-  /// On a HostError, the folder is as it was.
-  void append(std::vector<FinishedRun>& runs);
-  void append(const StopRecord& stop);
+  /// Returns once the entries would survive a power cut, each run with its console's extent filled
+  /// in. On a HostError, the folder is as it was.
+  void append(std::vector<PendingEntry>& entries);
+  void append(const JournalEntry& entry);
+
+  /// Throws HostError if the folder has been removed, moved or replaced by another.
+  void require_in_place() const;
 
   const CampaignFolder& folder() const { return folder_; }
   const Manifest& manifest() const { return manifest_; }
-  const std::vector<std::string>& damage() const { return damage_; }
 
 private:
   explicit CampaignWriter(CampaignFolder folder);
 
-  bool keeps_console(const FinishedRun& run, uint64_t used) const;
+  bool keeps_console(const RunRecord& record, uint64_t size, uint64_t used) const;
+  void update_manifest(const Outcome& outcome);
   void write(std::string_view consoles, std::string_view entries);
 
   CampaignFolder folder_;
@@ -48,7 +53,8 @@ private:
   Fd consoles_;
   uint64_t journal_size_ = 0;
   uint64_t consoles_size_ = 0;
-  std::vector<std::string> damage_;
+  /// The stages whose `send` the stored profile is known to lack.
+  std::set<size_t> withheld_;
 };
 
 } // namespace bootfarm

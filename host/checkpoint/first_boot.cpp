@@ -11,8 +11,11 @@
 
 #include <fmt/core.h>
 
+#include "host/process/child_end.hpp"
 #include "models/errors.hpp"
 #include "models/text.hpp"
+#include "parsers/console/secret_list.hpp"
+#include "parsers/qemu/qmp.hpp"
 
 namespace bootfarm {
 namespace {
@@ -79,10 +82,42 @@ void FirstBoot::listen() {
   pollfd console{process_.output.get(), POLLIN, 0};
   ppoll(&console, 1, &patience, nullptr);
   const std::string bytes(read_some(process_.output).value_or(""));
-  const Kind silence = (console.revents & POLLHUP) != 0 ? Kind::exit : Kind::tick;
-  const std::string keys = lead_in_.add({bytes.empty() ? silence : Kind::bytes, {now()}, bytes});
+  had_output_ = had_output_ || !bytes.empty();
+  const bool has_ended = bytes.empty() && (console.revents & POLLHUP) != 0;
+  const std::string keys = lead_in_.add(
+      has_ended ? last_item()
+                : StreamItem{bytes.empty() ? Kind::tick : Kind::bytes, {now()}, bytes});
   if (!keys.empty())
     std::ignore = write(process_.input.get(), keys.data(), keys.size());
+}
+
+StreamItem FirstBoot::last_item() {
+  // Closing the pipe has sent the group a SIGSTOP, and a wrapper script is still in it.
+  stop_at_each_byte(false);
+  kill(-process_.pid, SIGCONT);
+  siginfo_t child{};
+  TEMP_FAILURE_RETRY(waitid(P_PID, process_.pid, &child, WEXITED | WNOWAIT));
+  messages_ += read_some(process_.messages).value_or("");
+  const int status = child.si_code == CLD_EXITED ? W_EXITCODE(child.si_status, 0) : child.si_status;
+  StreamItem item = ChildEnd{true, status, had_output_, messages_}.last_item();
+  item.stamp = {now()};
+  return item;
+}
+
+void FirstBoot::refuse_host_fault() {
+  const auto refuse = [&](const std::string& why) {
+    throw HostError(fmt::format("{}: cannot take the checkpoint: {}", profile_->name, why));
+  };
+  std::istringstream events(qmp_.events());
+  for (std::string line; std::getline(events, line);)
+    if (const QmpMessage message = read_qmp(line); message.kind >= QmpMessage::Kind::host_fault)
+      refuse(message.text);
+  messages_ += read_some(process_.messages).value_or("");
+  if (const auto fault = find_host_fault(messages_))
+    refuse(*fault);
+  if (const Readiness& readiness = lead_in_.readiness();
+      readiness.decided() && readiness.outcome().verdict == Verdict::error)
+    refuse(readiness.outcome().signature);
 }
 
 void FirstBoot::look_for_shim() {
@@ -96,7 +131,8 @@ void FirstBoot::look_for_shim() {
 void FirstBoot::fail() {
   if (!lead_in_.readiness().ended())
     lead_in_.add({Kind::cut, {now()}});
-  const Outcome& outcome = lead_in_.readiness().outcome();
+  Outcome outcome = lead_in_.readiness().outcome();
+  SecretList(profile_->stages).mask(outcome);
   throw GuestFailure(fmt::format(
       "{}: the boot to the checkpoint failed as {}: {}; run without target.checkpoint to see how "
       "often\n{}",
@@ -129,6 +165,7 @@ bool FirstBoot::run_to_checkpoint() {
     let_shim_hold();
   stop_at_each_byte(false);
   listen();
+  refuse_host_fault();
   if (readiness.decided() && readiness.outcome().verdict != Verdict::pass)
     fail();
   const auto refuse = [&](const std::string& why) {

@@ -33,6 +33,8 @@ public:
 private:
   Duration now() const { return std::chrono::steady_clock::now() - launched_; }
   void listen();
+  StreamItem last_item();
+  void refuse_host_fault();
   void stop_at_each_byte(bool wanted) const;
   void look_for_shim();
   void let_shim_hold();
@@ -46,6 +48,8 @@ private:
   GuestMemory memory_;
   LeadIn lead_in_;
   Duration next_search_{};
+  bool had_output_ = false;
+  std::string messages_;
 };
 
 /// The name of the object that backs the guest's memory.

@@ -27,6 +27,10 @@ std::string QmpDialogue::next_line() {
   return line;
 }
 
+std::string QmpDialogue::events() {
+  return unread_ += read_some(*socket_).value_or("");
+}
+
 nlohmann::json QmpDialogue::ask(const std::string& command, const nlohmann::json& arguments,
                                 const Fd* file) {
   std::string request = nlohmann::json{{"execute", command}, {"arguments", arguments}}.dump();

@@ -16,6 +16,9 @@ public:
                      const nlohmann::json& arguments = nlohmann::json::object(),
                      const Fd* file = nullptr);
 
+  /// What QEMU has said unasked since the last answer. It does not wait.
+  std::string events();
+
 private:
   std::string next_line();
 

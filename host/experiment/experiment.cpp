@@ -14,6 +14,7 @@
 #include "host/shipped.hpp"
 #include "host/system.hpp"
 #include "models/errors.hpp"
+#include "models/profile/secrets.hpp"
 #include "models/temporal/specification.hpp"
 #include "models/text.hpp"
 
@@ -139,19 +140,51 @@ void prepare_qemu(Profile& profile, const fs::path& folder, InputFinder& finder,
         "sha256:" + experiment.watch.add("firmware", *firmware).sha256;
 }
 
+/// Where a word may name a file: as a whole, or as in --image=FILE and flash:w:FILE:i.
+std::vector<Span> places_for_files(std::string_view word) {
+  std::vector<Span> places{{0, word.size()}};
+  const size_t equals = word.find('=');
+  if (equals != word.npos && word.find_first_of(" \n") > equals)
+    places.push_back({equals + 1, word.size()});
+  // A word with blanks may be a script, whose files are as likely to be its output.
+  if (word.find_first_of(" \n") != word.npos)
+    return places;
+  for (size_t begin = 0; begin < word.size();) {
+    const size_t end = std::min(word.find_first_of("=,:@", begin), word.size());
+    places.push_back({begin, end});
+    begin = end + 1;
+  }
+  return places;
+}
+
+/// Gives `word` the paths of the kept copies, and `described` the files' roles.
+void find_files_in(std::string& word, std::string& described, const std::string& role,
+                   InputFinder& finder) {
+  std::vector<std::tuple<Span, std::string, std::string>> files;
+  for (size_t number = 0; const Span place : places_for_files(word)) {
+    const std::string part = number++ == 0 ? role : fmt::format("{} part {}", role, number - 1);
+    const std::string text = word.substr(place.begin, place.end - place.begin);
+    if ((files.empty() || std::get<Span>(files.back()).end <= place.begin) && !text.empty() &&
+        finder.is_input(part, text))
+      files.emplace_back(place, part, finder.name(part, "command", text));
+  }
+  for (auto file = files.rbegin(); file != files.rend(); ++file) {
+    const auto& [place, part, path] = *file;
+    described.replace(place.begin, place.end - place.begin, "<" + part + ">");
+    if (finder.has_copies())
+      word.replace(place.begin, place.end - place.begin, path);
+  }
+}
+
 void prepare_command(const Profile& profile, const fs::path& folder, InputFinder& finder,
                      Experiment& experiment) {
   const Target& target = profile.target;
   std::vector<std::string> words = target.command;
   std::vector<std::string> described = words;
   for (size_t i = 0; i < words.size(); ++i) {
-    const std::string role = fmt::format("command {}", i + 1);
     const bool on_path = i == 0 && words[i].find('/') == std::string::npos;
-    if (on_path || (i > 0 && target.inputs) || !finder.is_input(role, words[i]))
-      continue;
-    const std::string path = finder.name(role, "command", words[i]);
-    words[i] = finder.has_copies() ? path : words[i];
-    described[i] = "<" + role + ">";
+    if (!on_path && (i == 0 || !target.inputs))
+      find_files_in(words[i], described[i], fmt::format("command {}", i + 1), finder);
   }
   for (size_t i = 0; target.inputs && i < target.inputs->size(); ++i)
     finder.name(fmt::format("input {}", i + 1), "inputs", (*target.inputs)[i]);
@@ -169,9 +202,9 @@ void prepare_command(const Profile& profile, const fs::path& folder, InputFinder
 /// None if the farm has to answer the guest along the way.
 std::shared_ptr<const LiteralFilter> last_marker_of(const Profile& profile) {
   auto filter = std::make_shared<LiteralFilter>();
-  const bool only_listens =
-      profile.faults.empty() && profile.shell_checks() == 0 && !profile.steers() &&
-      std::ranges::all_of(profile.stages, [](const Stage& stage) { return stage.send.empty(); });
+  const bool only_listens = profile.faults.empty() && profile.shell_checks() == 0 &&
+                            !profile.steers() &&
+                            std::ranges::none_of(profile.stages, &Stage::types);
   const bool has_words = std::ranges::all_of(
       profile.stages.back().markers, [&](const auto& marker) { return filter->add(marker); });
   return only_listens && has_words ? filter : nullptr;
@@ -185,6 +218,7 @@ Experiment prepare_experiment(Profile profile, const fs::path& folder,
   const bool among_copies =
       recorded && recorded->kept_in && (profile.target.inputs || !fs::is_directory(folder));
   const fs::path start = among_copies ? fs::absolute(*recorded->kept_in / "inputs") : folder;
+  read_secrets(profile, true);
   Experiment experiment{.ingredients = parser_ingredients(profile)};
   InputFinder finder(profile, start, std::move(recorded), experiment.watch);
   if (profile.target.is_command())
@@ -198,6 +232,7 @@ Experiment prepare_experiment(Profile profile, const fs::path& folder,
   experiment.base.eager = experiment.base.eager || profile.steers();
   if (profile.target.clock == RunClock::guest)
     experiment.base.environment = clock_environment(experiment.base.eager ? "eager" : "on");
+  experiment.is_repeatable = profile.target.clock == RunClock::guest;
   experiment.base.last_marker = last_marker_of(profile);
   experiment.inputs = finder.inputs();
   for (const Input& input : experiment.inputs)
@@ -208,9 +243,12 @@ Experiment prepare_experiment(Profile profile, const fs::path& folder,
 
 LaunchSpec Experiment::launch_spec(uint64_t run, uint64_t seed) const {
   LaunchSpec spec = base;
-  if (const auto faulted = faulted_argv.find(draw_faults(profile().faults, seed));
-      faulted != faulted_argv.end())
+  const unsigned drawn = draw_faults(profile().faults, seed);
+  if (const auto faulted = faulted_argv.find(drawn); faulted != faulted_argv.end())
     spec.argv = faulted->second;
+  for (size_t i = 0; i < profile().faults.size(); ++i)
+    spec.has_disk_fault |=
+        (drawn >> i & 1U) != 0 && profile().faults[i].kind == FaultKind::disk_error;
   spec.environment.push_back(fmt::format("BOOTFARM_RUN={}", run));
   spec.environment.push_back(fmt::format("BOOTFARM_SEED={}", seed));
   if (spec.is_qemu)
@@ -226,6 +264,33 @@ std::string Experiment::shell_line(uint64_t run, uint64_t seed) const {
     return quoted_line(base.argv) + " " + quoted_line(seed_arguments(seed));
   return fmt::format("cd {} && {} {}", shell_quote(base.folder),
                      quoted_line(launch_spec(run, seed).environment), quoted_line(base.argv));
+}
+
+void read_secrets(Profile& profile, bool is_needed) {
+  for (Stage& stage : profile.stages) {
+    const auto refuse = [&](const std::string& problem) {
+      if (is_needed)
+        throw InputError(fmt::format("{}: stage '{}' {}", profile.name, stage.name, problem));
+    };
+    if (stage.send == withheld_send)
+      refuse(
+          fmt::format("types a secret, which no campaign keeps; give it again with --set "
+                      "'stage.{}.send=\"...\\n\"', or put the profile back where it was",
+                      stage.name));
+    if (stage.send_env.empty())
+      continue;
+    const char* given = secure_getenv(stage.send_env.c_str());
+    // A secret that was read from a file often has its line end still.
+    std::string_view value = given != nullptr ? given : "";
+    value = value.substr(0, value.find_last_not_of("\r\n") + 1);
+    if (trim(value).empty())
+      refuse(fmt::format("types ${}, which is empty or not set; export it", stage.send_env));
+    else if (value.size() > limits::typed_line_bytes || value.find_first_of("\r\n") != value.npos)
+      refuse(fmt::format("types ${}, which has to be one line of at most {} characters",
+                         stage.send_env, limits::typed_line_bytes));
+    else
+      stage.send = std::string(value) + "\n";
+  }
 }
 
 Ingredients parser_ingredients(const Profile& profile) {

@@ -22,6 +22,8 @@ struct Experiment {
   /// Over those, and over QEMU and its own firmware.
   InputWatch watch;
   Ingredients ingredients;
+  /// A run goes the same way each time that it is launched.
+  bool is_repeatable = false;
   /// Where the host could not give what the profile asks for.
   std::vector<std::string> warnings;
 
@@ -34,6 +36,10 @@ struct Experiment {
 /// `folder` is the profile's. Whatever is missing is named before any run starts.
 Experiment prepare_experiment(Profile profile, const fs::path& folder,
                               std::optional<RecordedInputs> recorded = {});
+
+/// Gives each stage with a `send_env` its `send`. If `is_needed`, throws InputError for a secret
+/// that is not there to be typed.
+void read_secrets(Profile& profile, bool is_needed);
 
 /// The parts of a fingerprint that do not depend on the target.
 Ingredients parser_ingredients(const Profile& profile);

@@ -25,9 +25,10 @@ InputWatch::Identity InputWatch::identify(const std::string& path) {
   struct stat status {};
   if (stat(path.c_str(), &status) != 0)
     return {};
-  // The change time, since a build can set the modification time back.
-  return {static_cast<int64_t>(status.st_ino), status.st_size, status.st_ctim.tv_sec,
-          status.st_ctim.tv_nsec};
+  return {{static_cast<int64_t>(status.st_ino), status.st_size, status.st_mtim.tv_sec,
+           status.st_mtim.tv_nsec},
+          {static_cast<int64_t>(status.st_nlink), status.st_mode, status.st_uid, status.st_gid},
+          {status.st_ctim.tv_sec, status.st_ctim.tv_nsec}};
 }
 
 bool InputWatch::was_rewritten() {
@@ -36,7 +37,9 @@ bool InputWatch::was_rewritten() {
     const Identity now = identify(input.path);
     if (now == identity)
       continue;
-    if (now == Identity{} || sha256_of_file(input.path) != input.sha256)
+    const bool looks_unwritten = now.content == identity.content;
+    if (now == Identity{} ||
+        (input.sha256.empty() ? !looks_unwritten : sha256_of_file(input.path) != input.sha256))
       throw HostError(fmt::format(
           "{} ({}) changed during the campaign, and no run since is counted; restore it and "
           "resume, "
@@ -44,8 +47,9 @@ bool InputWatch::was_rewritten() {
           input.path, input.role,
           input.role.starts_with("command") ? "; if it is no input, list those in target.inputs"
                                             : ""));
+    rewritten = rewritten || !looks_unwritten ||
+                (!input.sha256.empty() && now.attributes == identity.attributes);
     identity = now;
-    rewritten = true;
   }
   return rewritten;
 }

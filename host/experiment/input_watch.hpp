@@ -11,7 +11,7 @@ class InputWatch {
 public:
   /// Hashes a file, and watches it from before that.
   Input add(std::string role, std::string path);
-  /// For a file that is no part of the fingerprint, and so must not be touched at all.
+  /// For a file that is no part of the fingerprint, and so must not be written at all.
   void add_unhashed(std::string role, std::string path);
 
   /// True if a file was rewritten with the same content since the last call, so that runs in
@@ -19,7 +19,17 @@ public:
   bool was_rewritten();
 
 private:
-  using Identity = std::array<int64_t, 4>;
+  struct Identity {
+    /// Its inode, size and modification time.
+    std::array<int64_t, 4> content{};
+    /// Its links, mode and owners, which move the change time as a write does.
+    std::array<int64_t, 4> attributes{};
+    /// A build can set the modification time back, and not this.
+    std::array<int64_t, 2> changed{};
+
+    bool operator==(const Identity&) const = default;
+  };
+
   static Identity identify(const std::string& path);
 
   std::vector<std::pair<Input, Identity>> watched_;

@@ -18,6 +18,18 @@ const Input* find_role(const std::vector<Input>& inputs, const std::string& role
   return found == inputs.end() ? nullptr : &*found;
 }
 
+/// The files that hold the sectors of an image that does not hold them itself.
+std::vector<std::string> data_files_of(const nlohmann::json& info) {
+  const auto details = info.value("/format-specific/data"_json_pointer, nlohmann::json::object());
+  std::vector<std::string> files;
+  if (details.contains("data-file"))
+    files.push_back(details["data-file"]);
+  for (const auto& extent : details.value("extents", nlohmann::json::array()))
+    if (extent.at("filename") != info.at("filename"))
+      files.push_back(extent["filename"]);
+  return files;
+}
+
 } // namespace
 
 const Input* RecordedInputs::find(const std::string& role) const {
@@ -25,7 +37,25 @@ const Input* RecordedInputs::find(const std::string& role) const {
 }
 
 std::string image_format(const fs::path& image) {
-  return read_at(open_input(image), 0, 4) == "QFI\xfb" ? "qcow2" : "raw";
+  struct Magic {
+    size_t offset;
+    std::string_view bytes;
+    const char* format;
+  };
+  using namespace std::string_view_literals;
+  constexpr std::array magics{Magic{0, "QFI\xfb\0\0\0\1"sv, "qcow"},
+                              Magic{0, "QFI\xfb", "qcow2"},
+                              Magic{0, "QED\0"sv, "qed"},
+                              Magic{0, "KDMV", "vmdk"},
+                              Magic{0, "# Disk DescriptorFile", "vmdk"},
+                              Magic{0, "conectix", "vpc"},
+                              Magic{0, "vhdxfile", "vhdx"},
+                              Magic{64, "\x7f\x10\xda\xbe", "vdi"}};
+  const std::string head = read_at(open_input(image), 0, 128);
+  for (const auto& [offset, bytes, format] : magics)
+    if (head.size() > offset && head.compare(offset, bytes.size(), bytes) == 0)
+      return format;
+  return "raw";
 }
 
 std::string InputFinder::name(const std::string& role, const std::string& key,
@@ -42,25 +72,38 @@ std::string InputFinder::name(const std::string& role, const std::string& key,
                     profile_->origin(key), key, path.string(),
                     fs::exists(path, unreadable) ? "is not a file" : "does not exist"));
   inputs_.push_back(watch_->add(role, path));
-  if (!profile_->target.is_command() && image_format(path) == "qcow2")
+  if (!profile_->target.is_command() && image_format(path) != "raw")
     add_backing_files(role, path);
   return path.string();
 }
 
 void InputFinder::add_backing_files(const std::string& role, const fs::path& image) {
-  // The header gives the place of the backing file's name, or zero.
-  if (read_at(open_input(image), 8, 8) == std::string(8, '\0'))
+  // A qcow2's header gives the place of its backing file's name, and has a bit for a data file.
+  const std::string header = read_at(open_input(image), 0, 80);
+  if (header.size() == 80 && image_format(image) == "qcow2" &&
+      header.substr(8, 8) == std::string(8, '\0') && (header[7] < 3 || (header[79] & 4) == 0))
     return;
 
-  const Captured info = capture({require_tool("qemu-img", "qemu-utils"), "info", "--force-share",
+  // From where the runs start, since QEMU looks for a data file there.
+  const Captured info = attend({{require_tool("qemu-img", "qemu-utils"), "info", "--force-share",
                                  "--backing-chain", "--output=json", image},
-                                60s);
+                                folder_},
+                               {60s});
   if (!info.succeeded)
     throw LocatedError(fmt::format("{}: {}", profile_->origin("disk"), trim(info.messages)));
   const auto chain = nlohmann::json::parse(info.output);
   for (size_t depth = 1; depth < chain.size(); ++depth) {
     const auto path = chain[depth].at("filename").get<std::string>();
     inputs_.push_back(watch_->add(fmt::format("{}{}{}", role, backing, depth), path));
+  }
+  size_t count = 0;
+  for (const auto& layer : chain) {
+    for (const std::string& file : data_files_of(layer)) {
+      const std::string part = fmt::format("{}{}data {}", role, backing, ++count);
+      // A campaign of format 1 has no hash of it.
+      if (!recorded_ || recorded_->find(part) != nullptr)
+        inputs_.push_back(watch_->add(part, fs::absolute(folder_ / file)));
+    }
   }
 }
 

@@ -62,7 +62,7 @@ private:
   InputFinder* finder_;
 };
 
-/// "qcow2" or "raw", by the file's content.
+/// QEMU's name for a disk's format, by the file's content.
 std::string image_format(const fs::path& image);
 
 /// Copies the inputs into a campaign's folder, and gives them with paths relative to it.

@@ -119,6 +119,7 @@ Experiment mutant_experiment(const StudyFolder& folder, const Study& study) {
                           fs::absolute(folder.path)};
   if (!study.is_sandboxed)
     experiment.base.argv.emplace_back("--no-sandbox");
+  experiment.is_repeatable = true;
   experiment.ingredients = {{"study", study.fingerprint}};
   return experiment;
 }

@@ -205,15 +205,14 @@ Results StudyFolder::results() const {
   const CampaignFolder runs = campaign();
   if (!runs.exists())
     return results;
-  read_journal(runs.journal_file(), runs.manifest(), [&](const JournalEntry& entry) {
-    const auto* record = std::get_if<RunRecord>(&entry);
-    if (record == nullptr || record->outcome.verdict == Verdict::error)
+  runs.read_runs([&](const RunRecord& record) {
+    if (record.outcome.verdict == Verdict::error)
       return;
-    const std::string console = console_text(runs.console_file(), record->console);
+    const std::string console = console_text(runs.console_file(), record.console);
     if (!console.starts_with(result_marker))
-      throw HostError(fmt::format("mutant {} left no result: {}; start the study anew", record->run,
-                                  record->outcome.signature));
-    results[record->run] = nlohmann::json::parse(
+      throw HostError(fmt::format("mutant {} left no result: {}; start the study anew", record.run,
+                                  record.outcome.signature));
+    results[record.run] = nlohmann::json::parse(
         console.substr(result_marker.size(), console.find('\n') - result_marker.size()));
   });
   return results;

@@ -146,6 +146,14 @@ std::string hash_outputs(const fs::path& scratch) {
   return hash.hex();
 }
 
+/// A program whose writes fail gives other output, which would be blamed on its fault.
+void require_room(const fs::path& scratch) {
+  const fs::path probe = scratch.string() + ".room";
+  const Fd file = open_output(probe, O_CREAT | O_TRUNC);
+  fs::remove(probe);
+  write_at(file, 0, std::string(256 * limits::kib, 'x'), scratch.parent_path());
+}
+
 /// Cuts the tracer's bytes into records, and sorts those.
 class RecordReader {
 public:
@@ -223,6 +231,7 @@ TracedRun trace_run(const StudyFolder& folder, const Study& study, size_t pair,
   write_at(open_output(work / "program", O_CREAT), 0, executable, work / "program");
   fs::permissions(work / "program", fs::perms::owner_all);
 
+  require_room(scratch.path);
   RecordReader reader(take, cover);
   const Captured run = attend(
       {command_for(study, pair, read_executable(executable), scratch.path, allowance.blocks), work},
@@ -231,6 +240,8 @@ TracedRun trace_run(const StudyFolder& folder, const Study& study, size_t pair,
   if (!reader.has_begun)
     throw HostError(fmt::format("the tracer could not start {}: {}", study.pairs[pair].name,
                                 clip(trim(run.messages), 500)));
+  if (!reader.last || reader.last->condition != trace_out_of_output)
+    require_room(scratch.path);
   const bool ran_away = run.timed_out || (reader.last && reader.last->condition != trace_exited);
   return {{run.status, ran_away, ran_away ? "" : hash_outputs(scratch.path)},
           reader.last,

@@ -22,6 +22,8 @@ struct LaunchSpec {
   std::vector<std::string> environment;
   /// Then it waits to be started, over QMP on descriptor 3.
   bool is_qemu = false;
+  /// Errors of a drive are then the fault's, and not the host's.
+  bool has_disk_fault = false;
   /// Pass each read on at once, since a fault waits for a marker.
   bool eager = false;
   /// If set, nothing but this marker needs a quick answer, and other text may wait for company.

@@ -8,7 +8,6 @@
 
 #include "host/process/guest_timed_child.hpp"
 #include "host/process/polled_child.hpp"
-#include "models/errors.hpp"
 
 namespace bootfarm {
 namespace {
@@ -75,11 +74,12 @@ std::unique_ptr<Child> EventLoop::launch(LaunchSpec spec, Sink sink) {
     try {
       // Before the start, since the child may run for a while before this thread does again.
       const auto launched = LiveChild::Clock::now();
-      Process process = spawn(child->spec(), Attachment::own_group);
+      Process process =
+          spawn(child->spec(), child->spec().is_qemu ? Attachment::own_group : Attachment::kept);
       asio::post(io, [child = std::move(child), process = std::move(process), launched]() mutable {
         child->adopt(std::move(process), launched);
       });
-    } catch (const HostError& error) {
+    } catch (const std::runtime_error& error) {
       asio::post(io, [child, why = std::string(error.what())] { child->fail_to_start(why); });
     }
   });

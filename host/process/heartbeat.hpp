@@ -21,12 +21,19 @@ public:
     return unwatched > 3 * period ? unwatched : Duration{};
   }
 
+  /// For how long in all the loop has been held up.
+  Duration held(Clock::time_point now) const {
+    return held_ + (now - last_ > 3 * period ? now - last_ - period : Duration{});
+  }
+
 private:
   static constexpr Duration period = 50ms;
 
   void beat() {
     // The loop has been round all its pipes since the beat before the last, not since the last.
-    before_last_ = std::exchange(last_, Clock::now());
+    const auto now = Clock::now();
+    held_ = held(now);
+    before_last_ = std::exchange(last_, now);
     timer_.expires_after(period);
     timer_.async_wait([this](std::error_code cancelled) {
       if (!cancelled)
@@ -37,6 +44,7 @@ private:
   asio::steady_timer timer_;
   Clock::time_point last_ = Clock::now();
   Clock::time_point before_last_;
+  Duration held_{};
 };
 
 } // namespace bootfarm

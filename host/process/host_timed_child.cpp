@@ -32,6 +32,9 @@ HostTimedChild::HostTimedChild(asio::io_context& io, const Heartbeat& heartbeat,
       sysrq_timer_(io) {}
 
 void HostTimedChild::begin() {
+  // A hold-up since the launch may have delayed this very call.
+  const auto now = Clock::now();
+  held_ = heartbeat_->held(now) - std::min(heartbeat_->lag(now), Duration(now - launched_));
   when(console_, readable, &HostTimedChild::follow_console);
   // The monitor answers with the first deadline.
   pending_.push_back({Kind::tick});
@@ -63,6 +66,11 @@ void HostTimedChild::wake_at(Duration time) {
 void HostTimedChild::emit(Kind kind, std::string data) {
   const auto now = kind == Kind::cut ? launched_ + cut_at_.value_or(0s) : Clock::now();
   Stamp stamp{now - launched_};
+  if (const Duration held = heartbeat_->held(now) - held_;
+      held >= read_interval && kind != Kind::cut) {
+    held_ += held;
+    pending_.push_back({Kind::held, {stamp.at, std::min(held, stamp.at - certain_until_)}});
+  }
   if (kind == Kind::tick) {
     certain_until_ = stamp.at;
   } else {
@@ -160,7 +168,8 @@ void HostTimedChild::take_qmp(const QmpMessage& message) {
 void HostTimedChild::carry_out(Order order) {
   if (spec().is_qemu)
     return send_qmp(qmp_command(order));
-  if (order == Order::freeze && !exited_ && kill(-pid_, SIGSTOP) == 0) {
+  // The keeper stops the command.
+  if (order == Order::freeze && !exited_ && kill(pid_, SIGUSR1) == 0) {
     read_console();
     emit(Kind::notice, std::string(proof::frozen));
     deliver();

@@ -37,6 +37,8 @@ private:
   asio::steady_timer sysrq_timer_;
   /// All that happened before is in the stream.
   Duration certain_until_{};
+  /// How much of the loop's hold-ups the stream knows of, or came before the launch.
+  Duration held_{};
   std::string sysrq_keys_;
   /// Set between a break and its key.
   std::optional<std::string> held_keys_;

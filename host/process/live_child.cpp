@@ -5,18 +5,19 @@
 #include <sys/wait.h>
 #include <csignal>
 #include "host/checkpoint/checkpoint.hpp"
+#include "host/process/child_end.hpp"
 #include "host/system.hpp"
+#include "models/faults/injection.hpp"
 #include "models/limits.hpp"
-#include "models/text.hpp"
 
 namespace bootfarm {
 namespace {
 
-// A command may have a board to switch off.
-constexpr Duration time_to_clean_up = 500ms;
+// A keeper is done long before, unless it is stuck itself.
+constexpr Duration keeper_patience = 10s;
 // A filter that the child left running may still hold its last lines.
 constexpr Duration time_to_flush = 100ms;
-constexpr size_t message_bytes = 2 * limits::kib;
+constexpr size_t message_bytes = 4 * limits::kib;
 
 } // namespace
 
@@ -56,7 +57,7 @@ void LiveChild::adopt(Process process, Clock::time_point launched) {
 
 void LiveChild::fail_to_start(std::string why) {
   finished_ = true;
-  sink_({{{Kind::host_error, {}, std::move(why)}}, conditions_});
+  sink_({{{Kind::host_fault, {}, std::move(why)}}, conditions_});
 }
 
 void LiveChild::steer(const Steering& steering, size_t credit) {
@@ -81,6 +82,10 @@ void LiveChild::deliver(bool awaits_steering) {
 
 void LiveChild::follow_messages() {
   message_tail_ += messages_.read();
+  if (auto fault = spec_.is_qemu && !spec_.has_disk_fault && !is_ending()
+                       ? find_host_fault(message_tail_)
+                       : std::nullopt)
+    give_up(std::move(*fault), Kind::host_fault);
   if (message_tail_.size() > message_bytes)
     message_tail_.erase(0, message_tail_.size() - message_bytes);
   when(messages_, readable, &LiveChild::follow_messages);
@@ -91,9 +96,14 @@ void LiveChild::follow_qmp() {
   for (size_t end = qmp_line_.find('\n'); end != std::string::npos; end = qmp_line_.find('\n')) {
     const QmpMessage message = read_qmp(std::string_view(qmp_line_).substr(0, end));
     qmp_line_.erase(0, end + 1);
-    if (!cut_at_ && message.kind == QmpMessage::Kind::host_fault)
-      give_up(message.text);
-    else if (!cut_at_)
+    using Qmp = QmpMessage::Kind;
+    if (is_ending())
+      continue;
+    if (message.kind == Qmp::disk_error && spec_.has_disk_fault)
+      take_qmp({Qmp::notice, std::string(proof::io_error)});
+    else if (message.kind >= Qmp::host_fault)
+      give_up(message.text, message.kind == Qmp::stopped ? Kind::host_error : Kind::host_fault);
+    else
       take_qmp(message);
   }
   if (qmp_line_.size() > limits::mib)
@@ -133,11 +143,11 @@ void LiveChild::cut(bool hurry) {
   if (spec_.is_qemu)
     return kill_group();
   kill(-pid_, SIGTERM);
-  after(end_timer_, Clock::now() + time_to_clean_up, &LiveChild::kill_group);
+  after(end_timer_, Clock::now() + keeper_patience, &LiveChild::kill_group);
 }
 
-void LiveChild::give_up(std::string why) {
-  host_fault_ = std::move(why);
+void LiveChild::give_up(std::string why, Kind kind) {
+  given_up_ = {kind, {}, std::move(why)};
   kill_group();
 }
 
@@ -186,23 +196,10 @@ void LiveChild::finish() {
 }
 
 StreamItem LiveChild::last_item(int status) const {
-  if (cut_at_)
-    return {Kind::cut};
-  const bool signalled = WIFSIGNALED(status);
-  const std::string how = signalled ? fmt::format("killed by signal {}", WTERMSIG(status))
-                                    : fmt::format("exited with status {}", WEXITSTATUS(status));
-  // QEMU catches SIGTERM and exits with 0, perhaps before QMP is up.
-  const bool killed =
-      (signalled && (WTERMSIG(status) == SIGKILL || WTERMSIG(status) == SIGTERM)) ||
-      (spec_.is_qemu && message_tail_.find("terminating on signal") != std::string::npos);
-  if (host_fault_.empty() && !killed && (had_output_ || status == 0))
-    return {Kind::exit, {}, how};
-  std::string why = host_fault_.empty()
-                        ? fmt::format("{} {}", spec_.is_qemu ? "QEMU" : "the command", how)
-                        : host_fault_;
-  if (!trim(message_tail_).empty())
-    why += ": " + valid_utf8(trim(message_tail_));
-  return {Kind::host_error, {}, why};
+  const ChildEnd end{spec_.is_qemu, status, had_output_, message_tail_};
+  if (given_up_)
+    return *given_up_;
+  return cut_at_ && !end.is_excused() ? StreamItem{Kind::cut} : end.last_item();
 }
 
 } // namespace bootfarm

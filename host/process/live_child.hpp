@@ -59,7 +59,8 @@ protected:
   /// False for the same as the last: a failing disk sends an event for each read.
   bool is_new_notice(const std::string& text);
   void deliver(bool awaits_steering = false);
-  void give_up(std::string why);
+  /// Ends the run without a verdict.
+  void give_up(std::string why, Kind kind = Kind::host_error);
   void kill_group();
   void finish();
 
@@ -80,6 +81,7 @@ private:
   void write_input();
   void cut(bool hurry);
   void on_exit();
+  bool is_ending() const { return cut_at_ || given_up_; }
   StreamItem last_item(int status) const;
 
   LaunchSpec spec_;
@@ -96,7 +98,7 @@ private:
   std::string message_tail_;
   std::string qmp_line_;
   std::string last_notice_;
-  std::string host_fault_;
+  std::optional<StreamItem> given_up_;
   bool finished_ = false;
   bool wants_cut_ = false;
 };

@@ -11,6 +11,7 @@
 #include <sstream>
 
 #include "host/checkpoint/guest_memory.hpp"
+#include "host/shipped.hpp"
 #include "models/errors.hpp"
 
 namespace bootfarm {
@@ -70,6 +71,8 @@ struct Handover {
   const char* folder = nullptr;
   std::array<int, 5> descriptors{};
   std::array<int, 2> lifeline{};
+  /// A keeper hears of the farm's end by SIGTERM, and starts with its signals blocked.
+  bool is_keeper = false;
   int error = 0;
 };
 
@@ -81,9 +84,10 @@ struct Handover {
   bool ready = handover.lifeline[0] < 0 || setsid() >= 0;
   // Closing one end of a pipe signals the owner of the other. The farm holds both.
   for (const int end : handover.lifeline)
-    ready = ready &&
-            (end < 0 || (fcntl(end, F_SETOWN, -getpid()) == 0 &&
-                         fcntl(end, F_SETSIG, SIGKILL) == 0 && fcntl(end, F_SETFL, O_ASYNC) == 0));
+    ready =
+        ready && (end < 0 || (fcntl(end, F_SETOWN, -getpid()) == 0 &&
+                              fcntl(end, F_SETSIG, handover.is_keeper ? SIGTERM : SIGKILL) == 0 &&
+                              fcntl(end, F_SETFL, O_ASYNC) == 0));
   close_range(3, ~0U, CLOSE_RANGE_CLOEXEC);
   for (int number = 0; const int source : handover.descriptors) {
     ready = ready && (source < 0 || (dup2(source, number) >= 0 && fcntl(number, F_SETFD, 0) == 0));
@@ -93,7 +97,8 @@ struct Handover {
     signal(number, SIG_DFL);
   sigset_t none;
   sigemptyset(&none);
-  pthread_sigmask(SIG_SETMASK, &none, nullptr);
+  if (!handover.is_keeper)
+    pthread_sigmask(SIG_SETMASK, &none, nullptr);
   if (ready && (*handover.folder == '\0' || chdir(handover.folder) == 0))
     execve(handover.argv[0], handover.argv.data(), handover.environment.data());
   handover.error = errno;
@@ -107,7 +112,7 @@ Process spawn(const LaunchSpec& spec, Attachment attachment) {
   auto output = make_pipe();
   auto messages = make_pipe();
   auto qmp = spec.is_qemu ? make_socket_pair() : std::array<Fd, 2>{};
-  auto lifeline = attachment == Attachment::own_group ? make_pipe() : std::array<Fd, 2>{};
+  auto lifeline = attachment != Attachment::shared_group ? make_pipe() : std::array<Fd, 2>{};
   // Opened anew, since each QEMU reads it from the start.
   const Fd state(
       spec.checkpoint ? open(path_of(spec.checkpoint->state).c_str(), O_RDONLY | O_CLOEXEC) : -1);
@@ -116,7 +121,12 @@ Process spawn(const LaunchSpec& spec, Attachment attachment) {
                     environment_with(spec.environment),
                     spec.folder.c_str(),
                     {input[0].get(), output[1].get(), messages[1].get(), qmp[1].get(), state.get()},
-                    {lifeline[0].get(), lifeline[1].get()}};
+                    {lifeline[0].get(), lifeline[1].get()},
+                    attachment == Attachment::kept};
+  if (handover.is_keeper) {
+    static std::string keeper = library_folder() / "bootfarm-keeper";
+    handover.argv.insert(handover.argv.begin(), keeper.data());
+  }
   handover.argv.push_back(nullptr);
 
   // The farm's handlers must not run in the child.
@@ -141,7 +151,7 @@ Process spawn(const LaunchSpec& spec, Attachment attachment) {
   if (error != 0 && pid > 0)
     waitpid(pid, nullptr, 0);
   errno = error;
-  require(error == 0, "cannot start " + spec.argv.front() +
+  require(error == 0, "cannot start " + std::string(handover.argv.front()) +
                           (error == ENOEXEC ? ", which may lack a #! line" : ""));
   return process;
 }
@@ -180,15 +190,18 @@ Captured attend(const LaunchSpec& spec, const Attendance& attendance) {
 
   std::array<pollfd, 2> pipes{
       {{process.output.get(), POLLIN, 0}, {process.messages.get(), POLLIN, 0}}};
-  while (pipes[0].fd >= 0 || pipes[1].fd >= 0) {
+  pollfd ended{process.ended.get(), POLLIN, 0};
+  // A tool may close its output long before it ends.
+  while (pipes[0].fd >= 0 || pipes[1].fd >= 0 || poll(&ended, 1, 200) <= 0) {
     if ((patience && std::chrono::steady_clock::now() - start > *patience) ||
         (is_unwanted && is_unwanted())) {
       captured.timed_out = true;
       kill(-process.pid, SIGKILL);
       break;
     }
+    if (pipes[0].fd < 0 && pipes[1].fd < 0)
+      continue;
     // A daemon that the tool left behind may keep the pipes open.
-    pollfd ended{process.ended.get(), POLLIN, 0};
     const bool has_ended = poll(&ended, 1, 0) > 0;
     if (poll(pipes.data(), pipes.size(), 200) == 0 && has_ended)
       break;

@@ -26,6 +26,8 @@ struct Process {
 enum class Attachment : uint8_t {
   /// In a session and group of its own, on a lifeline.
   own_group,
+  /// The same, under a keeper that ends all its descendants, and gives them time to clean up.
+  kept,
   /// In the farm's group, so that it hears Ctrl-C and can clean up.
   shared_group,
 };

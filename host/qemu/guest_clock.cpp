@@ -107,7 +107,7 @@ void refuse_unpollable(const Profile& profile) {
                                       what));
   };
   if (profile.shell_checks() > 0 || profile.steers() ||
-      std::ranges::any_of(profile.stages, [](const Stage& stage) { return !stage.send.empty(); }))
+      std::ranges::any_of(profile.stages, &Stage::types))
     refuse("typing at a guest time");
   for (const Fault& fault : profile.faults)
     if (fault.kind != FaultKind::marker_removal &&

@@ -9,6 +9,8 @@ namespace {
 
 // The user says that the good end is good, and is seldom wrong.
 constexpr double chance_of_no_culprit = 0.02;
+// Yet that word alone names no culprit: the boots have to make it this many times less likely.
+constexpr double odds_against_no_culprit = 100;
 
 /// How often the good side fails, as a share of the bad side's rate, and how likely that is.
 constexpr std::array<std::pair<double, double>, 5> backgrounds{
@@ -141,9 +143,11 @@ HuntResult Hunt::result() const {
     result.suspects.push_back(commit);
   if (result.probability < confidence_ || can_be_split(best))
     return result;
-  if (best.commits.test(0))
+  const Block& all_along =
+      *std::ranges::find_if(blocks_, [](const Block& block) { return block.commits.test(0); });
+  if (&best == &all_along)
     result.kind = Kind::good_fails_too;
-  else
+  else if (all_along.each * odds_against_no_culprit <= chance_of_no_culprit)
     result.kind = result.suspects.size() == 1 ? Kind::found : Kind::narrowed;
   return result;
 }

@@ -4,33 +4,53 @@
 
 namespace bootfarm {
 
-void Counts::add(const Gate& gate, const Outcome& outcome, bool is_repeat) {
+namespace {
+
+void add_time(Counts::Timeliness& runs, Duration within, const Outcome& outcome, bool is_copy) {
+  const bool passed = outcome.verdict == Verdict::pass;
+  // A failure after the last stage leaves that stage's time as it was.
+  const bool was_ready = !passed && outcome.reached_last_stage;
+  const Duration time = was_ready ? outcome.stage_times.back() : outcome.time;
+  if (time - outcome.host_lag > within)
+    ++runs.over;
+  else if (passed && outcome.time_exact && time <= within)
+    runs.within += is_copy ? 0 : 1;
+  else if (passed || (!was_ready && outcome.failure_class == FailureClass::timeout) ||
+           (was_ready && (time > within || !outcome.untimed_stages.empty())))
+    ++runs.unknown;
+}
+
+} // namespace
+
+void Counts::add(const Gate& gate, const RunRecord& record) {
+  const Outcome& outcome = record.outcome;
   if (outcome.verdict == Verdict::error) {
-    ++errors;
-    errors_after_output += outcome.had_output ? 1 : 0;
+    errors += outcome.is_cut() ? 0 : 1;
+    stand_errors += outcome.error_cause == ErrorCause::stand ? 1 : 0;
+    doubts += outcome.error_cause == ErrorCause::unproven ? 1 : 0;
     return;
   }
-  repeats += is_repeat ? 1 : 0;
+  const bool is_copy = record.is_repeat && record.from_log;
+  repeats += record.is_repeat && !is_copy ? 1 : 0;
   for (const size_t bug : outcome.known)
     ++known.at(bug);
+  for (size_t i = 0; i < std::min(exercised.size(), outcome.properties.size()); ++i)
+    exercised[i] += is_exercised(outcome.properties[i]) ? 1 : 0;
   if (outcome.ended_by_known) {
     ++set_apart;
-  } else if (outcome.verdict == Verdict::fail) {
-    ++trials.failed;
-    ++classes.at(static_cast<size_t>(outcome.failure_class));
-    // Most panics follow an oops, which gives the run its class.
-    if (outcome.failure_class != FailureClass::panic &&
-        std::ranges::count(outcome.findings, FindingKind::panic, &Finding::kind) > 0)
-      ++classes.at(static_cast<size_t>(FailureClass::panic));
-  } else {
-    ++trials.passed;
-    for (size_t i = 0; i < timeliness.size(); ++i) {
-      if (outcome.time > gate.time_limits[i].within)
-        ++timeliness[i].over;
-      else
-        ++(outcome.time_exact ? timeliness[i].within : timeliness[i].unknown);
-    }
+    return;
   }
+  for (size_t i = 0; i < timeliness.size(); ++i)
+    add_time(timeliness[i], gate.time_limits[i].within, outcome, is_copy);
+  if (outcome.verdict == Verdict::pass) {
+    ++trials.passed;
+    copies += is_copy ? 1 : 0;
+    return;
+  }
+  ++trials.failed;
+  ++classes.at(static_cast<size_t>(outcome.failure_class));
+  for (const FailureClass later : outcome.later_classes)
+    ++classes.at(static_cast<size_t>(later));
 }
 
 Counts& Counts::operator+=(const Counts& other) {
@@ -39,7 +59,11 @@ Counts& Counts::operator+=(const Counts& other) {
   set_apart += other.set_apart;
   repeats += other.repeats;
   errors += other.errors;
-  errors_after_output += other.errors_after_output;
+  copies += other.copies;
+  stand_errors += other.stand_errors;
+  doubts += other.doubts;
+  for (size_t i = 0; i < std::min(exercised.size(), other.exercised.size()); ++i)
+    exercised[i] += other.exercised[i];
   for (size_t i = 0; i < classes.size(); ++i)
     classes.at(i) += other.classes.at(i);
   for (size_t i = 0; i < known.size(); ++i)

@@ -3,7 +3,7 @@
 #include <cmath>
 #include <functional>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "models/text.hpp"
 
@@ -43,12 +43,26 @@ struct Conditions {
   }
 
   void pass_rate(double p_min) const {
-    const Trials trials = evidence.counted.trials;
-    const Decision now = standing(at_least(trials, p_min), below(trials, p_min));
+    const Trials counted = evidence.counted.trials;
+    const Trials seen = evidence.seen.trials;
+    // Runs past the counted ones may not help an accept, and can reject only if they would with
+    // every unfinished run a pass.
+    const Trials best{seen.passed + evidence.unfinished, seen.failed};
+    const bool by_counted = below(counted, p_min);
+    const bool holds = at_least(counted, p_min);
+    const Decision now =
+        standing(holds, by_counted || (seen.failed > counted.failed && below(best, p_min)));
     visit(now, [&] {
-      return fmt::format("pass probability is {}, the gate needs {}", bound(trials, p_min, now),
+      return fmt::format("pass probability{} is {}, the gate needs {}",
+                         evidence.seen.set_apart > 0 ? ", known bugs aside," : "",
+                         bound(now == Decision::reject && !by_counted ? best : counted, p_min, now),
                          p_min);
     });
+    if (holds && seen.failed > counted.failed && !at_least(seen, p_min))
+      visit(Decision::inconclusive, [&] {
+        return fmt::format("{} failed too, and with them the gate is unmet",
+                           count_of(seen.failed - counted.failed, "later run"));
+      });
   }
 
   void every_run() const {
@@ -80,59 +94,82 @@ struct Conditions {
       });
   }
 
-  void time_limit(const TimeLimit& limit, const Counts::Timeliness& runs) const {
-    const Trials worst{runs.within, runs.over + runs.unknown};
+  Trials timely_at_worst(const Counts::Timeliness& runs, bool with_doubts) const {
+    const uint64_t lost = with_doubts ? evidence.lost : 0;
+    return {runs.within - std::min(runs.within, lost),
+            runs.over + runs.unknown + (with_doubts ? evidence.doubts() : 0)};
+  }
+
+  void time_limit(const TimeLimit& limit, const Counts::Timeliness& runs,
+                  const Counts::Timeliness& seen) const {
+    const Trials worst = timely_at_worst(runs, false);
     const Trials best{runs.within + runs.unknown, runs.over};
-    const Decision now = standing(at_least(worst, limit.share()), below(best, limit.share()));
+    const bool holds =
+        at_least(worst, limit.share()) && at_least(timely_at_worst(seen, false), limit.share());
+    const Decision now = standing(holds, below(best, limit.share()));
     visit(now, [&] {
-      return fmt::format("the share of passed runs ready within {} is {}, p{} needs {}{}",
-                         format_duration(limit.within),
-                         bound(now == Decision::reject ? best : worst, limit.share(), now),
-                         limit.percent, limit.share(),
-                         runs.unknown > 0 ? "; some logs carry no time for ready" : "");
+      return fmt::format(
+          "the share of runs ready within {} is {}, p{} needs {}{}", format_duration(limit.within),
+          bound(now == Decision::reject ? best : worst, limit.share(), now), limit.percent,
+          limit.share(),
+          runs.unknown > 0
+              ? "; " + count_of(runs.unknown, "run") + " without a time for ready cannot help"
+              : "");
     });
   }
 
-  void known_bug(const KnownBug& bug, uint64_t hits) const {
-    const uint64_t runs = evidence.counted.finished();
-    const bool holds = static_cast<double>(hits) <= bug.rate * static_cast<double>(runs);
-    const bool broken = !holds && below({runs - hits, hits}, 1 - bug.rate);
-    if (!holds)
-      visit(standing(holds, broken), [&] {
-        return fmt::format("known bug {} showed in {} of {}, {} its tolerated {}", bug.ticket, hits,
-                           count_of(runs, "run"), broken ? "surely above" : "perhaps above",
-                           format_percent(bug.rate));
-      });
+  static bool is_tolerated(const KnownBug& bug, uint64_t hits, uint64_t runs) {
+    return static_cast<double>(hits) <= bug.rate * static_cast<double>(runs);
   }
 
-  void doubtful_errors() const {
-    const uint64_t errors = evidence.seen.errors_after_output;
-    const Trials worst{evidence.counted.trials.passed, evidence.counted.trials.failed + errors};
-    const uint64_t allowed = gate.max_failures.value_or(gate.p_min ? UINT64_MAX : 0);
-    const bool matter = errors > 0 && (evidence.seen.trials.failed + errors > allowed ||
-                                       (gate.p_min && !at_least(worst, *gate.p_min)));
-    if (matter)
-      visit(Decision::inconclusive, [&] {
-        return fmt::format(
-            "{} came after the guest's first output, and counted as failures they "
-            "leave the gate unmet",
-            count_of(errors, "error"));
-      });
+  void known_bug(const KnownBug& bug, size_t place) const {
+    const auto tolerated_in = [&](const Counts& runs) {
+      return is_tolerated(bug, runs.known.at(place), runs.finished() - runs.copies);
+    };
+    const Counts& worse = tolerated_in(evidence.counted) ? evidence.seen : evidence.counted;
+    if (tolerated_in(worse))
+      return;
+    const uint64_t hits = worse.known.at(place);
+    const uint64_t runs = worse.finished();
+    const bool broken = &worse == &evidence.counted && below({runs - hits, hits}, 1 - bug.rate);
+    visit(standing(false, broken), [&] {
+      return fmt::format("known bug {} showed in {} of {}, {} its tolerated {}", bug.ticket, hits,
+                         count_of(runs, "run"), broken ? "surely above" : "perhaps above",
+                         format_percent(bug.rate));
+    });
   }
 
-  void variety() const {
-    const Counts& runs = evidence.counted;
-    if (runs.distinct() * 2 < runs.finished())
-      visit(Decision::inconclusive, [&] {
-        return fmt::format("the {} runs hold only {}, which is fewer than half", runs.finished(),
-                           count_of(runs.distinct(), "distinct execution"));
-      });
+  /// Whether the gate is met with every doubt taken against the image.
+  bool holds_at_worst(const Counts& runs) const {
+    const Trials worst = evidence.at_worst(runs);
+    bool holds = !is_hopeless(gate, evidence) && (!gate.p_min || at_least(worst, *gate.p_min));
+    for (size_t i = 0; i < gate.time_limits.size(); ++i)
+      holds = holds &&
+              at_least(timely_at_worst(runs.timeliness.at(i), true), gate.time_limits[i].share());
+    for (size_t i = 0; i < gate.known.size(); ++i)
+      holds =
+          holds && is_tolerated(gate.known[i], runs.known.at(i) + evidence.lost, runs.finished());
+    return holds;
   }
 
-  void lost_runs() const {
-    if (evidence.damaged && !evidence.complete)
-      visit(Decision::inconclusive,
-            [] { return "the journal is damaged, and the lost runs may hold failures"; });
+  void doubts() const {
+    const uint64_t copies = evidence.seen.copies;
+    if (evidence.doubts() + copies == 0 ||
+        (holds_at_worst(evidence.counted) && holds_at_worst(evidence.seen)))
+      return;
+    visit(Decision::inconclusive, [&] {
+      std::vector<std::string> parts;
+      if (evidence.seen.doubts > 0)
+        parts.push_back(fmt::format("{} without a verdict, which the guest may have caused",
+                                    count_of(evidence.seen.doubts, "run")));
+      if (evidence.lost > 0)
+        parts.push_back(
+            fmt::format("up to {} lost to the journal's damage", count_of(evidence.lost, "run")));
+      if (copies > 0)
+        parts.push_back(fmt::format("{} that only repeat another", count_of(copies, "log")));
+      return fmt::format("the gate is unmet once these are held against it: {}",
+                         fmt::join(parts, "; "));
+    });
   }
 
   void all() const {
@@ -145,16 +182,26 @@ struct Conditions {
     for (const FailureClass banned : gate.never)
       banned_class(banned);
     for (size_t i = 0; i < gate.time_limits.size(); ++i)
-      time_limit(gate.time_limits[i], evidence.counted.timeliness.at(i));
+      time_limit(gate.time_limits[i], evidence.counted.timeliness.at(i),
+                 evidence.seen.timeliness.at(i));
     for (size_t i = 0; i < gate.known.size(); ++i)
-      known_bug(gate.known[i], evidence.counted.known.at(i));
-    doubtful_errors();
-    variety();
-    lost_runs();
+      known_bug(gate.known[i], i);
+    doubts();
   }
 };
 
 } // namespace
+
+bool is_hopeless(const Gate& gate, const Evidence& evidence) {
+  // A launch whose console was read shows no panic, but may have been a hang or a dead board.
+  const auto may_be_banned = [&](FailureClass banned) {
+    return evidence.lost > 0 || (evidence.doubts() > 0 && (banned == FailureClass::timeout ||
+                                                           banned == FailureClass::missing_marker));
+  };
+  return evidence.at_worst(evidence.seen).failed >
+             gate.max_failures.value_or(gate.p_min ? UINT64_MAX : 0) ||
+         std::ranges::any_of(gate.never, may_be_banned);
+}
 
 Decision decide(const Gate& gate, const Evidence& evidence) {
   Decision worst = Decision::accept;
@@ -162,7 +209,7 @@ Decision decide(const Gate& gate, const Evidence& evidence) {
     worst = std::max(worst, standing);
   };
   Conditions{gate, evidence, visit}.all();
-  return worst;
+  return earned(worst, gaps_in(gate, evidence));
 }
 
 std::vector<std::string> reasons(const Gate& gate, const Evidence& evidence) {
@@ -173,6 +220,8 @@ std::vector<std::string> reasons(const Gate& gate, const Evidence& evidence) {
       result.push_back(words());
   };
   Conditions{gate, evidence, visit}.all();
+  if (decision == Decision::inconclusive)
+    std::ranges::move(gaps_in(gate, evidence), std::back_inserter(result));
   return result;
 }
 

@@ -1,24 +1,14 @@
 #pragma once
 
-#include "models/campaign/counts.hpp"
+#include "models/campaign/evidence.hpp"
 
 namespace bootfarm {
 
-/// What a series offers to its gate.
-struct Evidence {
-  /// The runs that bounds may use: an unbroken stretch in launch order.
-  Counts counted;
-  /// Those and any later ones. A failure that the gate rules out is one wherever it falls.
-  Counts seen;
-  Method method = Method::anytime;
-  /// No more runs are due.
-  bool complete = false;
-  /// A part of a journal was unreadable.
-  bool damaged = false;
-};
-
 /// Cheap enough to follow every run.
 Decision decide(const Gate& gate, const Evidence& evidence);
+
+/// Whether the doubts alone rule an accept out, however many runs pass.
+bool is_hopeless(const Gate& gate, const Evidence& evidence);
 
 /// Why: the conditions that brought the decision about, in words.
 std::vector<std::string> reasons(const Gate& gate, const Evidence& evidence);

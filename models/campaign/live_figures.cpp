@@ -24,9 +24,9 @@ void Histogram::add(Duration time) {
   sum += seconds;
 }
 
-void LiveFigures::add(const RunRecord& record) {
-  if (tally.add(record))
-    describe(record);
+void LiveFigures::add(const JournalEntry& entry) {
+  if (tally.add(entry))
+    describe(std::get<RunRecord>(entry));
 }
 
 void LiveFigures::describe(const RunRecord& record) {
@@ -37,6 +37,8 @@ void LiveFigures::describe(const RunRecord& record) {
     if (outcome.verdict != Verdict::error)
       faults.at(result.fault).add(result, outcome);
   if (outcome.verdict == Verdict::pass) {
+    if (!outcome.is_timed())
+      return;
     time.add(outcome.time);
     Duration before{};
     for (size_t stage = 0; stage < outcome.stage_times.size(); ++stage) {

@@ -36,8 +36,7 @@ struct LiveFigures {
         faults(manifest.faults.size()),
         properties(manifest.properties.size()) {}
 
-  void add(const RunRecord& record);
-  void add(const StopRecord& stop) { tally.add(stop); }
+  void add(const JournalEntry& entry);
   /// Without the tally, for a run that another has counted.
   void describe(const RunRecord& record);
 

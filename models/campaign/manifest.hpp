@@ -82,7 +82,9 @@ struct Scenario {
 
 /// What a campaign set out to do. With the journal, it is all that a report needs.
 struct Manifest {
-  static constexpr int format = 1;
+  static constexpr int format = 2;
+  /// The format that its file is in. It is not stored as a field.
+  int format_read = format;
 
   std::string profile;
   std::string fingerprint;
@@ -95,6 +97,10 @@ struct Manifest {
   /// Each as `describe` gives it.
   std::vector<std::string> faults;
   std::optional<Scenario> scenario;
+  /// The folders of all campaigns that one command began side by side, and which of them is this
+  /// one's. Empty for a campaign that was begun alone.
+  std::vector<std::string> parts;
+  std::string part;
   RunClock clock = RunClock::host;
   /// The stage that runs start after, if not from a cold machine.
   std::string checkpoint;
@@ -114,6 +120,13 @@ struct Manifest {
   std::map<std::string, std::string> labels;
   /// The runs were judged from saved consoles, under a profile that may have been chosen later.
   bool after_the_fact = false;
+
+  /// Its times count from a log's first stamp, and not from a launch.
+  bool is_from_logs() const {
+    const auto consoles = ingredients.find("consoles");
+    return consoles != ingredients.end() && consoles->second == saved_logs;
+  }
+  static constexpr const char* saved_logs = "saved logs";
 };
 
 } // namespace bootfarm

@@ -18,16 +18,13 @@ double progress_of(const Plan& plan, const Tally& tally) {
 
 } // namespace
 
-Merge::Merge(const Gate& gate, Scope scope)
-    : scope_(scope), sum_{Counts(gate), Counts(gate)}, everything_(gate) {}
+Merge::Merge(const Gate& gate, Scope scope) : scope_(scope), sum_{Counts(gate), Counts(gate)} {}
 
 void Merge::add(const Manifest& manifest, const Tally& tally) {
   campaigns_.try_emplace(manifest.seed, Campaign{manifest.plan})
       .first->second.shards.insert(manifest.plan.shard.index);
   const Evidence part = tally.evidence();
-  sum_.counted += part.counted;
-  sum_.seen += part.seen;
-  everything_ += tally.everything();
+  sum_ += part;
   progress_ += progress_of(manifest.plan, tally);
   if (!part.complete)
     unfinished_.push_back(parts_);
@@ -42,6 +39,7 @@ bool Merge::has_fixed_length() const {
 Evidence Merge::evidence() const {
   Evidence evidence = sum_;
   evidence.complete = unfinished_.empty() && missing_shards().empty();
+  evidence.missing_shards = scope_ == Scope::campaign ? missing_shards().size() : 0;
   if (evidence.complete && has_fixed_length() &&
       parts_ == campaigns_.begin()->second.plan.shard.count)
     evidence.method = Method::clopper_pearson;
@@ -50,7 +48,7 @@ Evidence Merge::evidence() const {
 
 std::vector<uint64_t> Merge::missing_shards() const {
   std::vector<uint64_t> missing;
-  if (scope_ == Scope::campaign)
+  if (scope_ != Scope::shard)
     for (const auto& [seed, campaign] : campaigns_)
       for (uint64_t index = 0; index < campaign.plan.shard.count; ++index)
         if (!campaign.shards.contains(index))
@@ -75,6 +73,18 @@ std::optional<uint64_t> Merge::planned_runs() const {
 Tally tally_for_merge(const Gate& gate, const std::vector<Manifest>& parts, size_t part) {
   return {gate, parts.at(part).plan,
           parts.size() > 1 ? std::optional(parts[part].longest_run) : std::nullopt};
+}
+
+std::vector<Manifest> missing_parts(const std::vector<Manifest>& present) {
+  std::set<std::pair<uint64_t, std::string>> accounted;
+  for (const Manifest& manifest : present)
+    accounted.emplace(manifest.seed, manifest.part);
+  std::vector<Manifest> missing;
+  for (const Manifest& manifest : present)
+    for (const std::string& part : manifest.parts)
+      if (accounted.emplace(manifest.seed, part).second)
+        missing.emplace_back(manifest).profile = part;
+  return missing;
 }
 
 std::optional<std::string> obstacle_to_merging(const Manifest& earlier, const Manifest& next) {

@@ -10,6 +10,8 @@ enum class Scope : uint8_t {
   shard,
   /// The whole campaign, so the other shards are missed.
   campaign,
+  /// The same, but the shards that are there may earn an accept by themselves.
+  shards_at_hand,
 };
 
 /// Adds up the evidence of campaigns of one experiment, and of their shards.
@@ -19,10 +21,9 @@ public:
 
   /// Each part once, with a tally from `tally_for_merge`.
   void add(const Manifest& manifest, const Tally& tally);
-  void note_damage() { sum_.damaged = true; }
 
   Evidence evidence() const;
-  const Counts& everything() const { return everything_; }
+  const Counts& everything() const { return sum_.seen; }
   /// Of one campaign or its shards, not of several campaigns.
   bool has_fixed_length() const;
   std::vector<uint64_t> missing_shards() const;
@@ -42,7 +43,6 @@ private:
   /// By seed.
   std::map<uint64_t, Campaign> campaigns_;
   Evidence sum_;
-  Counts everything_;
   std::vector<size_t> unfinished_;
   size_t parts_ = 0;
   double progress_ = 0;
@@ -50,6 +50,10 @@ private:
 
 /// An empty tally for one of the parts. It holds young runs back, unless the part is alone.
 Tally tally_for_merge(const Gate& gate, const std::vector<Manifest>& parts, size_t part);
+
+/// The profiles or scenarios that these campaigns were started beside, and that are not among them.
+/// Each comes as the manifest of one that is, under the missing one's name.
+std::vector<Manifest> missing_parts(const std::vector<Manifest>& present);
 
 /// Why two parts cannot be merged, if so.
 std::optional<std::string> obstacle_to_merging(const Manifest& earlier, const Manifest& next);

@@ -13,35 +13,25 @@ std::optional<uint64_t> Schedule::Lane::next(Duration now) {
   // A gap is filled even when the time is up, or the runs behind it could never be counted.
   const bool in_gap = launched < done.furthest;
   const bool time_is_up = plan.duration && elapsed + now >= *plan.duration;
-  if (closed || plan.shard.run_at(launched + 1) > plan.runs.value_or(limits::runs) ||
-      (time_is_up && !in_gap))
+  if (plan.shard.run_at(launched + 1) > plan.runs.value_or(limits::runs) || (time_is_up && !in_gap))
     return std::nullopt;
   return plan.shard.run_at(++launched);
 }
 
 std::optional<Ticket> Schedule::next(Duration now) {
-  if (!retries_.empty()) {
-    const Ticket ticket = retries_.front();
-    retries_.pop_front();
+  const auto retry =
+      std::ranges::find_if(retries_, [&](const Ticket& ticket) { return !is_closed(ticket.lane); });
+  if (retry != retries_.end()) {
+    const Ticket ticket = *retry;
+    retries_.erase(retry);
     return ticket;
   }
   for (size_t tried = 0; tried < lanes_.size(); ++tried) {
     const size_t lane = turn_++ % lanes_.size();
-    if (const auto run = lanes_[lane].next(now))
+    if (const auto run = is_closed(lane) ? std::nullopt : lanes_[lane].next(now))
       return Ticket{lane, *run};
   }
   return std::nullopt;
-}
-
-void Schedule::retry(Ticket ticket) {
-  ++ticket.attempt;
-  if (!is_closed(ticket.lane))
-    retries_.push_back(ticket);
-}
-
-void Schedule::close(size_t lane) {
-  lanes_.at(lane).closed = true;
-  std::erase_if(retries_, [&](const Ticket& ticket) { return ticket.lane == lane; });
 }
 
 } // namespace bootfarm

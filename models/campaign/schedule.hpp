@@ -24,12 +24,14 @@ public:
   /// `now` counts from the start of this farm.
   std::optional<Ticket> next(Duration now);
 
-  /// Puts a run that the host spoilt at the front, for its next attempt.
-  void retry(Ticket ticket);
+  /// Puts a run that has no verdict yet at the front.
+  void retry(Ticket ticket) { retries_.push_back(ticket); }
 
   /// Launches no more of this lane's runs.
-  void close(size_t lane);
-  bool is_closed(size_t lane) const { return lanes_.at(lane).closed; }
+  void close(size_t lane) { lanes_.at(lane).closed = true; }
+  /// The same, for as long as its gate has an answer.
+  void set_decided(size_t lane, bool decided) { lanes_.at(lane).decided = decided; }
+  bool is_closed(size_t lane) const { return lanes_.at(lane).closed || lanes_[lane].decided; }
 
 private:
   struct Lane {
@@ -38,6 +40,7 @@ private:
     Duration elapsed{};
     uint64_t launched = 0;
     bool closed = false;
+    bool decided = false;
 
     std::optional<uint64_t> next(Duration now);
   };

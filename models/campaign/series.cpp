@@ -1,5 +1,6 @@
 #include "models/campaign/series.hpp"
 
+#include <cmath>
 #include <utility>
 
 namespace bootfarm {
@@ -45,32 +46,48 @@ Series::Series(std::vector<Manifest> parts, Scope scope)
       merge_(manifest().gate, scope),
       known_runs_(manifest().gate.known.size()),
       fault_counts_(manifest().faults.size()),
-      property_counts_(manifest().properties.size()) {}
+      property_counts_(manifest().properties.size()),
+      idle_reasons_(manifest().properties.size()) {}
 
-void Series::add(RunRecord record) {
-  record.is_repeat = !tally_.has(record.run) && executions_.repeats(record);
-  if (!tally_.add(record))
-    return;
+void Series::add(JournalEntry entry) {
+  auto* record = std::get_if<RunRecord>(&entry);
+  if (record != nullptr)
+    record->is_repeat = !tally_.has(record->run) && executions_.repeats(*record);
+  if (const auto* stop = std::get_if<StopRecord>(&entry))
+    costs_.farm_cpu += stop->farm_cpu;
+  if (tally_.add(entry))
+    describe(*record);
+}
+
+void Series::describe(const RunRecord& record) {
   const Outcome& outcome = record.outcome;
   const uint64_t run = offsets_.back() + record.run;
   costs_.child_cpu += record.host.child_cpu;
+  for (const Finding& finding : outcome.findings)
+    if (finding.signature != outcome.signature)
+      findings_.add(run, name_of(finding.kind), std::nullopt, finding.signature, finding.excerpt);
   if (outcome.verdict == Verdict::error) {
-    errors_.add(run, "error", std::nullopt, outcome.signature, {});
+    errors_.add(run, name_of(outcome.error_cause), std::nullopt, outcome.signature, {});
     return;
   }
   Row row{.run = run,
           .seed = record.seed,
           .launched = record.launched,
           .time = outcome.time,
+          .ready = outcome.stage_times.empty() ? outcome.time : outcome.stage_times.back(),
           .observed = outcome.observed.value_or(-1ns),
           .first_stage_time = stage_times_s_.size(),
           .load = record.host.load,
           .part = static_cast<uint16_t>(offsets_.size() - 1),
           .stages = static_cast<uint16_t>(outcome.stage_times.size()),
           .verdict = outcome.verdict,
-          .set_apart = outcome.ended_by_known};
+          .set_apart = outcome.ended_by_known,
+          .is_timed = outcome.is_timed() && outcome.time > Duration{}};
   for (const Duration time : outcome.stage_times)
     stage_times_s_.push_back(static_cast<float>(to_seconds(time)));
+  for (const size_t stage : outcome.untimed_stages)
+    if (stage < outcome.stage_times.size())
+      stage_times_s_[row.first_stage_time + stage] = NAN;
   for (const size_t bug : outcome.known)
     known_runs_.at(bug).push_back(run);
   if (outcome.verdict == Verdict::fail) {
@@ -79,7 +96,7 @@ void Series::add(RunRecord record) {
                                                     outcome.excerpt));
     row.host_suspect = manifest().clock == RunClock::host &&
                        outcome.failure_class == FailureClass::timeout && host_was_starved(record);
-  } else if (!outcome.time_exact) {
+  } else if (!outcome.is_timed()) {
     ++inexact_times_;
   }
   for (const FaultResult& result : record.faults) {
@@ -91,20 +108,10 @@ void Series::add(RunRecord record) {
   property_counts_.add(outcome);
   for (const Duration delay : outcome.steering_delays)
     steering_delays_s_.push_back(to_seconds(delay));
-  for (const Finding& finding : outcome.findings)
-    if (finding.signature != outcome.signature)
-      findings_.add(run, name_of(finding.kind), std::nullopt, finding.signature, finding.excerpt);
+  for (size_t i = 0; i < std::min(idle_reasons_.size(), outcome.idle_reasons.size()); ++i)
+    if (idle_reasons_[i].empty())
+      idle_reasons_[i] = outcome.idle_reasons[i];
   rows_.push_back(row);
-}
-
-void Series::add(const StopRecord& stop) {
-  tally_.add(stop);
-  costs_.farm_cpu += stop.farm_cpu;
-}
-
-void Series::add_damage(std::string description) {
-  damage_.push_back(std::move(description));
-  merge_.note_damage();
 }
 
 void Series::close_part() {
@@ -145,7 +152,9 @@ std::vector<double> Series::times_s(std::optional<size_t> stage) const {
     if (!row.is_timed_pass())
       continue;
     const double start = stage > 0U ? stage_time_s(row, *stage - 1) : 0;
-    sample.push_back(stage ? stage_time_s(row, *stage) - start : to_seconds(row.time));
+    const double time = stage ? stage_time_s(row, *stage) - start : to_seconds(row.time);
+    if (!std::isnan(time))
+      sample.push_back(time);
   }
   return sample;
 }

@@ -44,6 +44,8 @@ struct Row {
   uint64_t seed = 0;
   Duration launched{};
   Duration time{};
+  /// To the last stage. In a folder of format 1, `time` includes the checks.
+  Duration ready{};
   /// Negative if no marker was seen.
   Duration observed{};
   uint64_t first_stage_time = 0;
@@ -59,9 +61,10 @@ struct Row {
   bool set_apart = false;
   /// A timeout at a time when the host was starved or suspended.
   bool host_suspect = false;
+  /// False if the time is only a bound, which is no time.
+  bool is_timed = false;
 
-  /// Logs without timestamps give no time at all, which is not a time of zero.
-  bool is_timed_pass() const { return counted && verdict == Verdict::pass && time > Duration{}; }
+  bool is_timed_pass() const { return counted && verdict == Verdict::pass && is_timed; }
 };
 
 /// The runs of one experiment, gathered for a report from one campaign or several.
@@ -70,10 +73,9 @@ public:
   /// The records of the first part come first. The shards of a campaign have to stand together.
   Series(std::vector<Manifest> parts, Scope scope);
 
-  void add(RunRecord record);
-  void add(const StopRecord& stop);
-  /// Notes that a part of the journal was unreadable.
-  void add_damage(std::string description);
+  void add(JournalEntry entry);
+  /// Says where a part of the journal was unreadable.
+  void describe_damage(std::string description) { damage_.push_back(std::move(description)); }
   /// Call it after each part's last record. Another campaign's runs are numbered on from the last.
   void close_part();
 
@@ -88,7 +90,7 @@ public:
   /// The times of the counted runs that passed, in launch order: to ready, or from the stage before
   /// to `stage`.
   std::vector<double> times_s(std::optional<size_t> stage = {}) const;
-  /// From launch.
+  /// From launch. NaN if the console does not tell.
   double stage_time_s(const Row& row, size_t stage) const;
 
   const Groups& failures() const { return failures_; }
@@ -100,6 +102,8 @@ public:
   /// From a fault's firing to the run's failure.
   const std::vector<double>& detection_times_s() const { return detection_times_s_; }
   const PropertyCounts& property_counts() const { return property_counts_; }
+  /// For each property, why a run did not exercise it, if one did not.
+  const std::vector<std::string>& idle_reasons() const { return idle_reasons_; }
   const std::vector<double>& steering_delays_s() const { return steering_delays_s_; }
   const std::vector<std::string>& damage() const { return damage_; }
 
@@ -112,6 +116,8 @@ public:
   uint64_t inexact_times() const { return inexact_times_; }
 
 private:
+  void describe(const RunRecord& record);
+
   std::vector<Manifest> manifests_;
   /// For each part so far, the number of runs before its campaign's first.
   std::vector<uint64_t> offsets_{0};
@@ -131,6 +137,7 @@ private:
   std::vector<std::vector<uint64_t>> known_runs_;
   std::vector<FaultCounts> fault_counts_;
   PropertyCounts property_counts_;
+  std::vector<std::string> idle_reasons_;
   std::vector<double> detection_times_s_;
   std::vector<double> steering_delays_s_;
   std::vector<std::string> damage_;

@@ -18,6 +18,10 @@ void describe_times(const Series& series, Summary& summary) {
   summary.time = describe(series.times_s(), confidence);
   for (size_t stage = 0; stage < series.manifest().stages.size(); ++stage)
     summary.stages.push_back(describe(series.times_s(stage), confidence));
+  if (series.inexact_times() > 0)
+    summary.notes.push_back(fmt::format(
+        "the times leave out {}, in which the ready line has no timestamp or the farm was held up",
+        count_of(series.inexact_times(), "passed run")));
   if (!summary.time)
     return;
   for (const Percentile& percentile : summary.time->percentiles)
@@ -25,10 +29,6 @@ void describe_times(const Series& series, Summary& summary) {
       summary.notes.push_back(fmt::format(
           "{} cannot bound p{}: that takes {}", count_of(summary.time->count, "passed run"),
           percentile.percent, count_to_bound(percentile.percent / 100.0, confidence)));
-  if (series.inexact_times() > 0)
-    summary.notes.push_back(
-        fmt::format("in {} the ready line has no timestamp, so its time is a lower bound",
-                    count_of(series.inexact_times(), "console")));
 }
 
 void warn_of_dependence(const Series& series, std::vector<std::string>& warnings) {
@@ -116,12 +116,24 @@ std::vector<Group> new_failures(const Series& series) {
   return groups;
 }
 
+bool is_failing(const Gate& gate, const Evidence& evidence) {
+  const auto falls_short = [](Trials trials, double needed) {
+    return static_cast<double>(trials.passed) < needed * static_cast<double>(trials.total());
+  };
+  bool failing = falls_short(evidence.at_worst(evidence.seen), gate.p_min.value_or(0));
+  for (size_t i = 0; i < gate.time_limits.size(); ++i) {
+    const auto& [within, over, unknown] = evidence.seen.timeliness.at(i);
+    failing = failing || falls_short({within, over + unknown}, gate.time_limits[i].share());
+  }
+  return failing;
+}
+
 std::optional<uint64_t> runs_to_accept(const Series& series) {
   const Gate& gate = series.manifest().gate;
   const Evidence& evidence = series.evidence();
   const Method method =
       series.merge().has_fixed_length() ? Method::clopper_pearson : Method::anytime;
-  const uint64_t failures = evidence.seen.trials.failed + evidence.seen.errors_after_output;
+  const uint64_t failures = evidence.seen.trials.failed + evidence.doubts();
   const auto needed = runs_needed(gate, failures, method, evidence.seen.timeliness);
   if (needed <= evidence.counted.trials.total())
     return std::nullopt;
@@ -160,17 +172,12 @@ std::vector<std::string> doubts(const Series& series) {
     if (const auto crowding = describe_crowding(part);
         crowding && std::ranges::count(warnings, *crowding) == 0)
       warnings.push_back(*crowding);
-  const PropertyCounts& counts = series.property_counts();
-  for (size_t property = 0; property < counts.runs.size(); ++property) {
-    using enum PropertyResult;
-    if (counts.of(property, never_exercised) > 0 && counts.of(property, held) +
-                                                            counts.of(property, violated) +
-                                                            counts.of(property, left_open) ==
-                                                        0)
-      warnings.push_back(
-          fmt::format("property '{}' was never exercised, so no run says anything of it",
-                      series.manifest().properties[property]));
-  }
+  const auto& exercised = series.evidence().seen.exercised;
+  for (size_t property = 0; property < exercised.size(); ++property)
+    if (const auto& why = series.idle_reasons().at(property);
+        exercised[property] == 0 && !why.empty())
+      warnings.push_back(fmt::format("property '{}' was never exercised: {}",
+                                     series.manifest().properties[property], why));
   warn_of_parts(series, warnings);
   warn_of_dependence(series, warnings);
   return warnings;
@@ -186,13 +193,21 @@ Summary summarise(const Series& series) {
       .upper_bound = upper_bound(evidence.counted.trials, gate.confidence, evidence.method),
       .failures = new_failures(series),
       .warnings = doubts(series)};
-  if (summary.decision == Decision::inconclusive)
+  summary.is_failing = summary.decision == Decision::reject || is_failing(gate, evidence);
+  if (summary.decision == Decision::inconclusive && !summary.is_failing &&
+      !is_hopeless(gate, evidence) &&
+      (evidence.counted.finished() == 0 || idle_properties(gate, evidence.seen.exercised).empty()))
     summary.runs_to_accept = runs_to_accept(series);
   if (const auto& stage = series.manifest().checkpoint; !stage.empty())
     summary.notes.push_back(
         fmt::format("the bound covers only the stages after '{}', and nothing before init starts: "
                     "runs go on from a checkpoint",
                     stage));
+  if (evidence.launches_cut > 0 && !(series.manifest().plan.until_decided && evidence.complete))
+    summary.notes.push_back(
+        fmt::format("a stop or a hold-up of the farm cut {} short; each is repeated until it has "
+                    "lasted as long",
+                    count_of(evidence.launches_cut, "run")));
   describe_times(series, summary);
   summary.steering = describe(series.steering_delays_s(), gate.confidence);
   summary.hosts = describe_hosts(series);

@@ -36,6 +36,8 @@ struct Summary {
   std::vector<std::string> notes;
   /// If inconclusive: the length of a series that, with no more failures, would be accepted.
   std::optional<uint64_t> runs_to_accept;
+  /// It has failed more often than its gate allows, so more runs would only confirm that.
+  bool is_failing = false;
 };
 
 /// A warning, if a campaign has more QEMUs than cores and is timed by the host.

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "models/campaign/decision.hpp"
+#include "models/campaign/launch_ledger.hpp"
 #include "models/campaign/manifest.hpp"
 #include "models/campaign/record.hpp"
 
@@ -15,7 +16,7 @@ struct Progress {
   /// All up to this one.
   uint64_t prefix = 0;
   std::set<uint64_t> later;
-  /// The last that ever had one, even if its record is lost.
+  /// The last that was ever launched, even if its record is lost.
   uint64_t furthest = 0;
 
   bool has(uint64_t run) const { return run <= prefix || later.contains(run); }
@@ -31,9 +32,9 @@ public:
   Tally(Gate gate, Plan plan, std::optional<Duration> longest_run = {});
 
   bool has(uint64_t run) const { return progress_.has(plan_.shard.place_of(run)); }
-  /// False for a run that has a verdict already; it is not counted again.
-  bool add(const RunRecord& record);
-  void add(const StopRecord& stop);
+  /// True for the record of a verdict or an error that counts. A run that has a verdict already
+  /// is not counted again, and nor is a launch that was cut short, or a repeat too short for one.
+  bool add(const JournalEntry& entry);
 
   const Gate& gate() const { return gate_; }
   Evidence evidence() const;
@@ -42,22 +43,34 @@ public:
   const Progress& progress() const { return progress_; }
   /// The number of the last run that the evidence counts.
   uint64_t last_counted() const {
-    const uint64_t place = decided_at_.value_or(progress_.prefix) - held_back_.size();
+    const uint64_t place = taken_ - held_back_.size();
     return place == 0 ? 0 : plan_.shard.run_at(place);
   }
-  /// Whether `--until-decided` has its answer.
-  bool decided() const { return decided_at_.has_value(); }
+  /// Whether `--until-decided` has its answer. A later failure may take an accept back.
+  bool decided() const { return decided_; }
   bool complete() const;
+  /// Launches are in flight, or were when the farm was killed.
+  bool has_open_launches() const { return launches_.has_open_launches(); }
   /// How far the campaign's clock has come.
   Duration elapsed() const { return elapsed_; }
 
 private:
-  /// The attempts at one run.
+  /// The launches of one run.
   struct Attempts {
     Counts counts;
-    Duration launched{};
+    Duration first_launched{};
   };
 
+  bool take(const RunRecord& record);
+  void take(const LaunchRecord& launch);
+  void take(const PulseRecord& pulse);
+  void take(const StopRecord& stop);
+  void take(const Damage& damage);
+  Attempts& attempts_at(uint64_t run, Duration launched);
+  bool is_old(const Attempts& attempts) const;
+  bool is_decided() const;
+  uint64_t lost() const { return std::max(lost_, launches_.launches_lost()); }
+  uint64_t unfinished() const { return progress_.furthest - progress_.size(); }
   void extend_prefix();
   void count_old_runs();
 
@@ -65,13 +78,18 @@ private:
   Plan plan_;
   Progress progress_;
   std::optional<Duration> longest_run_;
+  LaunchLedger launches_;
+  /// The runs past the counted ones.
   std::map<uint64_t, Attempts> waiting_;
   /// The end of the prefix.
   std::deque<Attempts> held_back_;
+  /// The runs up to this place have left `waiting_`. It is the prefix, up to a decision.
+  uint64_t taken_ = 0;
   Counts prefix_;
   Counts counted_;
   Counts everything_;
-  std::optional<uint64_t> decided_at_;
+  bool decided_ = false;
+  uint64_t lost_ = 0;
   Duration elapsed_{};
   bool stopped_in_order_ = false;
 };

@@ -10,20 +10,98 @@
 namespace bootfarm {
 namespace {
 
-std::vector<double> sorted_times(const Series& series, std::optional<size_t> stage = {}) {
+std::vector<double> sorted_times(const Series& series, size_t stage) {
   auto times = series.times_s(stage);
   std::ranges::sort(times);
   return times;
 }
 
-Sample sample_of(const Series& series) {
+std::vector<KnownBug> known_to_either(const Gate& base, const Gate& candidate) {
+  std::vector<KnownBug> known = candidate.known;
+  for (const KnownBug& bug : base.known)
+    if (std::ranges::count(known, bug.signature, &KnownBug::signature) == 0)
+      known.push_back(bug);
+  return known;
+}
+
+/// Also in a series whose gate does not know the bug.
+Trials runs_with(const KnownBug& bug, const Series& series) {
+  std::set<uint64_t> runs;
+  const auto& own = series.manifest().gate.known;
+  if (const auto listed = std::ranges::find(own, bug.signature, &KnownBug::signature);
+      listed != own.end()) {
+    const auto& hits = series.known_runs().at(listed - own.begin());
+    runs.insert(hits.begin(), hits.end());
+  } else {
+    for (const Groups* groups : {&series.failures(), &series.findings()})
+      for (const Group& group : groups->all())
+        if (group.signature.find(bug.signature) != std::string::npos)
+          runs.insert(group.runs.begin(), group.runs.end());
+  }
+  const uint64_t total = series.everything().finished();
+  const uint64_t hits = std::min<uint64_t>(runs.size(), total);
+  return {total - hits, hits};
+}
+
+Sample sample_of(const Series& series, const std::vector<KnownBug>& known) {
   const Evidence& evidence = series.evidence();
   const Counts& counted = evidence.counted;
-  // A known bug that has grown frequent is a regression too.
-  return {{counted.trials.passed, counted.trials.failed + counted.set_apart},
-          evidence.method,
-          sorted_times(series),
-          evidence.seen.errors_after_output};
+  const auto failures = [](const Counts& runs) { return runs.trials.failed + runs.set_apart; };
+  // A run that a known bug ended has not passed, so it counts as failed.
+  Sample sample{.trials = {counted.trials.passed, failures(counted)},
+                .method = evidence.method,
+                .doubtful = evidence.doubts() + failures(evidence.seen) - failures(counted)};
+  for (const Row& row : series.rows())
+    if (row.is_timed_pass())
+      sample.times_s.push_back(to_seconds(row.ready));
+  std::ranges::sort(sample.times_s);
+  for (const KnownBug& bug : known)
+    sample.known.push_back(runs_with(bug, series));
+  return sample;
+}
+
+void refuse_unlike(const Manifest& base, const Manifest& candidate) {
+  const auto refuse = [](std::string_view one, std::string_view other, std::string_view remedy) {
+    if (one != other)
+      throw InputError(fmt::format("the base {} and the candidate {}, so they do not compare; {}",
+                                   one, other, remedy));
+  };
+  const auto clock = [](const Manifest& side) {
+    return fmt::format("is on the {} clock", name_of(side.clock));
+  };
+  const auto start = [](const Manifest& side) {
+    return side.checkpoint.empty()
+               ? "boots cold"
+               : fmt::format("starts from a checkpoint at '{}'", side.checkpoint);
+  };
+  const auto source = [](const Manifest& side) {
+    return side.is_from_logs() ? "is timed by saved logs" : "is timed from its launches";
+  };
+  refuse(clock(base), clock(candidate), "boot both with the same target.clock");
+  refuse(start(base), start(candidate), "boot both with the same target.checkpoint");
+  refuse(source(base), source(candidate), "boot both, or judge the logs of both");
+  // The last stage may have been renamed, but not moved.
+  if (std::ranges::count(base.stages, candidate.stages.back()) > 0)
+    refuse(fmt::format("is ready at '{}'", base.stages.back()),
+           fmt::format("is ready at '{}'", candidate.stages.back()),
+           "give both the same last stage");
+}
+
+Gaps gaps_between(const Series& base, const Series& candidate, const Criteria& criteria) {
+  Gaps gaps;
+  for (const auto& [series, name] : {std::pair{&base, "base"}, {&candidate, "candidate"}})
+    for (const std::string& gap : gaps_in(series->manifest().gate, series->evidence()))
+      gaps.push_back(fmt::format("in the {}, {}", name, gap));
+  if (const uint64_t untimed = candidate.inexact_times();
+      static_cast<double>(untimed) >
+      criteria.pass_tolerance * static_cast<double>(candidate.everything().trials.passed))
+    gaps.push_back(
+        fmt::format("the candidate has {} without a time", count_of(untimed, "passed run")));
+  const auto& own = candidate.manifest().faults;
+  if (std::ranges::any_of(base.manifest().faults,
+                          [&](const auto& fault) { return std::ranges::count(own, fault) == 0; }))
+    gaps.emplace_back("only the base had a fault injected, which flatters the candidate");
+  return gaps;
 }
 
 Criteria criteria_for(const Gate& base, const Gate& candidate, Tolerance given) {
@@ -35,11 +113,12 @@ Criteria criteria_for(const Gate& base, const Gate& candidate, Tolerance given) 
   return criteria;
 }
 
-std::vector<Group> failures_only_in(const Series& series, const Series& other) {
+std::vector<Group> only_in(const Groups& own, const Series& other) {
   std::set<std::pair<std::string_view, std::string_view>> shared;
-  for (const Group& group : other.failures().all())
-    shared.emplace(group.kind, group.signature);
-  auto groups = series.failures().ranked();
+  for (const Groups* groups : {&other.failures(), &other.findings()})
+    for (const Group& group : groups->all())
+      shared.emplace(group.kind, group.signature);
+  auto groups = own.ranked();
   std::erase_if(groups, [&](const Group& group) {
     return shared.contains({group.kind, group.signature});
   });
@@ -66,6 +145,7 @@ void compare_stages(const Series& base, const Series& candidate, Comparison& com
       comparison.stages.push_back(
           {after[stage], time_changes(sorted_times(base, match - before.begin()),
                                       sorted_times(candidate, stage), comparison.criteria)});
+  std::erase_if(comparison.stages, [](const auto& stage) { return stage.times.empty(); });
   const auto place = comparison.regressed_time();
   if (!place || comparison.stages.empty())
     return;
@@ -82,7 +162,12 @@ void compare_manifests(const Series& base, const Series& candidate, Comparison& 
   Ingredients after = described(candidate.manifest());
   std::vector<std::string> conditions;
   for (const auto& what : differences(before, after)) {
-    comparison.differences.push_back({what, before[what], after[what]});
+    // A command's words may hold a password, and so may the stages of format 1.
+    const bool is_private =
+        what == "command" || (what == "stages" && std::min(base.manifest().format_read,
+                                                           candidate.manifest().format_read) == 1);
+    comparison.differences.push_back({what, is_private ? "(not shown)" : before[what],
+                                      is_private ? "(not shown)" : after[what]});
     if (base.manifest().clock != RunClock::guest &&
         (what == "host" || what == "host CPU" || what == "-j"))
       conditions.push_back(what);
@@ -93,9 +178,10 @@ void compare_manifests(const Series& base, const Series& candidate, Comparison& 
                     "in one interleaved campaign: bootfarm run BASE.toml CANDIDATE.toml",
                     fmt::join(conditions, " and ")));
   if (const uint64_t errors = comparison.candidate.doubtful; errors > 0)
-    comparison.warnings.push_back(fmt::format(
-        "the candidate had {} after its first output, which the bound on the drop counts as failed",
-        count_of(errors, "error")));
+    comparison.warnings.push_back(
+        fmt::format("the candidate had {}, or runs that do not count, which the bound on the drop "
+                    "takes as failed",
+                    count_of(errors, "error")));
   for (const auto& [series, name] : {std::pair{&base, "base"}, {&candidate, "candidate"}}) {
     if (!series->evidence().complete)
       comparison.warnings.push_back(fmt::format("the {} is not complete; resume it", name));
@@ -113,18 +199,17 @@ std::optional<size_t> Comparison::regressed_time() const {
 }
 
 Comparison compare(const Series& base, const Series& candidate, Tolerance given) {
-  if (base.manifest().clock != candidate.manifest().clock)
-    throw InputError(
-        fmt::format("the base is on the {} clock and the candidate on the {} clock, whose times do "
-                    "not compare; "
-                    "boot both with the same target.clock",
-                    name_of(base.manifest().clock), name_of(candidate.manifest().clock)));
-  Comparison comparison{
-      .criteria = criteria_for(base.manifest().gate, candidate.manifest().gate, given),
-      .base = sample_of(base),
-      .candidate = sample_of(candidate),
-      .new_failures = failures_only_in(candidate, base),
-      .gone_failures = failures_only_in(base, candidate)};
+  refuse_unlike(base.manifest(), candidate.manifest());
+  const auto known = known_to_either(base.manifest().gate, candidate.manifest().gate);
+  const Criteria criteria = criteria_for(base.manifest().gate, candidate.manifest().gate, given);
+  Comparison comparison{.criteria = criteria,
+                        .base = sample_of(base, known),
+                        .candidate = sample_of(candidate, known),
+                        .new_failures = only_in(candidate.failures(), base),
+                        .gone_failures = only_in(base.failures(), candidate),
+                        .new_findings = only_in(candidate.findings(), base),
+                        .known = known,
+                        .gaps = gaps_between(base, candidate, criteria)};
   comparison.assessment = assess(comparison.base, comparison.candidate, comparison.criteria);
   compare_stages(base, candidate, comparison);
   compare_manifests(base, candidate, comparison);

@@ -29,14 +29,22 @@ struct Comparison {
   std::optional<size_t> grown_stage;
   std::vector<Group> new_failures;
   std::vector<Group> gone_failures;
+  /// Kernel warnings and the like that only the candidate has.
+  std::vector<Group> new_findings;
+  /// Those of both gates, in the order of the assessment's.
+  std::vector<KnownBug> known;
+  /// What keeps an assessment that accepts from being the result.
+  Gaps gaps;
   std::vector<Difference> differences;
   std::vector<std::string> warnings;
 
+  Decision decision() const { return earned(assessment.decision, gaps); }
   /// The lowest percentile that is a regression, by its place among the times.
   std::optional<size_t> regressed_time() const;
 };
 
 /// A tolerance that is not `given` is the candidate's profile's, else the base's, else the default.
+/// Throws InputError if the two do not measure the same thing.
 Comparison compare(const Series& base, const Series& candidate, Tolerance given);
 
 } // namespace bootfarm

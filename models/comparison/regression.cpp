@@ -12,6 +12,9 @@ namespace {
 // A smaller change is the host's scheduler, and no news about a boot.
 constexpr double smallest_change_s = 0.002;
 constexpr double tests_in_all = 4;
+// A boot is very slow past this many times the base's p95, and past what a busy host adds.
+constexpr double slow_factor = 2;
+constexpr double slow_margin_s = 0.1;
 constexpr uint64_t longest_advised = 10'000'000;
 
 double ratio_of(Trials trials) {
@@ -43,6 +46,27 @@ double p_of_time(const Change& change, std::vector<double> base,
     for (double& time : base)
       time += change.tolerated;
   return tail_p(base, candidate, change.percent / 100.0);
+}
+
+ShareChange share_change(Trials base, Trials candidate, const Criteria& criteria) {
+  ShareChange change{base, candidate, fisher_p(base, candidate)};
+  change.is_suspect = change.p <= 1 - criteria.confidence ||
+                      ratio_of(base) - ratio_of(candidate) > criteria.pass_tolerance + 1e-12;
+  return change;
+}
+
+/// A percentile misses a tail that is rarer than itself, however slow that is.
+void look_for_slow_tail(const Sample& base, const Sample& candidate, const Criteria& criteria,
+                        Assessment& found) {
+  const double usual = quantile(base.times_s, 0.95);
+  found.slow_s =
+      std::max({slow_factor * usual, usual + slow_margin_s, usual + criteria.allowance_s(usual)});
+  const auto split = [&](const std::vector<double>& times) {
+    const auto quick =
+        static_cast<uint64_t>(std::ranges::upper_bound(times, found.slow_s) - times.begin());
+    return Trials{quick, times.size() - quick};
+  };
+  found.slow_tail = share_change(split(base.times_s), split(candidate.times_s), criteria);
 }
 
 bool is_past_tolerance(const Change& change) {
@@ -83,7 +107,7 @@ uint64_t runs_to_tell_median(uint64_t runs, const Change& now, const Criteria& c
 
 std::optional<uint64_t> runs_to_tell(const Sample& base, const Sample& candidate,
                                      const Assessment& found, const Criteria& criteria) {
-  if (found.times.empty())
+  if (found.times.empty() || is_plainly_failing(candidate))
     return std::nullopt;
   const Change& median = found.times.front();
   uint64_t runs = 0;
@@ -93,10 +117,17 @@ std::optional<uint64_t> runs_to_tell(const Sample& base, const Sample& candidate
     runs =
         std::max(runs, runs_to_tell_median(std::min(base.trials.total(), candidate.trials.total()),
                                            median, criteria));
+  // Only a share is in doubt, and twice the runs show a real one twice as often.
+  if (runs == 0)
+    runs = 2 * std::max(base.trials.total(), candidate.trials.total());
   return runs <= longest_advised ? std::optional(runs) : std::nullopt;
 }
 
 } // namespace
+
+bool is_plainly_failing(const Sample& sample) {
+  return sample.trials.failed + sample.doubtful >= std::max<uint64_t>(sample.trials.passed, 1);
+}
 
 double Criteria::allowance_s(double base_s) const {
   return std::max(time_tolerance * base_s, smallest_change_s);
@@ -125,8 +156,12 @@ Assessment assess(const Sample& base, const Sample& candidate, const Criteria& c
   found.pass_rate = pass_rate_change(base, candidate, criteria);
   found.pass_rate->p = fisher_p(base.trials, candidate.trials);
   found.times = time_changes(base.times_s, candidate.times_s, criteria);
-  if (!found.times.empty())
+  if (!found.times.empty()) {
     found.ranks = mann_whitney(base.times_s, candidate.times_s);
+    look_for_slow_tail(base, candidate, criteria, found);
+  }
+  for (size_t bug = 0; bug < candidate.known.size(); ++bug)
+    found.known.push_back(share_change(base.known.at(bug), candidate.known[bug], criteria));
 
   std::vector<Change*> tests{&*found.pass_rate};
   std::vector<double> p_values{found.pass_rate->p};
@@ -136,16 +171,34 @@ Assessment assess(const Sample& base, const Sample& candidate, const Criteria& c
     tests.push_back(&change);
     p_values.push_back(change.p);
   }
-  for (size_t i = 0; const double adjusted : holm(p_values)) {
-    Change& change = *tests[i++];
-    change.adjusted_p = adjusted;
-    change.regression = adjusted <= 1 - criteria.confidence && is_past_tolerance(change);
+  // What never showed in the candidate can be no regression, and takes none of the others' share.
+  std::vector<ShareChange*> shares;
+  for (ShareChange& share : found.known)
+    shares.push_back(&share);
+  if (found.slow_tail)
+    shares.push_back(&*found.slow_tail);
+  std::erase_if(shares, [](const ShareChange* share) { return share->candidate.failed == 0; });
+  for (const ShareChange* share : shares)
+    p_values.push_back(share->p);
+
+  const auto adjusted = holm(p_values);
+  auto next = adjusted.begin();
+  for (Change* change : tests) {
+    change->adjusted_p = *next++;
+    change->regression =
+        change->adjusted_p <= 1 - criteria.confidence && is_past_tolerance(*change);
+  }
+  for (ShareChange* share : shares) {
+    share->adjusted_p = *next++;
+    share->regression = share->adjusted_p <= 1 - criteria.confidence;
   }
 
-  if (std::ranges::any_of(tests, &Change::regression))
+  if (std::ranges::any_of(tests, &Change::regression) ||
+      std::ranges::any_of(shares, &ShareChange::regression))
     found.decision = Decision::reject;
   else if (found.pass_rate->is_surely_tolerated() && !found.times.empty() &&
-           found.times.front().bounded && found.times.front().is_surely_tolerated())
+           std::ranges::none_of(shares, &ShareChange::is_suspect) && found.times.front().bounded &&
+           found.times.front().is_surely_tolerated())
     found.decision = Decision::accept;
   else
     found.runs_to_tell = runs_to_tell(base, candidate, found, criteria);

@@ -12,9 +12,14 @@ struct Sample {
   Method method = Method::clopper_pearson;
   /// Of the passed runs, sorted.
   std::vector<double> times_s;
-  /// Errors that the guest may have caused.
+  /// Launches that the guest may have spoilt, and failures past the counted runs.
   uint64_t doubtful = 0;
+  /// For each known bug, the runs without it and with it.
+  std::vector<Trials> known;
 };
+
+/// Half of its runs or more did not pass, so it needs mending and not more runs.
+bool is_plainly_failing(const Sample& sample);
 
 struct Criteria {
   double pass_tolerance = 0.02;
@@ -48,13 +53,31 @@ struct Change {
 std::vector<Change> time_changes(const std::vector<double>& base,
                                  const std::vector<double>& candidate, const Criteria& criteria);
 
+/// How often something shows that is no failure by itself: a known bug, or a very slow boot.
+struct ShareChange {
+  /// A failure here is a run in which it showed.
+  Trials base;
+  Trials candidate;
+  double p = 1;
+  double adjusted_p = 1;
+  bool regression = false;
+  /// It is no proven regression, but has grown too much for an accept.
+  bool is_suspect = false;
+};
+
 struct Assessment {
-  /// Rejects a regression, and accepts when the pass rate and the median are surely tolerated.
+  /// Rejects a regression, and accepts when the pass rate and the median are surely tolerated, and
+  /// no share is suspect.
   Decision decision = Decision::inconclusive;
   /// None if a series has no run.
   std::optional<Change> pass_rate;
   std::vector<Change> times;
   MannWhitney ranks;
+  /// The boots that took longer than `slow_s`, which lies far beyond the base's usual times.
+  std::optional<ShareChange> slow_tail;
+  double slow_s = 0;
+  /// In the order of the samples' own.
+  std::vector<ShareChange> known;
   /// If inconclusive: the runs of each series that would tell, if the figures stay as they are.
   std::optional<uint64_t> runs_to_tell;
 };

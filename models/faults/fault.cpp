@@ -75,4 +75,12 @@ unsigned draw_faults(const std::vector<Fault>& faults, uint64_t seed) {
   return drawn;
 }
 
+std::vector<size_t> removed_markers(const std::vector<Fault>& faults, unsigned drawn) {
+  std::vector<size_t> stages;
+  for (size_t i = 0; i < faults.size(); ++i)
+    if ((drawn >> i & 1U) != 0 && faults[i].kind == FaultKind::marker_removal)
+      stages.push_back(faults[i].stage.value());
+  return stages;
+}
+
 } // namespace bootfarm

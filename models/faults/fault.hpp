@@ -77,4 +77,7 @@ struct FaultResult {
   std::string reason;
 };
 
+/// The stages whose markers the faults in `drawn` keep from the parser.
+std::vector<size_t> removed_markers(const std::vector<Fault>& faults, unsigned drawn);
+
 } // namespace bootfarm

@@ -57,7 +57,7 @@ Injection::Injection(const Profile& profile, unsigned drawn) : profile_(&profile
 }
 
 bool Injection::is_over(Duration at) const {
-  const Duration settle = profile_->console.settle;
+  const Duration settle = profile_->console.settle.value_or(0s);
   return steps_ == profile_->stages.size() + profile_->shell_checks() &&
          (settle == 0s || at > step_start_ + settle);
 }
@@ -71,7 +71,8 @@ Steering Injection::apply(const Events& events) {
       reach(profile_->stages.size() + check->check, event.stamp.at);
     else if (const auto* evidence = std::get_if<event::Proof>(&event.what))
       prove(evidence->what, event.stamp.at);
-    ended_ = ended_ || std::holds_alternative<event::End>(event.what);
+    else if (const auto* end = std::get_if<event::End>(&event.what))
+      finish(*end);
   }
   Steering steering;
   for (Shot& shot : shots_) {
@@ -81,6 +82,15 @@ Steering Injection::apply(const Events& events) {
       steering.wake = std::min(*shot.due, steering.wake.value_or(*shot.due));
   }
   return steering;
+}
+
+void Injection::finish(const event::End& end) {
+  ended_ = true;
+  if (!end.before_init || steps_ < profile_->stages.size() + profile_->shell_checks())
+    return;
+  for (Shot& shot : shots_)
+    if (!shot.result.fired && uses_shim(*shot.fault))
+      shot.result.reason = ready_before_init;
 }
 
 void Injection::reach(size_t stage, Duration at) {

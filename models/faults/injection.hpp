@@ -19,6 +19,9 @@ constexpr std::string_view io_error = "I/O error";
 constexpr std::string_view memory = "memory ";
 } // namespace proof
 
+/// Why a fault of init's did not fire, when that shows that the profile would miss it.
+constexpr std::string_view ready_before_init = "the profile was content before init had started";
+
 /// Fires one run's faults as its events come, and gathers the proof that they took effect.
 class Injection {
 public:
@@ -38,6 +41,7 @@ private:
     std::optional<Duration> due;
   };
 
+  void finish(const event::End& end);
   void reach(size_t stage, Duration at);
   void prove(std::string_view what, Duration at);
   void fire(Shot& shot, Steering& steering) const;

@@ -1,5 +1,10 @@
 #include "models/faults/sensitivity.hpp"
 
+#include <fmt/core.h>
+
+#include "models/faults/injection.hpp"
+#include "models/text.hpp"
+
 namespace bootfarm {
 
 uint64_t ScenarioResult::failed() const {
@@ -9,9 +14,14 @@ uint64_t ScenarioResult::failed() const {
   return total;
 }
 
+uint64_t ScenarioResult::missed() const {
+  const auto too_early = counts.not_fired.find(std::string(ready_before_init));
+  return counts.missed() + (too_early == counts.not_fired.end() ? 0 : too_early->second);
+}
+
 bool ScenarioResult::is_blind_spot() const {
   // A sweep is meant to start below what the profile notices.
-  return kind && counts.missed() > 0 && scenario.dose.empty() && !traits_of(*kind).expected.empty();
+  return kind && missed() > 0 && scenario.dose.empty() && !traits_of(*kind).expected.empty();
 }
 
 std::map<std::pair<std::string_view, std::optional<size_t>>, size_t> ScenarioResult::matrix()
@@ -51,6 +61,11 @@ void Sensitivity::add(const Series& series) {
       result.missed_run = missed->run;
   }
   complete = complete && evidence.complete;
+  for (const std::string& gap : strict_gaps(evidence))
+    gaps_of_parts.push_back(
+        fmt::format("in {}, {}", result.kind ? result.fault : "the control", gap));
+  if (!result.kind)
+    std::ranges::move(gaps_in(own.gate, evidence), std::back_inserter(gaps_of_parts));
   elapsed = std::max(elapsed, series.costs().elapsed);
   const auto later = std::ranges::find_if(
       scenarios, [&](const auto& other) { return other.scenario.place > result.scenario.place; });
@@ -73,12 +88,24 @@ std::optional<std::string> Sensitivity::noticed_from() const {
   return dose;
 }
 
+size_t Sensitivity::idle_faults() const {
+  return std::ranges::count_if(
+      scenarios, [](const auto& result) { return result.kind && result.counts.fired == 0; });
+}
+
+Gaps Sensitivity::gaps() const {
+  Gaps found = gaps_of_parts;
+  if (scenarios.back().scenario.place >= scenarios.size() || scenarios.size() == 1)
+    found.emplace_back("a scenario's folder is missing");
+  if (idle_faults() > 0)
+    found.push_back(count_of(idle_faults(), "fault") + " did not fire");
+  return found;
+}
+
 Decision Sensitivity::decision() const {
   if (std::ranges::any_of(scenarios, &ScenarioResult::is_blind_spot))
     return Decision::reject;
-  const bool any_fired =
-      std::ranges::any_of(scenarios, [](const auto& result) { return result.counts.fired > 0; });
-  return complete && any_fired && false_alarms() == 0 ? Decision::accept : Decision::inconclusive;
+  return earned(false_alarms() == 0 ? Decision::accept : Decision::inconclusive, gaps());
 }
 
 } // namespace bootfarm

@@ -26,6 +26,8 @@ struct ScenarioResult {
   Decision decision{};
 
   uint64_t failed() const;
+  /// The runs that passed in spite of the fault, or before it could strike.
+  uint64_t missed() const;
   bool is_blind_spot() const;
   /// Failed runs by class and last stage.
   std::map<std::pair<std::string_view, std::optional<size_t>>, size_t> matrix() const;
@@ -39,6 +41,8 @@ struct Sensitivity {
   Manifest manifest;
   std::vector<ScenarioResult> scenarios;
   bool complete = true;
+  /// What the campaigns lack, each by itself.
+  Gaps gaps_of_parts;
   Duration elapsed{};
 
   /// In any order.
@@ -47,7 +51,9 @@ struct Sensitivity {
   uint64_t false_alarms() const;
   /// The first dose of the sweep, in the order given, from which the gate rejects every one.
   std::optional<std::string> noticed_from() const;
-  /// Rejects on a blind spot. Inconclusive if nothing fired, or the control failed.
+  size_t idle_faults() const;
+  Gaps gaps() const;
+  /// Rejects on a blind spot. Inconclusive if the control failed, or the evidence has a gap.
   Decision decision() const;
 };
 

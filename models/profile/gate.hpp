@@ -50,6 +50,10 @@ struct Gate {
   std::vector<KnownBug> known;
   /// For `compare` alone.
   Tolerance tolerance;
+  /// The temporal properties, in the profile's order. Each has to be exercised in some run, unless
+  /// it is optional.
+  std::vector<std::string> properties;
+  std::vector<std::string> optional_properties;
 
   bool operator==(const Gate&) const = default;
 };

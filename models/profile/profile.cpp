@@ -4,6 +4,7 @@
 
 #include <fmt/format.h>
 
+#include "models/profile/secrets.hpp"
 #include "models/temporal/specification.hpp"
 #include "models/text.hpp"
 
@@ -39,7 +40,8 @@ std::string describe_stages(const std::vector<Stage>& stages) {
   Description all;
   for (const auto& stage : stages) {
     all.add("stage", stage.name).add("marker", stage.markers).add("deadline", stage.deadline);
-    all.add("forbid", stage.forbid).add("send", stage.send).add("echo", stage.echo ? "" : "no");
+    all.add("forbid", stage.forbid).add("send", send_digest(stage));
+    all.add("echo", stage.echo ? "" : "no");
   }
   return all.text();
 }
@@ -47,7 +49,9 @@ std::string describe_stages(const std::vector<Stage>& stages) {
 std::string describe_console(const Profile& profile) {
   const auto& console = profile.console;
   Description all;
-  all.add("forbid", console.forbid).add("allow", console.allow).add("settle", console.settle);
+  all.add("forbid", console.forbid).add("allow", console.allow);
+  if (console.settle)
+    all.add("settle", *console.settle);
   all.add("max_size", std::to_string(console.max_bytes));
   for (const auto kind : console.fail_on)
     all.add("fail_on", name_of(kind));

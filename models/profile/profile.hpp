@@ -28,6 +28,10 @@ struct Stage {
   std::string send;
   /// False when the guest does not echo, so that `send` is typed once and unverified.
   bool echo = true;
+  /// The environment variable whose value, with Enter, is this stage's `send`.
+  std::string send_env;
+
+  bool types() const { return !send.empty() || !send_env.empty(); }
 };
 
 /// Names a failure by a pattern.
@@ -44,13 +48,16 @@ struct ConsolePolicy {
   std::vector<std::string> allow;
   std::vector<FindingKind> fail_on;
   size_t max_bytes = limits::default_console_bytes;
-  /// How long to keep listening after ready.
-  Duration settle{};
+  /// How long to keep listening after ready. Without it, until the console falls silent.
+  std::optional<Duration> settle;
   /// How long to keep listening after a missed deadline; by default it follows the deadline.
   std::optional<Duration> grace;
   bool sysrq = true;
   /// Ends a run as a timeout. It is for `init`, which knows no marker yet to wait for.
   std::optional<Duration> longest_silence;
+
+  /// Whether the profile asks that the guest stay up for a while.
+  bool settles() const { return settle > Duration{}; }
 };
 
 /// Typed into the guest's shell after the last stage; passes with exit status 0.

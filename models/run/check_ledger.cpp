@@ -9,14 +9,24 @@ namespace bootfarm {
 using Kind = event::Tap::Kind;
 using Directive = event::Tap::Directive;
 
-CheckLedger::CheckLedger(const Checks& checks, Excuse excuse)
-    : checks_(&checks),
+namespace {
+
+const Checks& or_no_checks(const std::optional<Checks>& checks) {
+  static const Checks none;
+  return checks ? *checks : none;
+}
+
+} // namespace
+
+CheckLedger::CheckLedger(const std::optional<Checks>& checks, Excuse excuse)
+    : checks_(&or_no_checks(checks)),
+      counts_all_(checks.has_value()),
       excuse_(std::move(excuse)),
-      missing_(checks.require.begin(), checks.require.end()) {}
+      missing_(checks_->require.begin(), checks_->require.end()) {}
 
 std::optional<std::string> CheckLedger::Document::problem() const {
   if (failure || !plan)
-    return failure;
+    return counts ? failure : std::nullopt;
   const bool exact =
       numbers.size() == *plan && (numbers.empty() || *numbers.rbegin() - *numbers.begin() < *plan);
   if (exact)
@@ -42,9 +52,11 @@ std::optional<std::string> CheckLedger::blame(const std::string& name, std::stri
 }
 
 std::optional<std::string> CheckLedger::add(const event::Tap& tap) {
-  if (tap.kind == Kind::bail_out)
-    return "Bail out! " + tap.name;
   Nest& nest = nests_.at(tap.from_kernel ? 1 : 0);
+  if (tap.kind == Kind::bail_out)
+    return counts_all_ || std::ranges::any_of(nest, &Document::counts)
+               ? std::optional("Bail out! " + tap.name)
+               : std::nullopt;
   const bool is_result = tap.kind == Kind::ok || tap.kind == Kind::not_ok;
   const bool in_comment = !nest.empty() && nest.back().indent >= tap.indent;
   if (is_result && tap.commented && !in_comment)
@@ -52,8 +64,8 @@ std::optional<std::string> CheckLedger::add(const event::Tap& tap) {
   if (is_result && !tap.number && !nest.empty() && nest.back().is_ktap)
     return std::nullopt;
   // Many programs print a bare "ok". It is a result only where a plan waits for one.
-  if (tap.kind == Kind::ok && !tap.number && !nest.empty() && nest.back().complete() &&
-      nest.back().indent <= tap.indent)
+  if ((counts_all_ ? tap.kind == Kind::ok : is_result) && !tap.number && !nest.empty() &&
+      nest.back().complete() && nest.back().indent <= tap.indent)
     return std::nullopt;
 
   const bool inner_excused = std::ranges::any_of(
@@ -67,13 +79,20 @@ std::optional<std::string> CheckLedger::add(const event::Tap& tap) {
   Document& document = nest.back();
   const bool used = !document.numbers.empty();
   const bool follows_prose = used && !document.numbered && tap.number != document.numbers.size();
-  const bool starts_over = (tap.kind == Kind::start && (used || document.plan)) ||
+  // A plan that does not follow as many results opens a document, and those were prose.
+  const bool ends_prose = tap.kind == Kind::plan && !document.counts && !document.numbered &&
+                          tap.number != document.numbers.size();
+  const bool starts_over = ends_prose || (tap.kind == Kind::start && (used || document.plan)) ||
                            (tap.kind == Kind::plan && (document.plan || follows_prose)) ||
                            (is_result && used && document.complete() && tap.number == 1);
   if (starts_over)
-    document = {.indent = tap.indent, .failure = document.problem()};
+    document = {.indent = tap.indent,
+                .failure = document.problem(),
+                .counts = document.problem().has_value()};
 
   document.is_ktap = document.is_ktap || tap.is_ktap;
+  document.counts = document.counts || counts_all_ || !is_result || inner ||
+                    (nest.size() > 1 && nest[nest.size() - 2].counts);
   if (is_result)
     inner = add_result(document, tap, std::move(inner), inner_excused);
   if (tap.kind == Kind::plan) {
@@ -82,7 +101,7 @@ std::optional<std::string> CheckLedger::add(const event::Tap& tap) {
   }
   if (!document.failure)
     document.failure = std::move(inner);
-  return nest.size() == 1 && tap.indent == 0 ? document.failure : std::nullopt;
+  return nest.size() == 1 && tap.indent == 0 && document.counts ? document.failure : std::nullopt;
 }
 
 std::optional<std::string> CheckLedger::add_result(Document& document, const event::Tap& tap,
@@ -110,7 +129,8 @@ std::optional<std::string> CheckLedger::add_result(Document& document, const eve
 std::optional<std::string> CheckLedger::add(const event::ShellCheckEnded& ended) {
   const auto& name = checks_->commands.at(ended.check).name;
   if (ended.status != 0)
-    return blame(name, fmt::format("check '{}' failed with status {}", name, ended.status));
+    return blame(name, fmt::format("check '{}' failed with status {}{}{}", name, ended.status,
+                                   ended.last_words.empty() ? "" : ": ", ended.last_words));
   missing_.erase(name);
   return std::nullopt;
 }
@@ -118,7 +138,7 @@ std::optional<std::string> CheckLedger::add(const event::ShellCheckEnded& ended)
 std::optional<std::string> CheckLedger::suspected() const {
   for (const Nest& nest : nests_)
     for (const Document& document : nest)
-      if (document.failure)
+      if (document.failure && document.counts)
         return document.failure;
   return std::nullopt;
 }

@@ -15,7 +15,8 @@ public:
   /// Says whether the failure with this signature is to be passed over.
   using Excuse = std::function<bool(std::string_view)>;
 
-  CheckLedger(const Checks& checks, Excuse excuse);
+  /// Without `checks`, only a document with a version line or a plan counts: the rest may be prose.
+  CheckLedger(const std::optional<Checks>& checks, Excuse excuse);
 
   /// The failure that this line makes certain.
   std::optional<std::string> add(const event::Tap& tap);
@@ -41,6 +42,8 @@ private:
     bool excused = false;
     /// There, a line without a number is no result.
     bool is_ktap = false;
+    /// It has a version line or a plan, or else the profile asks for every result.
+    bool counts = false;
 
     bool complete() const { return plan && (sealed || numbers.size() >= *plan); }
     std::optional<std::string> problem() const;
@@ -53,6 +56,7 @@ private:
   std::optional<std::string> blame(const std::string& name, std::string signature);
 
   const Checks* checks_;
+  bool counts_all_;
   Excuse excuse_;
   std::set<std::string> missing_;
   std::array<Nest, 2> nests_;

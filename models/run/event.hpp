@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "models/finding.hpp"
+#include "models/profile/secrets.hpp"
 #include "models/run/stream.hpp"
 #include "models/temporal/record.hpp"
 #include "models/verdict.hpp"
@@ -33,6 +34,8 @@ struct Failure {
   FailureClass failure_class{};
   std::string signature;
   std::string excerpt;
+  /// A panic that the kernel's report just before it brought about.
+  bool follows_report = false;
   bool operator==(const Failure&) const = default;
 };
 
@@ -65,7 +68,9 @@ struct Tap {
 struct ShellCheckEnded {
   size_t check = 0;
   unsigned status = 0;
+  /// The command and its output.
   std::string excerpt;
+  std::string last_words;
   bool operator==(const ShellCheckEnded&) const = default;
 };
 
@@ -73,6 +78,24 @@ struct ShellCheckEnded {
 struct Keys {
   std::string bytes;
   bool operator==(const Keys&) const = default;
+};
+
+/// A line that is being typed is a secret.
+struct SecretTyped {
+  Secret secret;
+  bool operator==(const SecretTyped&) const = default;
+};
+
+/// The farm was held up for the `lag` of this event's stamp.
+struct Held {
+  bool operator==(const Held&) const = default;
+};
+
+/// The kernel says that it powers off or halts.
+struct PowerDown {
+  std::string line;
+  bool is_allowed = false;
+  bool operator==(const PowerDown&) const = default;
 };
 
 /// A sign that an injected fault took effect. The monitor never gets one.
@@ -97,7 +120,21 @@ struct End {
   std::string blocked_in;
   std::string last_words;
   std::string excerpt;
+  /// The last that the child said on standard error, fit for a signature.
+  std::string child_words;
+  /// The source is QEMU, which ends by itself only when the guest powers off or resets.
+  bool is_machine = false;
+  /// A kernel had started, and not yet its init.
+  bool before_init = false;
   bool operator==(const End&) const = default;
+};
+
+/// Another boot has begun. A `Failure` follows, which a reader of several boots may leave out.
+struct Restart {
+  uint64_t first_line = 0;
+  /// What would have ended the stream before that line.
+  End before;
+  bool operator==(const Restart&) const = default;
 };
 
 } // namespace event
@@ -108,7 +145,7 @@ struct Event {
   uint64_t line = 0;
   std::variant<event::Tick, event::FirstMarker, event::StageReached, event::Failure, event::Found,
                event::Tap, event::ShellCheckEnded, event::Keys, event::Proof, event::Traced,
-               event::End>
+               event::SecretTyped, event::Held, event::PowerDown, event::Restart, event::End>
       what;
 
   bool operator==(const Event&) const = default;

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "models/finding.hpp"
+#include "models/profile/secrets.hpp"
 #include "models/temporal/vocabulary.hpp"
 #include "models/time.hpp"
 #include "models/verdict.hpp"
@@ -22,14 +23,17 @@ struct Outcome {
   /// The console line that decided; 0 for none.
   uint64_t line = 0;
 
-  /// From launch to the verdict.
+  /// From launch to the last stage for a pass, and else to the verdict.
   Duration time{};
   /// False when `time` is only a lower bound.
   bool time_exact = true;
-  /// From the first marker to the verdict.
+  /// From the first marker to the last check, or to a failure.
   std::optional<Duration> observed;
   /// From launch to each stage reached before the verdict.
   std::vector<Duration> stage_times;
+  bool reached_last_stage = false;
+  /// The stages whose time is only a lower bound.
+  std::vector<size_t> untimed_stages;
   /// Of a timeout: how long after its deadline the stage did come.
   std::optional<Duration> late_by;
   /// The longest time for which the farm could not watch the console.
@@ -42,6 +46,8 @@ struct Outcome {
 
   /// By their place in the profile.
   std::vector<PropertyResult> properties;
+  /// For each property that was never exercised, why not.
+  std::vector<std::string> idle_reasons;
   /// From each steering command's cause to its acknowledgement, up to a limit.
   std::vector<Duration> steering_delays;
   uint64_t steering_done = 0;
@@ -51,7 +57,18 @@ struct Outcome {
   bool had_output = false;
   std::string kernel_version;
   std::vector<Finding> findings;
+  /// The classes of the panics and forbidden messages that came after the first cause.
+  std::vector<FailureClass> later_classes;
+  ErrorCause error_cause = ErrorCause::unproven;
+  /// Never stored. Their texts are dropped as soon as the run's own are masked.
+  std::vector<Secret> secrets;
 
+  /// A longer hold of the farm leaves a time too vague for any statistic.
+  static constexpr Duration tolerable_lag = 1s;
+
+  bool is_timed() const { return time_exact && host_lag <= tolerable_lag; }
+  /// The launch was cut short, at `time` or when the farm stopped it, and has no verdict.
+  bool is_cut() const { return verdict == Verdict::error && error_cause >= ErrorCause::stopped; }
   std::optional<size_t> last_stage() const {
     return stage_times.empty() ? std::nullopt : std::optional(stage_times.size() - 1);
   }

@@ -1,4 +1,5 @@
 #include "models/run/property_watch.hpp"
+#include "models/text.hpp"
 
 namespace bootfarm {
 
@@ -25,7 +26,7 @@ std::optional<PropertyWatch::Failure> PropertyWatch::take_failure() {
         first.line};
   }
   const auto& gap = checker_.gap();
-  if (!gap)
+  if (!gap || is_whole_)
     return std::nullopt;
   // Counts and advice follow the first clause, and would give each run a signature of its own.
   return Failure{{FailureClass::parser_error, gap->text.substr(0, gap->text.find_first_of(",;")),
@@ -33,22 +34,37 @@ std::optional<PropertyWatch::Failure> PropertyWatch::take_failure() {
                  gap->line};
 }
 
+void PropertyWatch::finish(bool run_has_times) {
+  checker_.finish(run_has_times);
+  is_whole_ = !checker_.gap();
+  for (size_t property = 0; property < profile_->specification->properties.size(); ++property)
+    at_finish_.push_back(checker_.standing(property));
+}
+
 std::optional<std::string> PropertyWatch::why_unjudged() const {
-  const auto& properties = profile_->specification->properties;
-  for (size_t property = 0; property < properties.size(); ++property)
-    if (checker_.standing(property).result == PropertyResult::unjudged)
-      return "property '" + properties[property].name + "' needs times, and the console has none";
+  for (size_t property = 0; property < at_finish_.size(); ++property)
+    if (at_finish_[property].result == PropertyResult::unjudged)
+      return "property '" + profile_->specification->properties[property].name +
+             "' needs times, and " + checker_.clock_fault().value_or("the console has none");
   return std::nullopt;
 }
 
-std::vector<PropertyResult> PropertyWatch::results(bool is_whole) const {
-  std::vector<PropertyResult> all;
+void PropertyWatch::note_results(Outcome& outcome) const {
+  using enum PropertyResult;
+  outcome.properties.clear();
+  outcome.idle_reasons.clear();
   for (size_t property = 0; property < profile_->specification->properties.size(); ++property) {
-    const PropertyResult result = checker_.standing(property).result;
-    all.push_back(is_whole || result == PropertyResult::violated ? result
-                                                                 : PropertyResult::unjudged);
+    Standing standing = checker_.standing(property);
+    if (standing.result != violated && at_finish_.empty())
+      standing.result = unjudged;
+    else if (standing.result == unjudged)
+      standing = at_finish_[property];
+    outcome.properties.push_back(standing.result);
+    if (standing.result == never_exercised) {
+      outcome.idle_reasons.resize(property);
+      outcome.idle_reasons.emplace_back(clip(standing.reason, limits::signature_bytes));
+    }
   }
-  return all;
 }
 
 void PropertyWatch::note_steering(Outcome& outcome, bool is_last) {

@@ -8,19 +8,24 @@ namespace bootfarm {
 namespace {
 
 constexpr std::string_view quoting = "; last said: ";
+// Without a `settle`, a run listens until the console has been silent this long, up to a limit.
+constexpr Duration quiet_after_ready = 250ms;
+constexpr Duration longest_listening = 1s;
+// A guest fails at once when its disk does, and the host's word of that may be read a little later.
+constexpr Duration host_fault_reach = 1s;
 
 } // namespace
 
-Readiness::Readiness(const Profile& profile) : profile_(&profile) {
-  if (profile.checks)
-    ledger_.emplace(*profile.checks, [this](std::string_view what) { return note_if_known(what); });
+Readiness::Readiness(const Profile& profile)
+    : profile_(&profile),
+      ledger_(profile.checks, [this](std::string_view what) { return note_if_known(what); }) {
   if (profile.specification)
     properties_.emplace(profile);
 }
 
 Duration Readiness::allowance() const {
   if (ready_)
-    return profile_->console.settle;
+    return profile_->console.settle.value_or(longest_listening);
   if (steps_ < profile_->stages.size())
     return profile_->stages[steps_].deadline;
   return profile_->checks ? profile_->checks->deadline : Duration{};
@@ -29,9 +34,21 @@ Duration Readiness::allowance() const {
 std::optional<Duration> Readiness::deadline() const {
   if (decided_ || profile_->stages.empty() || !step_start_.exact)
     return std::nullopt;
-  const Duration due = step_start_.at + allowance();
+  const Duration due = step_start_.at + allowance() + held_;
   const auto silence = profile_->console.longest_silence;
   return silence && !ready_ ? std::min(due, last_output_ + *silence) : due;
+}
+
+std::optional<Duration> Readiness::quiet_at() const {
+  if (!only_listens() || !step_start_.exact)
+    return std::nullopt;
+  return std::max(last_output_, step_start_.at) + quiet_after_ready;
+}
+
+void Readiness::on(const event::Tick& tick, const Event& event) {
+  last_output_ = tick.last_output;
+  if (const auto quiet = quiet_at(); quiet && event.stamp.earliest() > *quiet)
+    finish_ready();
 }
 
 std::optional<Duration> Readiness::property_deadline() const {
@@ -52,7 +69,7 @@ void Readiness::watch_properties(const Event& event) {
 
 void Readiness::judge_properties(const Stamp& stamp) {
   auto failure = properties_->take_failure();
-  if (!failure || decided_)
+  if (!failure || !can_fail())
     return;
   if (!suspicion_)
     outcome_.excerpt = std::move(failure->what.excerpt);
@@ -74,16 +91,18 @@ bool Readiness::timed_out() const {
 void Readiness::apply(const Event& event) {
   if (ended_)
     return;
-  // These two are stamped by the parser's own pace, and say nothing of the guest's.
+  // These are stamped by the parser's own pace or the farm's, and say nothing of the guest's.
   if (!std::holds_alternative<event::Found>(event.what) &&
-      !std::holds_alternative<event::Keys>(event.what))
+      !std::holds_alternative<event::Keys>(event.what) &&
+      !std::holds_alternative<event::SecretTyped>(event.what) &&
+      !std::holds_alternative<event::Held>(event.what))
     let_time_pass(event.stamp);
   std::visit([&](const auto& what) { on(what, event); }, event.what);
 }
 
 void Readiness::let_time_pass(const Stamp& stamp) {
   now_ = {std::max(now_.at, stamp.at), stamp.lag, stamp.exact};
-  if (!decided_)
+  if (!decided_ && !ready_)
     outcome_.host_lag = std::max(outcome_.host_lag, stamp.lag);
   // A step of unknown time may have come as late as the next known one.
   if (!step_start_.exact && stamp.exact)
@@ -112,9 +131,12 @@ void Readiness::on(const event::StageReached& reached, const Event& event) {
   watch_properties(event);
   if (timed_out() && reached.stage == steps_)
     outcome_.late_by = now_.at - outcome_.time;
-  if (decided_)
+  if (decided_ || is_unproven())
     return;
+  if (!now_.exact)
+    outcome_.untimed_stages.push_back(reached.stage);
   outcome_.stage_times.push_back(now_.at);
+  last_stage_ = now_;
   advance();
 }
 
@@ -123,61 +145,133 @@ void Readiness::on(const event::ShellCheckEnded& ended, const Event& event) {
     outcome_.late_by = now_.at - outcome_.time;
   if (decided_)
     return;
-  if (auto failure = ledger_->add(ended)) {
+  if (auto failure = ledger_.add(ended)) {
     outcome_.excerpt = ended.excerpt;
     fail(FailureClass::check_failed, std::move(*failure), now_, event.line);
-  } else {
+  } else if (!is_unproven()) {
     advance();
   }
 }
 
+/// Gives up on a step that came in time only if the farm's own hold-up is to blame.
+bool Readiness::is_unproven() {
+  if (!step_start_.exact || now_.at <= step_start_.earliest() + allowance())
+    return false;
+  give_up(ErrorCause::unwatched, "the farm was held up past the deadline of " + awaited(),
+          {std::max(now_.at - std::max(now_.lag, held_), step_start_.earliest())});
+  return true;
+}
+
 void Readiness::advance() {
   step_start_ = now_;
+  held_ = {};
   if (++steps_ < profile_->stages.size() + profile_->shell_checks())
     return;
   ready_ = now_;
-  if (profile_->console.settle == Duration{})
+  owes_checks_ = profile_->console.settle || ledger_.close();
+  if (!profile_->console.settle)
+    finish_properties();
+  else if (!profile_->console.settles())
+    finish_ready();
+}
+
+void Readiness::finish_properties() {
+  if (!properties_)
+    return;
+  const Stamp stamp = ready_.value_or(now_);
+  properties_->finish(now_.at > Duration{});
+  judge_properties(stamp);
+  if (auto reason = properties_->why_unjudged(); reason && !decided_)
+    fail(FailureClass::parser_error, std::move(*reason), stamp, 0);
+}
+
+void Readiness::stop_listening() {
+  if (only_listens())
     finish_ready();
 }
 
 void Readiness::finish_ready() {
   const Stamp stamp = ready_.value_or(now_);
-  if (auto problem = ledger_ ? ledger_->close() : std::nullopt)
+  // Tests that began after ready may be cut short by the farm, which is no fault of theirs.
+  if (auto problem = owes_checks_ || !ready_ ? ledger_.close() : ledger_.suspected())
     return fail(FailureClass::check_failed, std::move(*problem), stamp, 0);
-  if (properties_) {
-    properties_->checker().finish(now_.at > Duration{});
-    properties_finished_ = true;
-    judge_properties(stamp);
-    if (auto reason = properties_->why_unjudged(); reason && !decided_)
-      fail(FailureClass::parser_error, std::move(*reason), stamp, 0);
+  if (!only_listens())
+    finish_properties();
+  if (decided_)
+    return;
+  decide(Verdict::pass, stamp);
+  if (ready_) {
+    outcome_.time = last_stage_.at;
+    outcome_.time_exact = last_stage_.exact;
   }
-  if (!decided_)
-    decide(Verdict::pass, stamp);
+}
+
+void Readiness::on(const event::SecretTyped& typed, const Event& /*event*/) {
+  if (std::ranges::count(outcome_.secrets, typed.secret) == 0)
+    outcome_.secrets.push_back(typed.secret);
+}
+
+void Readiness::on(const event::PowerDown& down, const Event& event) {
+  may_power_off_ = down.is_allowed;
+  if (!decided_ && ready_ && profile_->console.settles() && !may_power_off_)
+    fail(FailureClass::power_off, down.line, now_, event.line);
 }
 
 void Readiness::on(const event::Failure& failure, const Event& event) {
-  const bool survivable = failure.failure_class == FailureClass::forbidden_message;
-  if (decided_ || (survivable && note_if_known(failure.signature)))
+  const bool is_report = failure.failure_class == FailureClass::forbidden_message;
+  const auto cause = std::exchange(known_report_, std::nullopt);
+  if (is_report && find_known(failure.signature)) {
+    note_if_known(failure.signature);
+    known_report_ = failure;
     return;
+  }
+  const bool is_known_end = cause && failure.follows_report;
+  if (!can_fail())
+    return is_known_end ? void() : note_later_failure(failure, event);
+  // Once the listening is over, a reset ends a boot that has passed.
+  if (decided_ && failure.failure_class == FailureClass::reboot &&
+      (profile_->console.settle || now_.at > step_start_.at + longest_listening))
+    return;
+  const event::Failure& told = is_known_end ? *cause : failure;
   if (!suspicion_)
+    outcome_.excerpt = told.excerpt;
+  fail(failure.failure_class, told.signature, now_, event.line);
+}
+
+void Readiness::note_later_failure(const event::Failure& failure, const Event& event) {
+  const FailureClass kind = failure.failure_class;
+  if ((kind != FailureClass::panic && kind != FailureClass::forbidden_message) ||
+      note_if_known(failure.signature))
+    return;
+  // Neither a known bug nor a hold-up of the farm may hide a new failure.
+  if (outcome_.verdict == Verdict::error || find_known(outcome_.signature)) {
+    note_if_known(outcome_.signature);
+    suspicion_.reset();
     outcome_.excerpt = failure.excerpt;
-  fail(failure.failure_class, failure.signature, now_, event.line);
+    fail(kind, failure.signature, now_, event.line);
+  } else if (kind != outcome_.failure_class &&
+             std::ranges::count(outcome_.later_classes, kind) == 0) {
+    outcome_.later_classes.push_back(kind);
+  }
 }
 
 void Readiness::on(const event::Found& found, const Event& /*event*/) {
   const Finding& finding = found.finding;
   auto& kept = outcome_.findings;
   const auto same = [&](const Finding& other) { return other.signature == finding.signature; };
-  if (kept.size() < limits::findings_per_run && std::none_of(kept.begin(), kept.end(), same))
+  // Past the limit the first of each kind is still kept, so that chatter hides no panic.
+  if (std::ranges::none_of(kept, same) &&
+      (kept.size() < limits::findings_per_run ||
+       std::ranges::count(kept, finding.kind, &Finding::kind) == 0))
     kept.push_back(finding);
 }
 
 void Readiness::on(const event::Tap& tap, const Event& event) {
-  if (decided_ || !ledger_)
+  if (!can_fail())
     return;
-  if (auto failure = ledger_->add(tap))
+  if (auto failure = ledger_.add(tap))
     fail(FailureClass::check_failed, std::move(*failure), now_, event.line);
-  else if (!ledger_->suspected())
+  else if (!ledger_.suspected())
     suspicion_.reset();
   else if (!suspicion_)
     suspicion_ = {now_, event.line, outcome_.stage_times.size()};
@@ -187,19 +281,16 @@ void Readiness::on(const event::End& end, const Event& /*event*/) {
   ended_ = true;
   outcome_.had_output = end.had_output;
   outcome_.kernel_version = end.kernel_version;
-  if (!decided_ && end.kind != StreamItem::Kind::exit) {
-    const bool cut = end.kind == StreamItem::Kind::cut;
-    outcome_.signature = cut ? "the stream was cut before a verdict" : end.detail;
-    decide(Verdict::error, now_);
-  } else if (!decided_ && (ready_ || profile_->stages.empty())) {
-    finish_ready();
-  } else if (!decided_) {
-    fail(FailureClass::missing_marker, "the console ended before " + awaited(), now_, 0);
-  }
+  judge_end(end);
+  outcome_.reached_last_stage =
+      !profile_->stages.empty() && outcome_.stage_times.size() == profile_->stages.size();
   if (timed_out())
     sign_timeout(end);
-  if (properties_)
+  if (properties_) {
+    if (outcome_.verdict == Verdict::pass)
+      properties_->note_results(outcome_);
     properties_->note_steering(outcome_, true);
+  }
   if (outcome_.verdict != Verdict::fail)
     return;
   if (outcome_.excerpt.empty())
@@ -207,19 +298,63 @@ void Readiness::on(const event::End& end, const Event& /*event*/) {
   outcome_.ended_by_known = note_if_known(outcome_.signature);
 }
 
-bool Readiness::note_if_known(std::string_view signature) {
+void Readiness::judge_end(const event::End& end) {
+  using enum StreamItem::Kind;
+  if (end.kind == stand_fault)
+    return give_up(ErrorCause::stand, end.detail, now_);
+  if (end.kind == host_fault && (!decided_ || (outcome_.verdict == Verdict::fail &&
+                                               now_.at - outcome_.time < host_fault_reach)))
+    return give_up(ErrorCause::host, end.detail, now_);
+  if (suspicion_ && can_fail())
+    return fail(FailureClass::check_failed, ledger_.suspected().value_or(""), now_, 0);
+  if (end.kind == exit || end.kind == crash)
+    judge_exit(end);
+  else if (!decided_ && end.kind == cut)
+    give_up(ErrorCause::stopped, "the farm was stopped before a verdict", now_);
+  else if (!decided_)
+    give_up(ErrorCause::unproven, end.detail, now_);
+}
+
+void Readiness::judge_exit(const event::End& end) {
+  if (!can_fail())
+    return;
+  const std::string_view how = std::string_view(end.detail).substr(0, end.detail.find('\n'));
+  const bool is_clean = how.empty() || how == StreamItem::clean_exit;
+  const std::string cause = fmt::format("{} {}{}{}", end.is_machine ? "QEMU" : "the command", how,
+                                        end.child_words.empty() ? "" : ": ", end.child_words);
+  const bool has_crashed = end.kind == StreamItem::Kind::crash;
+  const bool is_settling = !decided_ && profile_->console.settles();
+  // QEMU aborts with these words when the guest's CPU can go no further.
+  if (has_crashed && end.child_words.starts_with("qemu: fatal:"))
+    fail(FailureClass::panic, cause, now_, 0);
+  else if (!ready_ && !profile_->stages.empty())
+    fail(FailureClass::missing_marker,
+         "the console ended before " + awaited() + (is_clean ? "" : "; " + cause), now_, 0);
+  else if (has_crashed || (is_settling && !is_clean))
+    fail(FailureClass::forbidden_message, cause, now_, 0);
+  else if (is_settling && end.is_machine && !may_power_off_)
+    fail(FailureClass::power_off, "the machine powered off", now_, 0);
+  else if (auto problem = ledger_.close())
+    fail(FailureClass::check_failed, std::move(*problem), now_, 0);
+  else if (!decided_)
+    finish_ready();
+}
+
+std::optional<size_t> Readiness::find_known(std::string_view signature) const {
   const auto& bugs = profile_->gate.known;
   // A hang is not the bug that the guest happened to speak of last.
   const size_t quote = std::min(signature.find(quoting), signature.size()) + quoting.size() - 1;
   const auto bug = std::find_if(bugs.begin(), bugs.end(), [&](const KnownBug& candidate) {
     return signature.find(candidate.signature) < quote;
   });
-  if (bug == bugs.end())
-    return false;
-  const auto index = static_cast<size_t>(bug - bugs.begin());
-  if (std::find(outcome_.known.begin(), outcome_.known.end(), index) == outcome_.known.end())
-    outcome_.known.push_back(index);
-  return true;
+  return bug == bugs.end() ? std::nullopt : std::optional<size_t>(bug - bugs.begin());
+}
+
+bool Readiness::note_if_known(std::string_view signature) {
+  const auto bug = find_known(signature);
+  if (bug && std::ranges::count(outcome_.known, *bug) == 0)
+    outcome_.known.push_back(*bug);
+  return bug.has_value();
 }
 
 void Readiness::sign_timeout(const event::End& end) {
@@ -243,7 +378,7 @@ void Readiness::fail(FailureClass failure_class, std::string signature, const St
   // A subtest failed earlier, and nothing has excused it.
   if (suspicion_) {
     if (failure_class != FailureClass::check_failed)
-      signature = ledger_->suspected().value_or(signature);
+      signature = ledger_.suspected().value_or(signature);
     failure_class = FailureClass::check_failed;
     when = suspicion_->stamp;
     line = suspicion_->line;
@@ -255,13 +390,19 @@ void Readiness::fail(FailureClass failure_class, std::string signature, const St
   decide(Verdict::fail, when);
 }
 
+void Readiness::give_up(ErrorCause cause, std::string why, const Stamp& stamp) {
+  outcome_.error_cause = cause;
+  outcome_.signature = std::move(why);
+  decide(Verdict::error, stamp);
+}
+
 void Readiness::decide(Verdict verdict, const Stamp& stamp) {
   decided_ = true;
   outcome_.verdict = verdict;
   outcome_.time = stamp.at;
   outcome_.time_exact = stamp.exact;
   if (properties_)
-    outcome_.properties = properties_->results(properties_finished_);
+    properties_->note_results(outcome_);
   if (first_marker_ && *first_marker_ <= stamp.at)
     outcome_.observed = stamp.at - *first_marker_;
 }

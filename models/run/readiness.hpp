@@ -5,8 +5,8 @@
 
 namespace bootfarm {
 
-/// The readiness machine: turns one boot's events into its outcome. The first cause wins; later
-/// events only add detail. It reads no clock.
+/// The readiness machine: turns one boot's events into its outcome. The first cause of a failure
+/// wins, and a pass stands only if nothing fails in the rest of the stream. It reads no clock.
 class Readiness {
 public:
   /// `profile` must outlive the machine. Without stages, only findings can fail a console.
@@ -19,12 +19,18 @@ public:
   bool decided() const { return decided_; }
   /// Every stage and check is behind it, though it may still be settling.
   bool is_ready() const { return ready_.has_value(); }
+  /// It is ready, and the profile asks for no `settle`.
+  bool only_listens() const { return ready_ && !decided_ && !profile_->console.settle; }
   bool ended() const { return ended_; }
+  /// Does without the rest of that listening, for a stream that holds no more.
+  void stop_listening();
 
   /// The moment after which silence alone brings a verdict.
   std::optional<Duration> deadline() const;
 
-  /// The same for the properties, which go on steering after the verdict.
+  /// When a run that only listens will have been silent for long enough.
+  std::optional<Duration> quiet_at() const;
+  /// The deadline for the properties, which go on steering after the verdict.
   std::optional<Duration> property_deadline() const;
   /// Commands for the guest.
   std::string take_commands();
@@ -41,9 +47,13 @@ public:
   const Outcome& outcome() const { return outcome_; }
 
 private:
-  void on(const event::Tick& tick, const Event& /*event*/) { last_output_ = tick.last_output; }
+  void on(const event::Tick& tick, const Event& event);
   void on(const event::Keys& /*keys*/, const Event& /*event*/) {}
   void on(const event::Proof& /*proof*/, const Event& /*event*/) {}
+  void on(const event::Restart& /*restart*/, const Event& /*event*/) {}
+  void on(const event::Held& /*held*/, const Event& event) { held_ += event.stamp.lag; }
+  void on(const event::SecretTyped& typed, const Event& /*event*/);
+  void on(const event::PowerDown& down, const Event& event);
   void on(const event::Traced& /*traced*/, const Event& event) { watch_properties(event); }
   void on(const event::FirstMarker& marker, const Event& event);
   void on(const event::StageReached& reached, const Event& event);
@@ -56,12 +66,21 @@ private:
   void let_time_pass(const Stamp& stamp);
   void watch_properties(const Event& event);
   void judge_properties(const Stamp& stamp);
+  bool is_unproven();
   void advance();
+  void finish_properties();
   void finish_ready();
   void fail(FailureClass failure_class, std::string signature, const Stamp& stamp, uint64_t line);
   void decide(Verdict verdict, const Stamp& stamp);
+  void give_up(ErrorCause cause, std::string why, const Stamp& stamp);
+  void judge_end(const event::End& end);
+  void judge_exit(const event::End& end);
+  void note_later_failure(const event::Failure& failure, const Event& event);
   void sign_timeout(const event::End& end);
+  /// A pass is open to whatever else is read.
+  bool can_fail() const { return !decided_ || outcome_.verdict == Verdict::pass; }
   bool timed_out() const;
+  std::optional<size_t> find_known(std::string_view signature) const;
   bool note_if_known(std::string_view signature);
   std::string awaited() const;
 
@@ -73,9 +92,8 @@ private:
   };
 
   const Profile* profile_;
-  std::optional<CheckLedger> ledger_;
+  CheckLedger ledger_;
   std::optional<PropertyWatch> properties_;
-  bool properties_finished_ = false;
   std::optional<Suspicion> suspicion_;
   Outcome outcome_;
   /// Stages, then shell checks, that are done.
@@ -83,6 +101,14 @@ private:
   Stamp now_;
   Duration last_output_{};
   Stamp step_start_;
+  /// How long the farm has been held up since then. The deadline waits that much longer.
+  Duration held_{};
+  Stamp last_stage_;
+  /// Checks were still unfinished at ready, and have to finish while the run listens.
+  bool owes_checks_ = false;
+  bool may_power_off_ = false;
+  /// The last report that could fail the run, if it was a known bug's.
+  std::optional<event::Failure> known_report_;
   std::optional<Stamp> ready_;
   std::optional<Duration> first_marker_;
   bool decided_ = false;

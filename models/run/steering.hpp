@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "models/profile/secrets.hpp"
 #include "models/time.hpp"
 
 namespace bootfarm {
@@ -26,6 +27,10 @@ struct Steering {
   bool stop = false;
   /// With `stop`: even if a debugger could still use the machine.
   bool hurry = false;
+  /// The guest is ready, and is only listened to from here on.
+  bool only_listens = false;
+  /// To be kept out of the stored console.
+  std::vector<Secret> secrets;
 
   /// Takes on what `other` asks for, after its own.
   void add(const Steering& other) {

@@ -21,11 +21,12 @@ struct StreamItem {
     reset,
     /// The farm asked the kernel for a SysRq; `data` is the key.
     sysrq,
-    /// The child ended by itself; `data` says how.
+    /// The child ended by itself. The first line of `data` says how, and the others are its last
+    /// on standard error.
     exit,
     /// The farm ended the child.
     cut,
-    /// The host ended the run; `data` says why.
+    /// The run ended for a reason that may be the host's; `data` says which.
     host_error,
     /// The host confirms a fault; `data` says which. Only the injector hears of it.
     notice,
@@ -33,14 +34,26 @@ struct StreamItem {
     cpus,
     /// The machine goes on from a checkpoint. The console that led there follows, at earlier times.
     restored,
+    /// The farm itself was held up for the stamp's `lag`.
+    held,
+    /// As `exit`, for a child that died of a signal, or a QEMU that gave up.
+    crash,
+    /// As `host_error`, with proof that the guest is not the cause.
+    host_fault,
+    /// The same, by the word of a command.
+    stand_fault,
   };
+
+  /// How an `exit` with status 0 is worded.
+  static constexpr std::string_view clean_exit = "exited with status 0";
 
   Kind kind = Kind::bytes;
   Stamp stamp;
   std::string data;
 
   bool is_last() const {
-    return kind == Kind::exit || kind == Kind::cut || kind == Kind::host_error;
+    return kind == Kind::exit || kind == Kind::cut || kind == Kind::host_error ||
+           kind >= Kind::crash;
   }
   bool operator==(const StreamItem&) const = default;
 };

@@ -16,8 +16,8 @@ constexpr Duration longest_grace = 10s;
 
 Duration longest_run(const Profile& profile) {
   // The second is for SysRq and for the child's end.
-  Duration total =
-      profile.console.settle + profile.console.grace.value_or(longest_grace) + longest_drain + 1s;
+  Duration total = profile.console.settle.value_or(1s) +
+                   profile.console.grace.value_or(longest_grace) + longest_drain + 1s;
   const auto add = [&](Duration wait) { total = std::min(total + wait, limits::longest_duration); };
   for (const Stage& stage : profile.stages)
     add(stage.deadline);
@@ -41,6 +41,8 @@ Steering Watch::apply(const Parsed& parsed) {
       now_ = std::max(now_, event.stamp.earliest());
       last_output_ = std::max(last_output_, event.stamp.at);
     }
+    if (const auto* typed = std::get_if<event::SecretTyped>(&event.what))
+      steering.secrets.push_back(typed->secret);
     const auto* keys = std::get_if<event::Keys>(&event.what);
     if (keys != nullptr && (!readiness_.decided() || phase_ == Phase::grace))
       steering.keys += keys->bytes;
@@ -48,6 +50,7 @@ Steering Watch::apply(const Parsed& parsed) {
   steering.keys += readiness_.take_commands();
   move_on(steering);
   steering.stop = phase_ == Phase::over;
+  steering.only_listens = readiness_.only_listens();
   auto end = phase_end();
   if (const auto own = readiness_.property_deadline(); own && own < end.value_or(Duration::max()))
     end = own;
@@ -61,7 +64,8 @@ Steering Watch::apply(const Parsed& parsed) {
 std::optional<Duration> Watch::phase_end() const {
   switch (phase_) {
     case Phase::judging:
-      return readiness_.deadline();
+      return readiness_.quiet_at() ? std::min(readiness_.quiet_at(), readiness_.deadline())
+                                   : readiness_.deadline();
     case Phase::steering:
       return phase_start_ + profile_->console.grace.value_or(longest_grace);
     case Phase::grace:

@@ -6,6 +6,16 @@
 #include <boost/math/tools/roots.hpp>
 
 namespace bootfarm {
+namespace {
+
+/// Laplace's test, one-sided at 5%. At a constant rate the times lengthen by chance in half of all
+/// lists. `shift` is how far their centre of weight lies past the middle of the list.
+bool is_beyond_chance(double shift, double count) {
+  constexpr double critical_score = 1.645;
+  return shift > critical_score * std::sqrt((count - 1) / 12);
+}
+
+} // namespace
 
 std::optional<Growth> fit_growth(const std::vector<double>& times) {
   const auto count = static_cast<double>(times.size());
@@ -17,7 +27,7 @@ std::optional<Growth> fit_growth(const std::vector<double>& times) {
     total += times[i];
     lean += (static_cast<double>(i) - middle) * (times[i] - times[times.size() - 1 - i]) / 2;
   }
-  if (!(lean > total * 1e-12))
+  if (!(lean > total * 1e-12) || !is_beyond_chance(lean / total, count))
     return std::nullopt;
   const double centre = middle + lean / total;
   // The likelihood's slope, times (N - centre), with what cancels for a large N taken out.

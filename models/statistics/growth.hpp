@@ -16,7 +16,7 @@ struct Growth {
   std::optional<double> next_time;
 };
 
-/// The maximum-likelihood fit to times between failures. None if they do not grow.
+/// The maximum-likelihood fit to times between failures. None unless they grow beyond chance.
 std::optional<Growth> fit_growth(const std::vector<double>& times);
 
 } // namespace bootfarm

@@ -26,6 +26,7 @@ void Checker::add(const Record& record) {
     return stop(record, record.text);
   if (record.kind == Record::Kind::lost)
     return stop(record, "the guest's buffer was full, and lost " + count_of(record.value, "event"));
+  clock_check_.add(record);
   const Timebase clock = record.is_on_run_clock() ? run : guest;
   // A console line may have been read late, so only the run says when its deadlines pass.
   if (clock == guest && record.time > due_[guest])
@@ -73,7 +74,7 @@ void Checker::stop(const Record& record, std::string why) {
 
 void Checker::step(size_t property, const Moment& moment) {
   Watched& watched = watched_[property];
-  if (watched.untimed_line)
+  if (watched.untimed_line || lacks_clock(property))
     return;
   const bool is_timed = specification_->properties[property].circuit.is_timed;
   const Record& record = moment.record;
@@ -101,7 +102,7 @@ void Checker::expire(Timebase clock, Duration time) {
     const Duration due = std::exchange(due_[clock], Duration::max());
     for (size_t property = 0; property < watched_.size(); ++property) {
       Watched& watched = watched_[property];
-      if (watched.clock != clock || watched.untimed_line)
+      if (watched.clock != clock || watched.untimed_line || lacks_clock(property))
         continue;
       for (PropertyMonitor& monitor : watched.monitors) {
         if (monitor.due().at <= due) {
@@ -157,7 +158,8 @@ void Checker::close(size_t property, const PropertyMonitor& monitor) {
   watched.was_triggered = watched.was_triggered || monitor.was_triggered();
   if (monitor.due().at != Duration::max() && !has_times_[watched.clock] && !watched.untimed_line)
     watched.untimed_line = std::max<uint64_t>(line_, 1);
-  if (monitor.has_failed() || monitor.holds_at_end() || watched.untimed_line)
+  if (monitor.has_failed() || monitor.holds_at_end() || watched.untimed_line ||
+      lacks_clock(property))
     return;
   watched.was_left_open = true;
   if (!specification_->properties[property].is_ongoing)
@@ -167,6 +169,7 @@ void Checker::close(size_t property, const PropertyMonitor& monitor) {
 void Checker::finish(bool run_has_times) {
   has_times_[run] |= run_has_times;
   feedback_.finish();
+  clock_check_.finish();
   if (!gap_ && !has_begun_ && specification_->needs_trace())
     stop({}, "the guest sent no trace; call bootfarm_trace_start() in its firmware");
   for (size_t property = 0; !gap_ && property < watched_.size(); ++property)
@@ -190,6 +193,28 @@ void Checker::raise(size_t property, const PropertyMonitor& monitor, Violation v
   violations_.push_back(std::move(violation));
 }
 
+bool Checker::lacks_clock(size_t property) const {
+  return clock_fault() && watched_[property].clock == guest &&
+         specification_->properties[property].circuit.is_timed;
+}
+
+std::string Checker::why_idle(const Property& property) const {
+  const auto listed = [](std::string_view lead, const std::set<std::string>& known) {
+    return known.empty() ? "" : fmt::format("; {}: {}", lead, fmt::join(known, ", "));
+  };
+  const std::string ran = listed("these tasks ran", world_.tasks_that_ran());
+  for (const size_t object : property.circuit.objects())
+    if (const auto& [sort, name] = specification_->objects[object]; !world_.has_appeared(object))
+      return fmt::format(
+          "the trace has no {} named '{}'{}", name_of(sort), name,
+          sort == Sort::task && !ran.empty() ? ran : listed("it has", world_.names_of(sort)));
+  for (const size_t object : property.circuit.objects())
+    if (const auto& [sort, name] = specification_->objects[object];
+        sort == Sort::task && !ran.empty() && !world_.has_run(object))
+      return fmt::format("task '{}' never ran{}", name, ran);
+  return "its trigger never occurred";
+}
+
 Standing Checker::standing(size_t index) const {
   const Watched& watched = watched_[index];
   const Property& property = specification_->properties[index];
@@ -198,18 +223,19 @@ Standing Checker::standing(size_t index) const {
   if (watched.untimed_line)
     return {Truth::open, false, PropertyResult::unjudged,
             fmt::format("it needs times, and line {} has none", *watched.untimed_line)};
+  if (lacks_clock(index))
+    return {Truth::open, false, PropertyResult::unjudged,
+            "it needs times, and " + clock_fault().value_or("")};
   const Truth verdict = property.for_each == Sort::none ? monitor(index).verdict() : Truth::open;
   if (gap_ && verdict == Truth::open)
     return {verdict, false, PropertyResult::unjudged, gap_->text};
   if (watched.was_left_open)
     return {verdict, false, PropertyResult::left_open};
-  for (const size_t object : property.circuit.objects())
-    if (const auto& [sort, name] = specification_->objects[object]; !world_.has_appeared(object))
-      return {verdict, true, PropertyResult::never_exercised,
-              fmt::format("the trace has no {} named '{}'", name_of(sort), name)};
-  if (!watched.was_triggered &&
-      std::ranges::none_of(watched.monitors, &PropertyMonitor::was_triggered))
-    return {verdict, true, PropertyResult::never_exercised, "its trigger never occurred"};
+  const bool has_objects = std::ranges::all_of(
+      property.circuit.objects(), [&](size_t object) { return world_.has_appeared(object); });
+  if (!has_objects || (!watched.was_triggered &&
+                       std::ranges::none_of(watched.monitors, &PropertyMonitor::was_triggered)))
+    return {verdict, true, PropertyResult::never_exercised, why_idle(property)};
   return {verdict, true, PropertyResult::held};
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "models/temporal/clock_check.hpp"
 #include "models/temporal/feedback.hpp"
 #include "models/temporal/property_monitor.hpp"
 
@@ -52,6 +53,8 @@ public:
   std::vector<Violation> take_violations() { return std::exchange(violations_, {}); }
   /// From there on nothing is judged, since any verdict could be wrong.
   const std::optional<WitnessStep>& gap() const { return gap_; }
+  /// Why the guest's counter is no clock, if so. The properties that it times are then unjudged.
+  const std::optional<std::string>& clock_fault() const { return clock_check_.fault(); }
   Standing standing(size_t index) const;
   /// Of a property that is not for each object. Quick enough to ask at every step.
   const PropertyMonitor& monitor(size_t property) const {
@@ -80,6 +83,8 @@ private:
   void expire(Timebase clock, Duration time);
   void add_object(Sort sort, double key);
   void remove_object(double key);
+  bool lacks_clock(size_t property) const;
+  std::string why_idle(const Property& property) const;
   void close(size_t property, const PropertyMonitor& monitor);
   void raise(size_t property, const PropertyMonitor& monitor, Violation violation,
              std::string_view how);
@@ -87,6 +92,7 @@ private:
   const Specification* specification_;
   World world_;
   Feedback feedback_;
+  ClockCheck clock_check_;
   std::vector<Watched> watched_;
   std::array<Duration, 2> now_{};
   std::array<Duration, 2> due_{Duration::max(), Duration::max()};

@@ -76,6 +76,8 @@ struct Record {
   Kind kind = Kind::time;
   /// False when the trace gives no time for it.
   bool is_timed = true;
+  /// The guest's counter lies far behind its last reading, so `time` is that one's.
+  bool ran_backwards = false;
   uint32_t id = 0;
   int64_t value = 0;
   Duration time{};

@@ -90,4 +90,8 @@ template <>
 inline constexpr auto names<PropertyResult> = spellings("held", "violated", "left_open",
                                                         "never_exercised", "unjudged");
 
+constexpr bool is_exercised(PropertyResult result) {
+  return result < PropertyResult::never_exercised;
+}
+
 } // namespace bootfarm

@@ -9,6 +9,7 @@ using RecordKind = Record::Kind;
 
 // No controller nests this deep, so a trace that does has lost its exits.
 constexpr size_t deepest_interrupt = 256;
+constexpr size_t most_listed_names = 20;
 
 size_t place_of_key(double key) {
   return static_cast<uint64_t>(key) % limits::traced_objects;
@@ -29,6 +30,19 @@ const World::Object* World::find(double key) const {
 const World::Object* World::find_id(uint32_t id) const {
   const auto place = places_.find(id);
   return place == places_.end() ? nullptr : &objects_[place->second];
+}
+
+bool World::has_run(size_t monitored) const {
+  const Object* task = find(named_[monitored]);
+  return task != nullptr ? task->has_run : tasks_that_ran_.contains((*monitored_)[monitored].name);
+}
+
+std::set<std::string> World::names_of(Sort sort) const {
+  std::set<std::string> found;
+  for (const Object& object : objects_)
+    if (object.sort == sort && !object.name.empty() && found.size() < most_listed_names)
+      found.insert(object.name);
+  return found;
 }
 
 std::optional<std::string> World::apply(const Record& record) {
@@ -151,6 +165,8 @@ void World::run(Object& task) {
   task.state = TaskState::running;
   task.link = undefined;
   raise(Happening::scheduled);
+  if (!std::exchange(task.has_run, true) && tasks_that_ran_.size() < most_listed_names)
+    tasks_that_ran_.insert(task.name);
   if (!std::exchange(task.in_job, true))
     raise(Happening::started);
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cmath>
+#include <set>
 #include <unordered_map>
 
 #include "models/temporal/vocabulary.hpp"
@@ -29,6 +30,7 @@ public:
     bool is_alive = false;
     TaskState state = TaskState::ready;
     bool in_job = false;
+    bool has_run = false;
     /// A task's priority, or a queue's length.
     double level = 0;
     /// What a task waits for, or who holds a queue.
@@ -58,6 +60,10 @@ public:
   const Change& change() const { return change_; }
   double named(size_t monitored) const { return named_[monitored]; }
   bool has_appeared(size_t monitored) const { return !std::isnan(named_[monitored]); }
+  bool has_run(size_t monitored) const;
+  /// The first few names, to show beside one that is not among them.
+  const std::set<std::string>& tasks_that_ran() const { return tasks_that_ran_; }
+  std::set<std::string> names_of(Sort sort) const;
   double answer(Query query, double operand) const;
   /// Also one that has been deleted, until another takes its place.
   const Object* find(double key) const;
@@ -78,6 +84,7 @@ private:
   const std::vector<MonitoredObject>* monitored_;
   std::vector<double> named_;
   std::vector<Object> objects_;
+  std::set<std::string> tasks_that_ran_;
   std::unordered_map<uint32_t, size_t> places_;
   uint64_t created_ = 0;
   double current_ = undefined;

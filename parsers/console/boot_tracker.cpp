@@ -1,6 +1,7 @@
 #include "parsers/console/boot_tracker.hpp"
 
 #include "models/text.hpp"
+#include "parsers/console/signature.hpp"
 
 namespace bootfarm {
 namespace {
@@ -13,6 +14,8 @@ struct Signs {
   Pattern kernel_gone{
       R"(^(?:U-Boot (?:SPL )?20\d\d|OpenSBI v|SeaBIOS|coreboot-|Starting kernel \.\.\.)"
       R"(|reboot: Restarting|kexec_core: Starting new kernel))"};
+  Pattern power_down{
+      R"(^(?:reboot: (?:Power down|System halted|Power off not available)|(?:Power down|System halted)\.?$))"};
 };
 
 const Signs& signs() {
@@ -30,8 +33,9 @@ bool is_just_after(const Line& line, std::optional<uint64_t> cause) {
 } // namespace
 
 std::vector<std::string> BootTracker::patterns() {
-  return {signs().banner.source(), signs().init.source(), signs().console_switch.source(),
-          signs().log_command.source(), signs().kernel_gone.source()};
+  return {signs().banner.source(),         signs().init.source(),
+          signs().console_switch.source(), signs().log_command.source(),
+          signs().kernel_gone.source(),    signs().power_down.source()};
 }
 
 bool BootTracker::observe(const Line& line, size_t stages_before, size_t stages_after) {
@@ -39,13 +43,41 @@ bool BootTracker::observe(const Line& line, size_t stages_before, size_t stages_
     return observe_banner(line, stages_before, stages_after);
   if (line.find(signs().init))
     return observe_init(line);
-  if (line.find(signs().console_switch))
+  if (line.find(signs().console_switch)) {
     boot_.console_switch = line.number;
-  else if (line.find(signs().kernel_gone))
+  } else if (line.find(signs().kernel_gone)) {
     boot_.over = !kernel_version_.empty() || boot_.init_started;
-  else if (!line.from_kernel && line.find(signs().log_command))
+    const bool is_farewell =
+        line.message().starts_with("reboot") || line.message().starts_with("kexec");
+    if (boot_.over && !is_farewell && !boot_.firmware_line)
+      boot_.firmware_line = line.number;
+  } else if (!line.from_kernel && line.find(signs().log_command)) {
     boot_.log_command = line.number;
+  }
   return false;
+}
+
+bool BootTracker::may_begin_boot(const Line& line) const {
+  return !boot_.firmware_line && (line.find(signs().banner) || line.find(signs().kernel_gone));
+}
+
+bool BootTracker::is_power_down(const Line& line) {
+  return line.find(signs().power_down).has_value();
+}
+
+bool BootTracker::repeats_first_line(const Line& line, bool is_ready) {
+  const std::string_view message = trim(line.message());
+  if (!first_line_) {
+    first_line_ = kernel_version_.empty() ? message : "";
+    return false;
+  }
+  // A kernel shows its log again to a late console, and to dmesg.
+  const bool may_be_replay = boot_.log_command || is_just_after(line, boot_.console_switch) ||
+                             (line.from_kernel && !kernel_version_.empty() && !is_ready);
+  if (resets_reported_ || first_line_->empty() || may_be_replay)
+    return false;
+  // Before ready, a line that differs in its numbers may be a count of progress.
+  return is_ready ? normalise(message) == normalise(*first_line_) : message == *first_line_;
 }
 
 bool BootTracker::is_restart(const Line& line, size_t stages) const {

@@ -1,6 +1,8 @@
 #include "parsers/console/console_parser.hpp"
 
 #include "models/faults/injection.hpp"
+#include "models/text.hpp"
+#include "parsers/console/signature.hpp"
 #include "parsers/console/tap_line.hpp"
 
 namespace bootfarm {
@@ -14,6 +16,15 @@ constexpr Duration silence = 50ms;
 
 std::optional<Duration> earlier(std::optional<Duration> a, std::optional<Duration> b) {
   return a && (!b || *a < *b) ? a : b;
+}
+
+/// QEMU follows its reason with the CPU's registers.
+std::string_view last_words_in(std::string_view messages) {
+  const size_t fatal = messages.rfind("qemu: fatal:");
+  messages = trim(messages);
+  const auto line = messages.substr(fatal != messages.npos ? messages.rfind("qemu: fatal:")
+                                                           : messages.rfind('\n') + 1);
+  return line.substr(0, line.find('\n'));
 }
 
 } // namespace
@@ -74,7 +85,8 @@ void ConsoleParser::take(const StreamItem& item) {
   if (item.kind == Kind::reset || item.is_last()) {
     is_ending_ = true;
     // The host may have cut a line anywhere, so after its error `$` has nothing to match.
-    lines_.show(item.kind == Kind::host_error ? Line::State::growing : Line::State::finished);
+    const bool by_host = item.kind == Kind::host_error || item.kind >= Kind::host_fault;
+    lines_.show(by_host ? Line::State::growing : Line::State::finished);
     trouble_.close();
     rested_ = true;
     unseen_since_.reset();
@@ -98,11 +110,33 @@ void ConsoleParser::take(const StreamItem& item) {
     diagnosis_.note_cpus(item.data);
   } else if (item.kind == Kind::sysrq) {
     diagnosis_.begin_probe();
+  } else if (item.kind == Kind::held) {
+    out_.push(now_, 0, event::Held{});
   } else if (item.is_last()) {
-    event::End end{item.kind, item.data, bytes_ > 0, boots_.kernel_version()};
-    diagnosis_.fill(end);
-    out_.push(now_, 0, std::move(end));
+    end_stream(item);
   }
+}
+
+event::End ConsoleParser::end_as_of_now() const {
+  event::End end{.had_output = bytes_ > 0,
+                 .kernel_version = boots_.kernel_version(),
+                 .is_machine = boots_.has_reset_reports(),
+                 .before_init = boots_.is_before_init()};
+  diagnosis_.fill(end);
+  return end;
+}
+
+void ConsoleParser::end_stream(const StreamItem& item) {
+  event::End end = end_as_of_now();
+  end.kind = item.kind;
+  end.detail = item.data;
+  const size_t first_end = item.data.find('\n');
+  if ((item.kind == Kind::exit || item.kind == Kind::crash) && first_end != std::string::npos) {
+    const auto words = last_words_in(std::string_view(item.data).substr(first_end));
+    end.child_words = normalise(words);
+    end.excerpt.append(clip(words, limits::signature_bytes)).append("\n");
+  }
+  out_.push(now_, 0, std::move(end));
 }
 
 void ConsoleParser::take_bytes(const StreamItem& item) {
@@ -174,21 +208,50 @@ void ConsoleParser::take_line(const Line& line) {
     overflow("the console has more lines than console.max_size allows");
   const size_t stage = stages_.reached();
   const bool suspect = rules_->trouble_sieve.may_match(line);
+  if (suspect && line.finished() && boots_.may_begin_boot(line))
+    before_next_boot_ = end_as_of_now();
   diagnosis_.observe(line);
   // Bad news first: a line that is both forbidden and a marker fails.
   trouble_.observe(line, suspect, stage);
-  if (line.finished() && rules_->profile.checks)
+  if (line.finished())
     if (auto tap = read_tap(line))
       out_.push(line.last_arrival(), line.number, std::move(*tap));
   stages_.observe(line, acting_at_);
   if (line.finished())
     watched_.observe(line);
   typist_.observe(line, acting_at_);
-  if (suspect && line.finished() && boots_.observe(line, stage, stages_.reached())) {
-    trouble_.close();
-    trouble_.forget_boot();
-    fail(FailureClass::reboot, "the kernel started over", line.last_arrival());
-  }
+  if (stage == 0 && stages_.reached() > 0)
+    first_stage_id_ = line.id;
+  if (line.finished())
+    follow_boots(line, suspect, stage);
+}
+
+void ConsoleParser::follow_boots(const Line& line, bool suspect, size_t stages_before) {
+  const auto& stages = rules_->profile.stages;
+  const auto firmware_line = boots_.firmware_line();
+  if (suspect && boots_.observe(line, stages_before, stages_.reached()))
+    return start_over(line, firmware_line.value_or(line.number), "the kernel started over");
+  if (suspect && BootTracker::is_power_down(line))
+    out_.push(line.last_arrival(), line.number,
+              event::PowerDown{normalise(line.message()), rules_->allows(line)});
+  // A lone stage's line may be a heartbeat, and a prompt comes again with each answer.
+  if (stages.size() < 2 || stages_.reached() == 0 || stages.front().types())
+    return;
+  const bool is_first_again =
+      stages_before == stages_.reached() && rules_->marker_sieve.may_match(line) &&
+      line.find(rules_->markers.front().front()) && stages.front().markers.size() == 1;
+  if ((line.id == first_stage_id_ || is_first_again) &&
+      boots_.repeats_first_line(line, stages_before == stages.size()))
+    start_over(line, boots_.firmware_line().value_or(line.number), "the first stage came again");
+}
+
+void ConsoleParser::start_over(const Line& line, uint64_t first_line, std::string how) {
+  trouble_.close();
+  trouble_.forget_boot();
+  out_.push(
+      line.last_arrival(), line.number,
+      event::Restart{first_line, std::exchange(before_next_boot_, {}).value_or(end_as_of_now())});
+  fail(FailureClass::reboot, std::move(how), line.last_arrival());
 }
 
 void ConsoleParser::overflow(std::string_view what) {

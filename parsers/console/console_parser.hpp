@@ -29,6 +29,10 @@ private:
   void sift_line(const Line& line);
   void take_trace_line(const Line& line);
   void take_line(const Line& line);
+  void follow_boots(const Line& line, bool suspect, size_t stages_before);
+  void start_over(const Line& line, uint64_t first_line, std::string how);
+  void end_stream(const StreamItem& item);
+  event::End end_as_of_now() const;
   void overflow(std::string_view what);
   void catch_up(Duration to);
   std::optional<Duration> next_look() const;
@@ -47,6 +51,10 @@ private:
   Diagnosis diagnosis_;
   WireDecoder trace_;
 
+  /// How the boot stood before the last line that may have begun another.
+  std::optional<event::End> before_next_boot_;
+  /// The line that reached the first stage, until it is finished.
+  uint64_t first_stage_id_ = 0;
   Stamp now_;
   /// The moment that the parser is acting at, which is before `now_` while it catches up.
   Duration acting_at_{};

@@ -15,9 +15,11 @@ public:
     events_.push_back({stamp, line, std::move(what)});
   }
 
-  void push_unsigned(const Stamp& stamp, uint64_t line, FailureClass failure_class) {
+  void push_unsigned(const Stamp& stamp, uint64_t line, FailureClass failure_class,
+                     bool follows_report) {
     unsigned_ = events_.size();
-    push(stamp, line, event::Failure{failure_class});
+    push(stamp, line,
+         event::Failure{.failure_class = failure_class, .follows_report = follows_report});
   }
 
   void sign(const std::string& signature, const std::string& excerpt) {

@@ -3,21 +3,49 @@
 namespace bootfarm {
 
 void Judge::add(const Stream& stream) {
-  for (Event& event : parser_.parse(stream).events) {
-    // Another profile may want more than the farm waited for. To that one, the console just ends,
-    // but time that nobody listened to cannot count as settled.
-    if (auto* end = std::get_if<event::End>(&event.what);
-        end != nullptr && end->kind == StreamItem::Kind::cut && !readiness_.is_ready())
-      end->kind = StreamItem::Kind::exit;
-    readiness_.apply(event);
-    // No guest hears them.
-    readiness_.take_commands();
-    auto* found = std::get_if<event::Found>(&event.what);
-    if (found != nullptr && findings_.size() < limits::findings_per_log)
-      findings_.push_back(std::move(found->finding));
-    else if (found != nullptr)
-      ++left_out_;
+  Events events = parser_.parse(stream).events;
+  for (auto event = events.begin(); event != events.end() && !readiness_.ended(); ++event) {
+    const auto* restart = std::get_if<event::Restart>(&event->what);
+    if (restart != nullptr && !was_live_ && event + 1 != events.end())
+      end_boot(*event, *restart, event[1]);
+    else
+      apply(std::move(*event));
   }
+}
+
+void Judge::end_boot(const Event& event, const event::Restart& restart, const Event& failure) {
+  next_boot_ = restart.first_line;
+  std::erase_if(findings_,
+                [&](const Finding& finding) { return finding.line >= restart.first_line; });
+  // Whoever captures boot after boot cuts the power once each is ready.
+  const bool was_done = rules_->profile.stages.empty() ||
+                        (readiness_.is_ready() && !rules_->profile.console.settles());
+  if (!was_done)
+    apply(failure);
+  apply({{was_done ? Duration{} : event.stamp.at, {}, false}, 0, restart.before});
+}
+
+void Judge::apply(Event event) {
+  // Another profile may want more than the farm waited for. To that one, the console just ends,
+  // but time that nobody listened to cannot count as settled.
+  if (auto* end = std::get_if<event::End>(&event.what);
+      end != nullptr && end->kind == StreamItem::Kind::cut) {
+    readiness_.stop_listening();
+    if (!readiness_.is_ready())
+      end->kind = StreamItem::Kind::exit;
+  }
+  readiness_.apply(event);
+  // No guest hears them.
+  readiness_.take_commands();
+  auto* found = std::get_if<event::Found>(&event.what);
+  if (found == nullptr)
+    return;
+  // Past the limit a panic is still listed, since it may be the verdict's.
+  if (findings_.size() < limits::findings_per_log ||
+      (found->finding.kind == FindingKind::panic && findings_.size() == limits::findings_per_log))
+    findings_.push_back(std::move(found->finding));
+  else
+    ++left_out_;
 }
 
 } // namespace bootfarm

@@ -8,18 +8,30 @@ namespace bootfarm {
 /// Judges a stream that is already there, with the parser and the machine of a live run.
 class Judge {
 public:
-  /// `was_live` is true for a stream that a farm recorded.
-  Judge(const ConsoleRules& rules, bool was_live)
-      : parser_(rules, was_live), readiness_(rules.profile) {}
+  /// `was_live` is true for a stream that a farm recorded, and `withheld` are the stages whose
+  /// markers a fault took out of it.
+  Judge(const ConsoleRules& rules, bool was_live, std::vector<size_t> withheld = {})
+      : rules_(&rules),
+        was_live_(was_live),
+        parser_(rules, was_live, std::move(withheld)),
+        readiness_(rules.profile) {}
 
   void add(const Stream& stream);
 
+  /// The line at which a saved log goes on with another boot. The judge has ended there.
+  std::optional<uint64_t> next_boot() const { return next_boot_; }
   const Outcome& outcome() const { return readiness_.outcome(); }
   /// Over the whole stream, up to a limit.
   const std::vector<Finding>& findings() const { return findings_; }
   uint64_t findings_left_out() const { return left_out_; }
 
 private:
+  void apply(Event event);
+  void end_boot(const Event& event, const event::Restart& restart, const Event& failure);
+
+  const ConsoleRules* rules_;
+  bool was_live_;
+  std::optional<uint64_t> next_boot_;
   ConsoleParser parser_;
   Readiness readiness_;
   std::vector<Finding> findings_;

@@ -87,6 +87,37 @@ Duration seconds_in(std::string_view number) {
   return from_seconds(parse_number(text).value_or(0));
 }
 
+// A leap year, so that each day of a date without a year exists.
+constexpr std::chrono::year no_year{2000};
+
+/// The dates that a logger's may stand for, by each order of year, month and day.
+std::vector<std::chrono::year_month_day> readings_of(std::string_view date) {
+  constexpr std::string_view months = "JanFebMarAprMayJunJulAugSepOctNovDec";
+  static const Pattern field(R"(\d+|[A-Z][a-z]{2})");
+  std::vector<unsigned> numbers;
+  std::optional<unsigned> month;
+  for (auto span = field.find(date, {0, date.size()}); span;
+       span = field.find(date, {span->end, date.size()})) {
+    const auto word = date.substr(span->begin, span->end - span->begin);
+    if (const auto number = parse_integer(word))
+      numbers.push_back(static_cast<unsigned>(*number));
+    else if (const size_t place = months.find(word); place != months.npos)
+      month = static_cast<unsigned>(place / 3 + 1);
+  }
+  const auto make = [](unsigned y, unsigned m, unsigned d) {
+    return std::chrono::year(static_cast<int>(y < 100 ? y + 2000 : y)) /
+           std::chrono::month(std::min(m, 99U)) / std::chrono::day(std::min(d, 99U));
+  };
+  if (month && numbers.size() == 1)
+    return {make(static_cast<int>(no_year), *month, numbers[0])};
+  if (month && numbers.size() == 2)
+    return {make(numbers[0], *month, numbers[1]), make(numbers[1], *month, numbers[0])};
+  if (numbers.size() != 3)
+    return {};
+  return {make(numbers[0], numbers[1], numbers[2]), make(numbers[2], numbers[1], numbers[0]),
+          make(numbers[2], numbers[0], numbers[1])};
+}
+
 } // namespace
 
 std::optional<KernelPrefix> find_kernel_prefix(std::string_view line, size_t from) {
@@ -131,9 +162,30 @@ std::optional<LoggerPrefix> find_logger_prefix(std::string_view line) {
   auto hours = seconds_in(found[1]);
   if (!found[4].empty())
     hours = hours % 12s + (found[4] == "PM" ? 12s : 0s);
-  return LoggerPrefix{found[0].size(), hours * 3600 + seconds_in(found[2]) * 60 +
-                                           seconds_in(found[3]) + seconds_in(found[5]) +
-                                           seconds_in(found[6])};
+  return LoggerPrefix{
+      found[0].size(),
+      hours * 3600 + seconds_in(found[2]) * 60 + seconds_in(found[3]) + seconds_in(found[5]) +
+          seconds_in(found[6]),
+      found[1].empty() ? std::string_view() : line.substr(0, found[1].data() - line.data()),
+      !found[1].empty()};
+}
+
+std::optional<int> days_between(std::string_view earlier, std::string_view later) {
+  using namespace std::chrono;
+  const auto from = readings_of(earlier);
+  const auto to = readings_of(later);
+  std::optional<int> fewest;
+  for (size_t order = 0; order < std::min(from.size(), to.size()); ++order) {
+    year_month_day end = to[order];
+    // Without its year, a date that goes back lies in the next.
+    if (end.year() == no_year && end < from[order])
+      end += years(1);
+    if (from[order].ok() && end.ok() && end > from[order]) {
+      const auto span = static_cast<int>((sys_days(end) - sys_days(from[order])).count());
+      fewest = std::min(span, fewest.value_or(span));
+    }
+  }
+  return fewest;
 }
 
 } // namespace bootfarm

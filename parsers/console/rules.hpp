@@ -6,7 +6,7 @@
 namespace bootfarm {
 
 /// Raise it with any change that can alter a verdict. It is part of every fingerprint.
-constexpr int parser_version = 1;
+constexpr int parser_version = 2;
 
 /// A profile with its patterns compiled, shared by all its runs.
 struct ConsoleRules {

@@ -8,7 +8,6 @@
 #include "models/limits.hpp"
 #include "models/text.hpp"
 #include "parsers/console/escape_filter.hpp"
-#include "parsers/console/prefixes.hpp"
 
 namespace bootfarm {
 namespace {
@@ -28,28 +27,25 @@ std::optional<std::string> from_lava(std::string_view line) {
 
 } // namespace
 
-Stream SavedLog::feed(std::string_view bytes) {
-  Stream stream;
-  stream.reserve(bytes.size() / 48);
-  take_lines(bytes, stream);
+std::string LogLines::feed(std::string_view bytes) {
+  std::string text;
+  text.reserve(partial_.size() + bytes.size());
+  take_lines(bytes, text);
   if (partial_.size() > limits::line_bytes)
-    look_for_cr(stream);
-  if (partial_.size() > limits::line_bytes) {
-    take_console_line(partial_, stream);
-    partial_.clear();
-  }
-  return stream;
+    look_for_cr(text);
+  if (partial_.size() > limits::line_bytes)
+    text += std::exchange(partial_, {});
+  return text;
 }
 
-Stream SavedLog::finish() {
-  Stream stream;
-  look_for_cr(stream);
-  take_line(partial_, stream);
-  stream.push_back({StreamItem::Kind::exit, {now_, {}, false}, {}});
-  return stream;
+std::string LogLines::finish() {
+  std::string text;
+  look_for_cr(text);
+  take_line(partial_, text);
+  return text;
 }
 
-void SavedLog::take_lines(std::string_view bytes, Stream& stream) {
+void LogLines::take_lines(std::string_view bytes, std::string& text) {
   std::string mended;
   if (ends_with_cr_) {
     std::ranges::replace(mended = bytes, '\r', '\n');
@@ -57,38 +53,59 @@ void SavedLog::take_lines(std::string_view bytes, Stream& stream) {
   }
   for (size_t end = bytes.find('\n'); end != std::string_view::npos; end = bytes.find('\n')) {
     const auto rest = bytes.substr(0, end + 1);
-    take_line(partial_.empty() ? rest : partial_.append(rest), stream);
+    take_line(partial_.empty() ? rest : partial_.append(rest), text);
     bytes.remove_prefix(rest.size());
     partial_.clear();
   }
   partial_.append(bytes);
 }
 
-void SavedLog::look_for_cr(Stream& stream) {
+void LogLines::look_for_cr(std::string& text) {
   if (started_ || partial_.find('\r') == std::string::npos)
     return;
   ends_with_cr_ = true;
-  take_lines(std::exchange(partial_, {}), stream);
+  take_lines(std::exchange(partial_, {}), text);
 }
 
-void SavedLog::take_line(std::string_view line, Stream& stream) {
+void LogLines::take_line(std::string_view line, std::string& text) {
   if (!std::exchange(started_, true))
     line = without_bom(line);
-  if (!line.starts_with(R"(- {"dt": ")"))
-    return take_console_line(line, stream);
-  // An empty line for the others keeps the line numbers right.
-  take_console_line(from_lava(line).value_or("\n"), stream);
+  // An empty line for LAVA's own messages keeps the line numbers right.
+  if (line.starts_with(R"(- {"dt": ")"))
+    text += from_lava(line).value_or("\n");
+  else
+    text += line;
 }
 
-Duration SavedLog::logger_time(Duration clock) {
-  Duration step = clock - last_clock_.value_or(clock);
-  if (step < -12h)
+Stream LogClock::stamp(std::string_view lines) {
+  Stream stream;
+  stream.reserve(lines.size() / 48);
+  while (!lines.empty()) {
+    const auto line = lines.substr(0, std::min(lines.find('\n'), lines.size() - 1) + 1);
+    take_console_line(line, stream);
+    lines.remove_prefix(line.size());
+  }
+  return stream;
+}
+
+Duration LogClock::logger_time(const LoggerPrefix& prefix) {
+  // No capture is silent for longer, so the logger's clock has been set.
+  constexpr int longest_silence_days = 30;
+  Duration step = prefix.time - last_clock_.value_or(prefix.time);
+  const bool has_dates = std::min(prefix.date.size(), last_date_.size()) > 1;
+  if (last_clock_ && has_dates && prefix.date != last_date_) {
+    const int days = days_between(last_date_, prefix.date).value_or(0);
+    step = days > 0 && days <= longest_silence_days ? step + days * 24h : 0s;
+  } else if (prefix.is_time_of_day && !has_dates && step < -2h) {
+    // Midnight has passed. A smaller step back is the end of summer time, or a correction.
     step += 24h;
-  last_clock_ = clock;
+  }
+  last_clock_ = prefix.time;
+  last_date_ = prefix.date;
   return now_ + std::max(step, Duration{});
 }
 
-void SavedLog::take_console_line(std::string_view line, Stream& stream) {
+void LogClock::take_console_line(std::string_view line, Stream& stream) {
   // Most lines start with the kernel's stamp, and nothing after that matters here.
   if (const auto own =
           line.starts_with("[ ") && !logger_stamps_all_ ? find_kernel_prefix(line) : std::nullopt;
@@ -103,7 +120,7 @@ void SavedLog::take_console_line(std::string_view line, Stream& stream) {
       logger && (last_clock_ || now_ == Duration{})) {
     logger_stamps_all_ =
         logger_stamps_all_ || find_kernel_prefix(std::string_view(clean).substr(logger->length));
-    now_ = logger_time(logger->time);
+    now_ = logger_time(*logger);
     return add(line, true, stream);
   }
   if (!kernel || !kernel->time)
@@ -116,7 +133,7 @@ void SavedLog::take_console_line(std::string_view line, Stream& stream) {
   add_stamped(line, *kernel->time, stream);
 }
 
-void SavedLog::add_stamped(std::string_view line, Duration kernel_time, Stream& stream) {
+void LogClock::add_stamped(std::string_view line, Duration kernel_time, Stream& stream) {
   // The clock times so far were a header's or the firmware's own.
   last_clock_.reset();
   const bool in_order = kernel_time >= now_;
@@ -124,7 +141,7 @@ void SavedLog::add_stamped(std::string_view line, Duration kernel_time, Stream& 
   add(line, in_order, stream);
 }
 
-void SavedLog::add(std::string_view bytes, bool exact, Stream& stream) const {
+void LogClock::add(std::string_view bytes, bool exact, Stream& stream) const {
   const Stamp stamp{now_, {}, exact};
   if (!stream.empty() && stream.back().stamp == stamp)
     stream.back().data.append(bytes);

@@ -3,33 +3,62 @@
 #include <optional>
 
 #include "models/run/stream.hpp"
+#include "parsers/console/prefixes.hpp"
 
 namespace bootfarm {
 
-/// Makes a run's stream of a saved console, timed by the log's own timestamps: a logger's if it
-/// has them, else the kernel's. Of a LAVA job log, it takes the target's lines.
-class SavedLog {
+/// Makes whole console lines of a saved log's bytes, whatever its line ends. Of a LAVA job log, it
+/// takes the target's lines.
+class LogLines {
 public:
-  Stream feed(std::string_view bytes);
-  Stream finish();
+  std::string feed(std::string_view bytes);
+  std::string finish();
 
 private:
-  void take_lines(std::string_view bytes, Stream& stream);
-  void look_for_cr(Stream& stream);
-  void take_line(std::string_view line, Stream& stream);
-  void take_console_line(std::string_view line, Stream& stream);
-  Duration logger_time(Duration clock);
-  void add_stamped(std::string_view line, Duration kernel_time, Stream& stream);
-  void add(std::string_view bytes, bool exact, Stream& stream) const;
+  void take_lines(std::string_view bytes, std::string& text);
+  void look_for_cr(std::string& text);
+  void take_line(std::string_view line, std::string& text);
 
   std::string partial_;
   bool started_ = false;
   /// It has no LF at all. Beside an LF, a CR only returns to the start of the same line.
   bool ends_with_cr_ = false;
+};
+
+/// Makes a run's stream of one boot's lines, timed by their own timestamps: a logger's if they
+/// have them, else the kernel's.
+class LogClock {
+public:
+  Stream stamp(std::string_view lines);
+  StreamItem end() const { return {StreamItem::Kind::exit, {now_, {}, false}, {}}; }
+
+private:
+  void take_console_line(std::string_view line, Stream& stream);
+  Duration logger_time(const LoggerPrefix& prefix);
+  void add_stamped(std::string_view line, Duration kernel_time, Stream& stream);
+  void add(std::string_view bytes, bool exact, Stream& stream) const;
+
   std::optional<Duration> last_clock_;
+  std::string last_date_;
   /// It has stamped a kernel message, so it is no mere header.
   bool logger_stamps_all_ = false;
   Duration now_{};
+};
+
+/// Both in one, for a log that is read as a single boot.
+class SavedLog {
+public:
+  Stream feed(std::string_view bytes) { return clock_.stamp(lines_.feed(bytes)); }
+
+  Stream finish() {
+    Stream stream = clock_.stamp(lines_.finish());
+    stream.push_back(clock_.end());
+    return stream;
+  }
+
+private:
+  LogLines lines_;
+  LogClock clock_;
 };
 
 } // namespace bootfarm

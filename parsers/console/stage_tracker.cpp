@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "models/text.hpp"
+#include "parsers/console/signature.hpp"
 #include "parsers/quantities.hpp"
 
 namespace bootfarm {
@@ -19,7 +20,7 @@ std::optional<Span> StageTracker::find(const Line& line, size_t stage, size_t ma
   const size_t from = line.id == used_id_ ? used_end_ : 0;
   auto span = line.find(pattern, from);
   // "Linux" and then "Linux version" may share text, but a prompt is never its own answer.
-  if (!span && from > 0 && stage == stage_ && rules_->profile.stages[stage - 1].send.empty() &&
+  if (!span && from > 0 && stage == stage_ && !rules_->profile.stages[stage - 1].types() &&
       pattern.source() != rules_->markers[stage - 1].back().source()) {
     span = line.find(pattern);
     if (span && span->end <= from)
@@ -107,7 +108,8 @@ void StageTracker::reach(const Line& line, Span span, Duration now) {
   if (stage_ == profile.stages.size() && profile.shell_checks() > 0)
     type_check(line, span.end, now);
   else if (!stage.send.empty())
-    typist_->type(stage.send, stage.echo, line, span.end, now);
+    typist_->type({stage.send, stage.echo, stage_ - 1, !stage.send_env.empty()}, line, span.end,
+                  now);
 }
 
 std::string StageTracker::shell_line(const ShellCheck& check, size_t index) {
@@ -117,8 +119,8 @@ std::string StageTracker::shell_line(const ShellCheck& check, size_t index) {
 
 void StageTracker::type_check(const Line& line, size_t prompt_end, Duration now) {
   const Profile& profile = rules_->profile;
-  check_output_.clear();
-  typist_->type(shell_line(profile.checks->commands[check_], check_), profile.stages.back().echo,
+  check_output_ = {};
+  typist_->type({shell_line(profile.checks->commands[check_], check_), profile.stages.back().echo},
                 line, prompt_end, now);
 }
 
@@ -126,14 +128,20 @@ void StageTracker::observe_check(const Line& line, Duration now) {
   static const Pattern result(R"(bootfarm-check:(\d+):(\d{1,3}):)");
   if (check_ >= rules_->profile.shell_checks() || !line.finished() || line.from_kernel)
     return;
-  if (check_output_.size() < 2 * limits::kib)
-    check_output_.append(clip(line.text, 200)).append("\n");
   const auto found = result.groups(line.text);
-  if (found.empty() || parse_integer(found[1]) != check_ + 1)
+  const bool is_result = !found.empty() && parse_integer(found[1]) == check_ + 1;
+  // Without an echo the output starts behind the prompt, and its last line may have no end.
+  const auto output =
+      line.text.substr(0, is_result ? found[0].data() - line.text.data() : line.text.size());
+  check_output_.add(output.substr(line.id == used_id_ ? std::min(used_end_, output.size()) : 0));
+  if (!is_result)
     return;
   const auto status = static_cast<unsigned>(parse_integer(found[2]).value_or(1));
-  out_->push(line.last_arrival(), line.number,
-             event::ShellCheckEnded{check_, status, check_output_});
+  out_->push(
+      line.last_arrival(), line.number,
+      event::ShellCheckEnded{
+          check_, status, check_output_.excerpt(rules_->profile.checks->commands[check_].command),
+          status == 0 ? "" : normalise(check_output_.last_line())});
   typist_->acknowledge();
   if (++check_ < rules_->profile.shell_checks())
     type_check(line, line.text.size(), now);

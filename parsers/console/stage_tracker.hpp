@@ -1,5 +1,6 @@
 #pragma once
 
+#include "parsers/console/check_output.hpp"
 #include "parsers/console/event_queue.hpp"
 #include "parsers/console/rules.hpp"
 #include "parsers/console/typist.hpp"
@@ -40,7 +41,7 @@ private:
   uint64_t used_id_ = 0;
   size_t used_end_ = 0;
   size_t check_ = 0;
-  std::string check_output_;
+  CheckOutput check_output_;
 };
 
 } // namespace bootfarm

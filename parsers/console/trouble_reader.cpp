@@ -42,6 +42,7 @@ void TroubleReader::forget_boot() {
   stamped_headlines_.clear();
   newest_kernel_time_ = {};
   panicked_ = false;
+  earlier_.reset();
 }
 
 bool TroubleReader::continues(const Headline& headline) {
@@ -94,6 +95,18 @@ void TroubleReader::observe(const Line& line, bool suspect, size_t stage) {
     follow(line);
 }
 
+bool TroubleReader::is_consequence(const Line& line, std::string_view panic) const {
+  // The panics that the kernel calls from within a report, and the death of an init that oopsed.
+  static const Pattern caused(
+      R"(^(?:Fatal exception|Attempted to kill the idle task|Aiee, killing|softlockup: hung tasks)"
+      R"(|hung_task: blocked tasks|Hard LOCKUP|RCU Stall|(?:\w+: )?panic_on_\w+ set|kasan\.fault=panic)"
+      R"(|scheduling while atomic|.*: Fatal exception))");
+  const bool killed_init = panic.starts_with("Attempted to kill init! exitcode=0xb");
+  return earlier_ && line.number - earlier_->line <= 2 * longest_report &&
+         line.last_arrival().earliest() - earlier_->last_line <= signature_patience &&
+         (killed_init ? !earlier_->is_of_another_task : caused.matches(panic));
+}
+
 void TroubleReader::open(const Line& line, Headline headline, const ConsoleRules::Ban* ban) {
   close();
   const bool panic = headline.kind == FindingKind::panic;
@@ -111,7 +124,8 @@ void TroubleReader::open(const Line& line, Headline headline, const ConsoleRules
   }
   if (!report.allowed && (ban != nullptr || rules_->fails_on(headline.kind))) {
     const auto banned_as = ban != nullptr ? ban->failure_class : FailureClass::forbidden_message;
-    out_->push_unsigned(report.opened, line.number, panic ? FailureClass::panic : banned_as);
+    out_->push_unsigned(report.opened, line.number, panic ? FailureClass::panic : banned_as,
+                        panic && is_consequence(line, headline.title));
   }
   report.headline = std::move(headline);
   report_ = std::move(report);
@@ -164,6 +178,9 @@ void TroubleReader::close() {
   finding.signature = clip(finding.signature, limits::signature_bytes);
   out_->sign(finding.signature, finding.excerpt);
   const uint64_t line = finding.line;
+  static const Pattern another_task(R"(\bPID: (?:[02-9]|1\d))");
+  if (finding.kind != FindingKind::panic && !report_->allowed && rules_->fails_on(finding.kind))
+    earlier_ = {line, report_->last_line, another_task.matches(finding.excerpt)};
   if (!report_->allowed)
     out_->push(report_->opened, line, event::Found{std::move(finding)});
   report_.reset();

@@ -41,6 +41,7 @@ private:
   const ConsoleRules::Ban* find_ban(const Line& line, size_t stage) const;
   bool is_replay(const Line& line);
   bool continues(const Headline& headline);
+  bool is_consequence(const Line& line, std::string_view panic) const;
   void open(const Line& line, Headline headline, const ConsoleRules::Ban* ban);
   void follow(const Line& line);
 
@@ -48,6 +49,13 @@ private:
   const Typist* typist_;
   EventQueue* out_;
   std::optional<Report> report_;
+  /// The kernel's last report but for a panic.
+  struct Earlier {
+    uint64_t line = 0;
+    Duration last_line{};
+    bool is_of_another_task = false;
+  };
+  std::optional<Earlier> earlier_;
   bool panicked_ = false;
   /// Its messages have prefixes, so a line without one is a program's.
   bool kernel_is_marked_ = false;

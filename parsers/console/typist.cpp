@@ -16,33 +16,49 @@ constexpr Duration pause_between_lines = 300ms;
 constexpr Duration slow_pace = 10ms;
 constexpr char kill_line = '\x15';
 
-bool asks_for_secret(std::string_view prompt) {
-  static const Pattern secret(R"((?i)pass(?:word|phrase)[^:]*:?\s*$)");
+bool is_password_prompt(std::string_view prompt) {
+  static const Pattern secret(R"((?i)(?:pass(?:word|wort| ?phrase|code)|\bpin\b)[^:]*:?\s*$)");
   return secret.matches(prompt);
+}
+
+bool is_shell_prompt(std::string_view prompt) {
+  return !prompt.empty() && std::string_view("#$>%").find(prompt.back()) != std::string_view::npos;
 }
 
 } // namespace
 
-void Typist::type(std::string_view text, bool verify, const Line& prompt, size_t marker_end,
-                  Duration now) {
-  lines_.clear();
+void Typist::type(const Input& input, const Line& prompt, size_t marker_end, Duration now) {
+  lines_ = typed_lines(input.text);
+  next_line_ = 0;
+  stage_ = input.stage;
   phase_ = Phase::idle;
+  typed_ahead_ = false;
   wake_.reset();
-  if (!verify) {
-    echo_.reset();
-    press(std::string(text), now);
-    return;
-  }
-  while (!text.empty()) {
-    const size_t length = std::min(text.find_first_of("\r\n"), text.size() - 1) + 1;
-    lines_.emplace_back(text.substr(0, length));
-    text.remove_prefix(length + (text.substr(length - 1, 2) == "\r\n" ? 1 : 0));
-  }
   remember_prompt(prompt);
   // In a saved log the prompt's line holds the echo already.
   if (prompt.finished())
     prompt_length_ = marker_end;
-  start_line(now);
+  is_secret_ = input.is_secret || is_password_prompt(prompt_) ||
+               is_password_prompt(prompt.text.substr(0, prompt_length_));
+  if (input.verify)
+    start_line(now);
+  else
+    type_blind(input, now);
+}
+
+void Typist::type_blind(const Input& input, Duration now) {
+  for (size_t line = 0; line < lines_.size(); ++line)
+    if (line == 0 ? is_secret_ : leads_to_password(line == 1 ? prompt_ : "", lines_[line - 1]))
+      keep_secret(line, now);
+  next_line_ = lines_.size();
+  typed_ahead_ = lines_.size() > 1;
+  echo_.reset();
+  press(std::string(input.text), now);
+}
+
+void Typist::keep_secret(size_t line, Duration now) {
+  if (const auto text = trim(lines_.at(line)); stage_ && !text.empty())
+    out_->push({now}, 0, event::SecretTyped{{*stage_, line, std::string(text)}});
 }
 
 void Typist::remember_prompt(const Line& line) {
@@ -52,6 +68,7 @@ void Typist::remember_prompt(const Line& line) {
 }
 
 void Typist::acknowledge() {
+  typed_ahead_ = false;
   // What is half typed is still owed to the guest, since a marker need not be the answer to it.
   if (phase_ == Phase::entered_blind) {
     phase_ = Phase::idle;
@@ -60,8 +77,15 @@ void Typist::acknowledge() {
 }
 
 void Typist::start_line(Duration now) {
-  text_ = std::move(lines_.front());
-  lines_.pop_front();
+  // A password prompt may be late, and a line that is typed before it is echoed.
+  const bool is_unprompted_secret =
+      next_line_ > 0 && expects_password_ && !is_shell_prompt(prompt_);
+  if (next_line_ > 0)
+    is_secret_ = is_password_prompt(prompt_);
+  if (is_secret_ || is_unprompted_secret)
+    keep_secret(next_line_, now);
+  text_ = lines_.at(next_line_++);
+  expects_password_ = leads_to_password(is_secret_ ? "" : prompt_, text_);
   echo_.emplace(std::string(trim(text_)), prompt_id_, prompt_length_);
   attempts_ = 0;
   enter_key_ = text_.back();
@@ -89,7 +113,7 @@ void Typist::type_on(Duration now) {
   typed_ += count;
   phase_ = typed_ < text_.size() ? Phase::typing : Phase::awaiting_echo;
   wake_ = now + (phase_ == Phase::typing ? slow_pace : echo_patience * attempts_);
-  if (phase_ == Phase::awaiting_echo && (trim(text_).empty() || asks_for_secret(prompt_)))
+  if (phase_ == Phase::awaiting_echo && (trim(text_).empty() || is_secret_))
     enter(now);
 }
 
@@ -99,16 +123,19 @@ void Typist::enter(Duration now) {
   entered_at_ = now;
   phase_ = Phase::idle;
   wake_.reset();
-  if (!lines_.empty()) {
+  if (next_line_ < lines_.size()) {
     phase_ = Phase::between_lines;
     wake_ = now + pause_between_lines;
-  } else if (!echo_->complete() && !asks_for_secret(prompt_) && attempts_ < most_attempts) {
+  } else if (!echo_->complete() && !is_secret_ && attempts_ < most_attempts) {
     phase_ = Phase::entered_blind;
     wake_ = now + answer_patience * attempts_;
   }
 }
 
 void Typist::observe(const Line& line, Duration now) {
+  if (typed_ahead_ && is_password_prompt(line.text))
+    for (size_t later = 1; later < lines_.size(); ++later)
+      keep_secret(later, now);
   if (!echo_ || line.from_kernel)
     return;
   const bool echoed = echo_->observe(line, entered());

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <deque>
-
 #include "parsers/console/echo.hpp"
 #include "parsers/console/event_queue.hpp"
 
@@ -14,10 +12,20 @@ public:
   /// In a saved log nobody hears the typist, and Enter was pressed long ago.
   Typist(EventQueue& out, bool live) : out_(&out), live_(live) {}
 
-  /// Starts on `text`, in answer to `prompt`, whose marker ends at `marker_end`. Whatever was
-  /// still to be typed is dropped. Without `verify`, the text is typed once, as it is.
-  void type(std::string_view text, bool verify, const Line& prompt, size_t marker_end,
-            Duration now);
+  /// What is to be typed.
+  struct Input {
+    std::string_view text;
+    /// Without this, the text is typed once, as it is.
+    bool verify = true;
+    /// The stage whose `send` it is. A shell check has none, and is never a secret.
+    std::optional<size_t> stage;
+    /// Its first line is a secret, whatever the prompt says.
+    bool is_secret = false;
+  };
+
+  /// Starts on `input`, in answer to `prompt`, whose marker ends at `marker_end`. Whatever was
+  /// still to be typed is dropped.
+  void type(const Input& input, const Line& prompt, size_t marker_end, Duration now);
 
   /// The guest has moved on, so nothing is typed again.
   void acknowledge();
@@ -37,6 +45,8 @@ public:
 private:
   enum class Phase : uint8_t { idle, typing, awaiting_echo, entered_blind, between_lines };
 
+  void type_blind(const Input& input, Duration now);
+  void keep_secret(size_t line, Duration now);
   void start_line(Duration now);
   void attempt(Duration now);
   void type_on(Duration now);
@@ -49,7 +59,14 @@ private:
   bool live_;
   Duration still_until_{};
   /// Each with its line end, but for perhaps the last.
-  std::deque<std::string> lines_;
+  std::vector<std::string> lines_;
+  size_t next_line_ = 0;
+  std::optional<size_t> stage_;
+  /// The line that is being typed is a secret, and the one after it is likely to be.
+  bool is_secret_ = false;
+  bool expects_password_ = false;
+  /// The lines were typed at once, before any further prompt could show what they are.
+  bool typed_ahead_ = false;
   std::string text_;
   char enter_key_ = 0;
   size_t typed_ = 0;

@@ -10,7 +10,7 @@ namespace bootfarm {
 namespace {
 
 Table monitor_table(const Value& value) {
-  return {value, "[monitor]", {"specs", "set"}};
+  return {value, "[monitor]", {"specs", "set", "optional"}};
 }
 
 std::map<std::string, std::string> read_settings(const Value& value) {
@@ -59,6 +59,10 @@ void read_monitor(const Value& value, const std::vector<SpecificationFile>& file
   if (!specification.propositions.empty())
     specs.fail(fmt::format("no PEDL script exports '{}'; add one, from Mobscr to END",
                            specification.propositions.front()));
+  Gate& gate = profile.gate;
+  gate.properties = specification.property_names();
+  for (const Value& name : table.list("optional"))
+    gate.optional_properties.push_back(gate.properties[name.place_in(gate.properties)]);
   const auto stages = profile.stage_names();
   for (const std::string& stage : specification.stages)
     if (std::ranges::count(stages, stage) == 0)

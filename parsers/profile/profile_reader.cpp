@@ -8,38 +8,11 @@
 #include "parsers/profile/document.hpp"
 #include "parsers/profile/fault_reader.hpp"
 #include "parsers/profile/monitor_reader.hpp"
+#include "parsers/profile/stage_reader.hpp"
 #include "parsers/profile/target_reader.hpp"
 
 namespace bootfarm {
 namespace {
-
-std::string read_typed(const Value& value) {
-  std::string text = value.text();
-  if (shell_quote(text).size() > limits::typed_line_bytes)
-    value.fail(
-        fmt::format("at most {} characters can be typed, quotes included; put a script in "
-                    "the image",
-                    limits::typed_line_bytes));
-  return text;
-}
-
-Stage read_stage(const Value& value) {
-  const Table table(value, "[[stage]]",
-                    {"name", "marker", "markers", "deadline", "forbid", "send", "echo"});
-  Stage stage{.name = table.require("name", R"("ready")").label()};
-  const auto several = table.find("markers");
-  if (several && table.find("marker"))
-    several->fail("give either marker or markers");
-  const Value markers = several ? *several : table.require("marker", "'login: '");
-  stage.markers = markers.patterns();
-  if (stage.markers.empty())
-    markers.fail("list at least one pattern");
-  stage.deadline = table.require("deadline", R"("30s")").positive_duration();
-  table.read("forbid", stage.forbid, &Value::patterns);
-  table.read("send", stage.send, read_typed);
-  table.read("echo", stage.echo, &Value::flag);
-  return stage;
-}
 
 void read_stages(const Table& top, Profile& profile) {
   std::set<std::string> taken;
@@ -110,7 +83,7 @@ Checks read_checks(const Value& value, const Profile& profile) {
   table.read("ignore", checks.ignore, &Value::texts);
   table.read("commands", checks.commands, read_commands);
   table.read("deadline", checks.deadline, &Value::positive_duration);
-  if (!checks.commands.empty() && !profile.stages.back().send.empty())
+  if (!checks.commands.empty() && profile.stages.back().types())
     table.require("commands", "")
         .fail(
             "these are typed at the last stage, which has a send of its "
@@ -178,9 +151,9 @@ Profile read_profile(const ProfileSource& source) {
   top.read("checks", profile.checks, [&](const Value& v) { return read_checks(v, profile); });
   if (const auto target = top.find("target"))
     read_checkpoint(*target, profile);
+  top.read("gate", profile.gate, read_gate);
   if (const auto monitor = top.find("monitor"))
     read_monitor(*monitor, source.specifications, profile);
-  top.read("gate", profile.gate, read_gate);
   top.read("compare", profile.gate.tolerance, read_tolerance);
   for (const Value& bug : top.list("known"))
     profile.gate.known.push_back(read_known(bug));

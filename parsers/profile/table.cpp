@@ -14,6 +14,27 @@ std::string place(const toml::source_region& source) {
   return path.starts_with("--") ? path : fmt::format("{}:{}", path, source.begin.line);
 }
 
+/// Text from a browser has no-break spaces and invisible characters, which no console would match.
+/// Each may stand for itself, or for what it looks like.
+std::string forgive_pasting(std::string_view pattern) {
+  static const Pattern piece(
+      R"((?s)\\Q.*?(?:\\E|$)|\\.|\[\^?\]?(?:\\.|\[:\^?\w+:\]|[^\]])*\]|[^\x00-\x7f])");
+  static const Pattern blank(R"(^[\x{a0}\x{2000}-\x{200a}\x{202f}]$)");
+  static const Pattern invisible(R"(^[\x{ad}\x{200b}-\x{200f}\x{2060}\x{feff}]$)");
+  std::string result;
+  size_t done = 0;
+  for (auto span = piece.find(pattern, {0, pattern.size()}); span;
+       span = piece.find(pattern, {span->end, pattern.size()})) {
+    const auto text = pattern.substr(span->begin, span->end - span->begin);
+    if (!blank.matches(text) && !invisible.matches(text))
+      continue;
+    result += pattern.substr(done, span->begin - done);
+    result += blank.matches(text) ? fmt::format("[ {}]", text) : fmt::format("(?:{}?)", text);
+    done = span->end;
+  }
+  return result.append(pattern.substr(done));
+}
+
 } // namespace
 
 std::string Value::where() const {
@@ -84,6 +105,7 @@ std::string Value::pattern() const {
     fail(
         "a pattern matches within one line, and this one holds a control character; write it in "
         "single quotes, and use $ for the line's end");
+  source = forgive_pasting(source);
   std::optional<Pattern> compiled;
   try {
     compiled.emplace(source);

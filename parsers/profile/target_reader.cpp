@@ -140,7 +140,7 @@ void read_checkpoint(const Value& target, Profile& profile) {
         "a checkpoint is taken at a moment of the host's, so the guest clock could not replay from "
         "it; remove one of the two");
   if (*profile.checkpoint + 1 == profile.stages.size() + profile.shell_checks() &&
-      profile.console.settle == Duration{})
+      !profile.console.settles())
     value->fail("nothing is left to test after the last stage; choose an earlier one");
 }
 

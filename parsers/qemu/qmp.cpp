@@ -1,8 +1,10 @@
 #include "parsers/qemu/qmp.hpp"
 
+#include <fmt/core.h>
 #include <nlohmann/json.hpp>
 
 #include "models/faults/injection.hpp"
+#include "parsers/pattern.hpp"
 #include "parsers/qemu/monitor_answers.hpp"
 
 namespace bootfarm {
@@ -56,12 +58,17 @@ QmpMessage read_qmp(std::string_view line) try {
   if (event == "RESET" || (event == "SHUTDOWN" && reason.ends_with("reset")))
     return {Kind::reset, std::string(reason == "host-qmp-system-reset" ? proof::reset : "")};
   if (event == "SHUTDOWN" && (reason == "host-signal" || reason == "host-error"))
-    return {Kind::host_fault, "QEMU was stopped from outside (" + reason + ")"};
+    return {Kind::stopped, "QEMU was stopped from outside (" + reason + ")"};
   if (event == "BLOCK_IO_ERROR" && data.value("nospace", false))
     return {Kind::host_fault,
             "no space is left for the guest's disk writes; free some in TMPDIR or /var/tmp"};
-  if (event == "BLOCK_IO_ERROR")
-    return {Kind::notice, std::string(proof::io_error)};
+  // These are answers to what the guest asked of its drive, and a real one gives them too.
+  static const Pattern guests_own(
+      "not permitted|Permission denied|Invalid argument|not supported|No medium");
+  if (event == "BLOCK_IO_ERROR" && !guests_own.matches(reason))
+    return {Kind::disk_error,
+            fmt::format("the host could not {} the guest's disk: {}",
+                        data.value("operation", "") == "read" ? "read" : "write to", reason)};
   return {};
 } catch (const nlohmann::json::exception&) {
   return {};

@@ -20,8 +20,12 @@ struct QmpMessage {
     notice,
     /// The machine reset, which under -no-reboot ends QEMU. With a proof if the farm asked for it.
     reset,
-    /// The host stopped or hindered QEMU; `text` says how.
+    /// The host hindered QEMU; `text` says how.
     host_fault,
+    /// The same for a drive, unless a fault was injected there.
+    disk_error,
+    /// Somebody stopped it, perhaps for what the guest did.
+    stopped,
   };
 
   Kind kind = Kind::other;

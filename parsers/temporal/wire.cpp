@@ -65,8 +65,10 @@ std::optional<Record> WireDecoder::read(const Entry& entry, uint64_t line) {
     return gap_at(line, "the start of the trace is missing");
   if (missing != 0)
     return gap_at(line, fmt::format("lines of the trace are missing, {} before this one", missing));
-  // A counter that is read in two parts may seem to step back a little.
-  if (const auto step = static_cast<int32_t>(counter - counter_); step > 0) {
+  // A counter that is read in two parts may seem to step back, by a tick of 10 ms at most.
+  const auto step = static_cast<int32_t>(counter - counter_);
+  record.ran_backwards = -int64_t{step} > rate_ / 100;
+  if (step > 0) {
     ticks_ += step;
     counter_ = counter;
   }

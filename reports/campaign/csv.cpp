@@ -1,3 +1,5 @@
+#include <cmath>
+
 #include <fmt/format.h>
 
 #include "models/text.hpp"
@@ -44,10 +46,12 @@ void csv_rows(const Series& series, const std::vector<std::string>& stages,
   for (const Row& row : series.rows()) {
     const Group* group =
         row.verdict == Verdict::fail ? &series.failures().all().at(row.group) : nullptr;
-    fmt::format_to(out, "{},{},{},{},{},{:.6f},", row.run, row.seed, name_of(row.verdict),
-                   group != nullptr ? group->kind : "", stage_cells.at(row.stages),
-                   to_seconds(row.time));
-    if (row.observed >= Duration{})
+    fmt::format_to(out, "{},{},{},{},{},", row.run, row.seed, name_of(row.verdict),
+                   group != nullptr ? group->kind : "", stage_cells.at(row.stages));
+    if (row.is_timed)
+      fmt::format_to(out, "{:.6f}", to_seconds(row.time));
+    text += ',';
+    if (row.is_timed && row.observed >= Duration{})
       fmt::format_to(out, "{:.6f}", to_seconds(row.observed));
     fmt::format_to(out, ",{},{},{},{:.3f},{:.2f}",
                    group != nullptr ? csv_cell(group->signature) : "", row.counted, profile,
@@ -55,7 +59,7 @@ void csv_rows(const Series& series, const std::vector<std::string>& stages,
     fmt::format_to(out, ",{},{}", faults, fault_cell(series.manifest(), row.fired));
     for (const size_t place : places) {
       text += ',';
-      if (place < row.stages)
+      if (place < row.stages && !std::isnan(series.stage_time_s(row, place)))
         fmt::format_to(out, "{:.6f}", series.stage_time_s(row, place));
     }
     text += '\n';

@@ -64,8 +64,10 @@ void add_trouble(const CampaignView& view, Json& report) {
   for (const Group& group : series.findings().ranked())
     report["findings"].push_back(to_json(group, {{"kind", group.kind}}));
   for (const Group& group : series.errors().ranked())
-    report["error_messages"].push_back(
-        {{"message", group.signature}, {"count", group.runs.size()}, {"runs", group.runs}});
+    report["error_messages"].push_back({{"message", group.signature},
+                                        {"cause", group.kind},
+                                        {"count", group.runs.size()},
+                                        {"runs", group.runs}});
   for (size_t i = 0; i < manifest.gate.known.size(); ++i) {
     const KnownBug& bug = manifest.gate.known[i];
     report["known"].push_back({{"signature", bug.signature},
@@ -116,6 +118,17 @@ void add_circumstances(const CampaignView& view, Json& report) {
 
 } // namespace
 
+std::string json_report_of_missing(const std::string& part, const std::string& reason) {
+  return json_line({{"format", 1},
+                    {"profile", part},
+                    {"decision", name_of(Decision::inconclusive)},
+                    {"reasons", Json::array({reason})},
+                    {"runs", 0},
+                    {"passed", 0},
+                    {"failed", 0},
+                    {"complete", false}});
+}
+
 std::string json_report(const CampaignView& view) {
   const Series& series = view.series;
   const Summary& summary = view.summary;
@@ -130,6 +143,9 @@ std::string json_report(const CampaignView& view) {
               {"passed", trials.passed},
               {"failed", trials.failed},
               {"errors", series.everything().errors},
+              {"stand_errors", series.everything().stand_errors},
+              {"doubtful", series.evidence().doubts()},
+              {"cut_short", series.evidence().launches_cut},
               {"set_apart", counted.set_apart},
               {"uncounted", series.everything().finished() - counted.finished()},
               {"pass_ratio", trials.total() == 0 ? Json()

@@ -153,11 +153,12 @@ Plot waterfall_plot(const CampaignView& view) {
   double start = 0;
   for (double row = 0; const auto& lengths : view.summary.stages) {
     // Means, since only they add up to the whole.
-    const double length = lengths.value().mean.value;
-    plot.layers[0].boxes.push_back({{start, row + 0.15},
-                                    {start + length, row + 0.85},
-                                    0.55,
-                                    format_duration(from_seconds(length))});
+    const double length = lengths ? lengths->mean.value : 0;
+    if (lengths)
+      plot.layers[0].boxes.push_back({{start, row + 0.15},
+                                      {start + length, row + 0.85},
+                                      0.55,
+                                      format_duration(from_seconds(length))});
     start += length;
     ++row;
   }

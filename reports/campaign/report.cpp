@@ -36,15 +36,22 @@ std::string headline(const CampaignView& view) {
 Section pass_rate(const CampaignView& view) {
   const Series& series = view.series;
   const Gate& gate = series.manifest().gate;
+  const uint64_t set_apart = series.evidence().counted.set_apart;
   Section section{"Pass rate"};
   if (series.evidence().counted.trials.total() > 0)
     section.blocks = {
-        Note{fmt::format("{}: pass probability from {} to {}, each bound at {} ({})",
+        Note{fmt::format("{}{}: pass probability from {} to {}, each bound at {} ({})",
                          in_words(view.summary.lower_bound),
+                         set_apart > 0 ? ", known bugs aside" : "",
                          format_probability(view.summary.lower_bound, gate.p_min),
                          format_probability(view.summary.upper_bound, gate.p_min),
                          format_percent(gate.confidence), name_of(series.evidence().method))},
         bound_plot(view), timeline_plot(series)};
+  if (const Trials trials = series.evidence().counted.trials; set_apart > 0)
+    section.blocks.insert(section.blocks.begin(),
+                          Note{"with known bugs, it " +
+                               in_words(lower_bound({trials.passed, trials.failed + set_apart},
+                                                    gate.confidence, series.evidence().method))});
   for (size_t i = 0; i < series.fault_counts().size(); ++i) {
     const FaultCounts& counts = series.fault_counts()[i];
     section.blocks.emplace_back(Note{
@@ -90,6 +97,12 @@ Section properties(const CampaignView& view) {
   return section;
 }
 
+std::string error_title(std::string_view cause) {
+  if (cause == name_of(ErrorCause::unproven))
+    return "error, held against an accept";
+  return fmt::format("error of the {}, not held against the image", cause);
+}
+
 Section other_trouble(const CampaignView& view) {
   Section section{"Other trouble"};
   for (size_t i = 0; const KnownBug& bug : view.series.manifest().gate.known) {
@@ -101,7 +114,7 @@ Section other_trouble(const CampaignView& view) {
   }
   for (const Group& group : view.series.errors().ranked())
     section.blocks.emplace_back(
-        sighting_of(group, "error, no trial", view.console_of(group.example)));
+        sighting_of(group, error_title(group.kind), view.console_of(group.example)));
   for (const Group& group : view.series.findings().ranked())
     section.blocks.emplace_back(sighting_of(group, fmt::format("also seen, {}", group.kind),
                                             view.console_of(group.example)));
@@ -140,8 +153,8 @@ Section times(const CampaignView& view) {
                       }),
              time_row("from first marker", summary.observed.value(), estimated)}};
   for (size_t stage = 0; stage < summary.stages.size(); ++stage)
-    grid.rows.push_back(
-        time_row("stage " + manifest.stages[stage], summary.stages[stage].value(), estimated));
+    if (const auto& lengths = summary.stages[stage])
+      grid.rows.push_back(time_row("stage " + manifest.stages[stage], *lengths, estimated));
   return {"Times", {grid, histogram_plot(view), waterfall_plot(view)}};
 }
 
@@ -179,6 +192,11 @@ std::string identity(const CampaignView& view) {
 
 std::optional<std::string> next_step(const CampaignView& view) {
   const Series& series = view.series;
+  if (view.summary.decision == Decision::reject)
+    return std::nullopt;
+  if (view.summary.is_failing && view.summary.decision == Decision::inconclusive)
+    return "so far it falls short of the gate, which more runs will not mend; look into the "
+           "trouble above";
   if (!series.merge().unfinished().empty() && !view.folder.empty() &&
       !series.manifest().after_the_fact)
     return "the campaign is not complete; continue it with: bootfarm resume " +
@@ -238,6 +256,18 @@ Conclusion conclude(const CampaignView& view) {
            hosts(view), circumstances(view)},
           json_report(view),
           view.series.costs().elapsed};
+}
+
+Conclusion conclude_missing(const Manifest& manifest) {
+  const std::string reason =
+      "it was planned beside the others, and its folder is missing; restore that, or run it anew";
+  return {"gate",
+          manifest,
+          Decision::inconclusive,
+          label_of(Decision::inconclusive),
+          manifest.profile + ": " + reason,
+          {},
+          json_report_of_missing(manifest.profile, reason)};
 }
 
 void add_to_overview(Grid& overview, const CampaignView& view) {

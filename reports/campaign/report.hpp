@@ -30,4 +30,8 @@ std::string csv_header(const std::vector<std::string>& stages);
 void csv_rows(const Series& series, const std::vector<std::string>& stages,
               const std::function<void(std::string_view)>& write);
 
+/// For a campaign that was planned beside others, and whose folder is not there.
+Conclusion conclude_missing(const Manifest& manifest);
+std::string json_report_of_missing(const std::string& part, const std::string& reason);
+
 } // namespace bootfarm

@@ -51,6 +51,15 @@ Json failures_json(const std::vector<Group>& groups, const Series& series) {
   return list;
 }
 
+Json share_json(const ShareChange& change, Json head) {
+  head.update({{"base", change.base.failed},
+               {"candidate", change.candidate.failed},
+               {"p", change.p},
+               {"adjusted_p", change.adjusted_p},
+               {"regression", change.regression}});
+  return head;
+}
+
 } // namespace
 
 std::string json_report(const ComparisonView& view) {
@@ -60,7 +69,7 @@ std::string json_report(const ComparisonView& view) {
   Json report{
       {"format", 1},
       {"regression", found.decision == Decision::reject},
-      {"decision", name_of(found.decision)},
+      {"decision", name_of(comparison.decision())},
       {"reasons", reasons(comparison)},
       {"runs_to_tell", or_null(found.runs_to_tell)},
       {"confidence", criteria.confidence},
@@ -81,10 +90,23 @@ std::string json_report(const ComparisonView& view) {
       {"stages", Json::array()},
       {"new_failures", failures_json(comparison.new_failures, view.candidate.series)},
       {"gone_failures", failures_json(comparison.gone_failures, view.base.series)},
+      {"new_findings", Json::array()},
+      {"slow_tail",
+       found.slow_tail ? share_json(*found.slow_tail, {{"over_s", found.slow_s}}) : Json()},
+      {"known", Json::array()},
       {"differences", Json::array()},
       {"warnings", comparison.warnings}};
   for (const auto& [name, times] : comparison.stages)
     report["stages"].push_back({{"name", name}, {"duration_s", times_json(times, false)}});
+  for (const Group& group : comparison.new_findings)
+    report["new_findings"].push_back({{"kind", group.kind},
+                                      {"signature", group.signature},
+                                      {"count", group.runs.size()},
+                                      {"runs", group.runs}});
+  for (size_t bug = 0; bug < found.known.size(); ++bug)
+    report["known"].push_back(
+        share_json(found.known[bug], {{"ticket", comparison.known[bug].ticket},
+                                      {"signature", comparison.known[bug].signature}}));
   for (const auto& [what, base, candidate] : comparison.differences)
     report["differences"].push_back({{"what", what}, {"base", base}, {"candidate", candidate}});
   return json_line(report);

@@ -34,6 +34,22 @@ std::string standing(const Change& change) {
   return change.is_surely_tolerated() ? "tolerated" : "undecided";
 }
 
+/// The shares that a comparison tests, each with its name.
+std::vector<std::pair<std::string, ShareChange>> shares_of(const Comparison& comparison) {
+  const Assessment& found = comparison.assessment;
+  std::vector<std::pair<std::string, ShareChange>> shares;
+  if (found.slow_tail && found.slow_tail->candidate.failed > 0)
+    shares.emplace_back("boots over " + format_duration(from_seconds(found.slow_s)),
+                        *found.slow_tail);
+  for (size_t bug = 0; bug < found.known.size(); ++bug)
+    shares.emplace_back("known bug " + comparison.known[bug].ticket, found.known[bug]);
+  return shares;
+}
+
+std::string out_of(Trials runs) {
+  return fmt::format("{}/{}", runs.failed, runs.total());
+}
+
 Plot cumulative_plot(const Comparison& comparison) {
   Plot plot{"Share of passed runs that are ready",
             {.label = "seconds from launch"},
@@ -84,6 +100,10 @@ Section tests(const Comparison& comparison) {
          time.bounded ? growth(time.worse_by.low, time) + " to " + growth(time.worse_by.high, time)
                       : "",
          format_p(time.adjusted_p), standing(time)});
+  for (const auto& [name, share] : shares_of(comparison))
+    grid.rows.push_back(
+        {name, out_of(share.base), out_of(share.candidate), "", "", format_p(share.adjusted_p),
+         share.regression ? "REGRESSION" : (share.is_suspect ? "undecided" : "tolerated")});
 
   const Criteria& criteria = comparison.criteria;
   Section section{
@@ -137,6 +157,14 @@ Section signatures(const std::string& title, std::string_view word,
   return section;
 }
 
+Section new_findings(const ComparisonView& view) {
+  Section section{"New findings"};
+  for (const Group& group : view.comparison.new_findings)
+    section.blocks.emplace_back(sighting_of(group, fmt::format("new {}", group.kind),
+                                            view.candidate.console_of(group.example)));
+  return section;
+}
+
 /// From the word at which two texts part, since a list of arguments is long and mostly the same.
 std::string where_it_differs(const std::string& text, const std::string& other) {
   const auto same = static_cast<size_t>(std::ranges::mismatch(text, other).in1 - text.begin());
@@ -161,6 +189,8 @@ Section campaigns(const ComparisonView& view) {
   if (found.runs_to_tell)
     section.blocks.emplace_back(Note{fmt::format(
         "about {} runs of each would tell, if the figures stay as they are", *found.runs_to_tell)});
+  else if (found.decision == Decision::inconclusive && is_plainly_failing(comparison.candidate))
+    section.blocks.emplace_back(Note{"the candidate fails too often to need more runs; mend it"});
   else if (found.decision == Decision::inconclusive && !found.times.empty() &&
            comparison.candidate.doubtful == 0)
     section.blocks.emplace_back(
@@ -175,7 +205,13 @@ std::vector<std::string> reasons(const Comparison& comparison) {
   if (!found.pass_rate)
     return {"a campaign has no finished run"};
   const Change& rate = *found.pass_rate;
+  if (found.decision == Decision::accept && !comparison.gaps.empty())
+    return comparison.gaps;
   std::vector<std::string> result;
+  for (const auto& [name, share] : shares_of(comparison))
+    if (found.decision == Decision::reject ? share.regression : share.is_suspect)
+      result.push_back(
+          fmt::format("{} went from {} to {}", name, out_of(share.base), out_of(share.candidate)));
   if (found.decision == Decision::reject) {
     if (rate.regression)
       result.push_back("the pass rate dropped by " + points(rate.worse_by.value));
@@ -209,12 +245,15 @@ Conclusion conclude(const ComparisonView& view) {
   const Comparison& comparison = view.comparison;
   const Manifest& base = view.base.series.manifest();
   const Manifest& candidate = view.candidate.series.manifest();
-  const Decision decision = comparison.assessment.decision;
+  const Decision decision = comparison.decision();
   const size_t fresh = comparison.new_failures.size();
   const std::string headline =
-      fmt::format("{}{} against {}{}: {}{}", candidate.profile, marks(candidate), base.profile,
+      fmt::format("{}{} against {}{}: {}{}{}", candidate.profile, marks(candidate), base.profile,
                   marks(base), fmt::join(reasons(comparison), "; "),
-                  fresh > 0 ? "; " + count_of(fresh, "new failure signature") : "");
+                  fresh > 0 ? "; " + count_of(fresh, "new failure signature") : "",
+                  comparison.new_findings.empty()
+                      ? ""
+                      : "; " + count_of(comparison.new_findings.size(), "new finding"));
   return {
       "compare",
       candidate,
@@ -223,6 +262,7 @@ Conclusion conclude(const ComparisonView& view) {
       headline,
       {tests(comparison), stages(comparison),
        signatures("New failures", "new", comparison.new_failures, view.candidate),
+       new_findings(view),
        signatures("Failures that are gone", "gone", comparison.gone_failures, view.base),
        campaigns(view)},
       json_report(view),

@@ -52,6 +52,7 @@ std::string json_report(const Sensitivity& study) {
                     {"fingerprint", study.manifest.fingerprint},
                     {"seed", study.manifest.seed},
                     {"decision", name_of(study.decision())},
+                    {"reasons", study.gaps()},
                     {"complete", study.complete},
                     {"false_alarms", study.false_alarms()},
                     {"noticed_from", or_null(study.noticed_from())},

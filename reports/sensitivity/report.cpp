@@ -11,21 +11,19 @@ namespace {
 std::string headline(const Sensitivity& study) {
   std::vector<std::string> blind;
   size_t caught = 0;
-  size_t untried = 0;
+  const Gaps gaps = study.gaps();
   for (const ScenarioResult& result : study.scenarios) {
     if (result.is_blind_spot())
       blind.push_back(result.fault);
     caught += result.counts.fired > 0 && result.counts.missed() == 0 ? 1 : 0;
-    untried += result.kind && result.counts.fired == 0 ? 1 : 0;
   }
-  return fmt::format(
-      "{}: {}; {} in {}{}{}", study.manifest.profile,
-      blind.empty() ? count_of(caught, "fault") + " caught every time"
-                    : fmt::format("the profile misses {}", fmt::join(blind, " and ")),
-      count_of(study.false_alarms(), "false alarm"),
-      count_of(study.scenarios.front().runs, "control run"),
-      untried > 0 ? fmt::format("; {} did not fire", count_of(untried, "fault")) : "",
-      study.complete ? "" : "; the study is not complete");
+  return fmt::format("{}: {}; {} in {}{}", study.manifest.profile,
+                     blind.empty()
+                         ? count_of(caught, "fault") + " caught every time"
+                         : fmt::format("the profile misses {}", fmt::join(blind, " and ")),
+                     count_of(study.false_alarms(), "false alarm"),
+                     count_of(study.scenarios.front().runs, "control run"),
+                     gaps.empty() ? "" : "; " + gaps.back());
 }
 
 double share_of(uint64_t part, uint64_t whole) {
@@ -145,7 +143,7 @@ void add_remarks(std::vector<Block>& blocks, const ScenarioResult& result,
     note(fmt::format("{} was caught in {} by another class than {}", result.fault,
                      count_of(result.counts.detected - result.as_expected, "run"),
                      name_of(expected.front())));
-  const std::string missed = count_of(result.counts.missed(), "run");
+  const std::string missed = count_of(result.missed(), "run");
   if (result.is_blind_spot())
     blocks.emplace_back(
         Sighting{fmt::format("{} was missed in {}: {}", result.fault, missed, result.remedy()),
@@ -162,6 +160,12 @@ Conclusion conclude(const Sensitivity& study, const ScenarioConsole& console_of)
   Section remarks{"Remarks"};
   for (const ScenarioResult& result : study.scenarios)
     add_remarks(remarks.blocks, result, console_of);
+  for (const std::string& gap : study.gaps_of_parts)
+    remarks.blocks.emplace_back(Note{gap, true});
+  if (study.idle_faults() > 0)
+    remarks.blocks.emplace_back(
+        Note{"a fault that does not fire proves nothing; to judge only those that this target "
+             "takes, give --only and each as --fault"});
   const Decision decision = study.decision();
   return {"sensitivity",
           study.manifest,

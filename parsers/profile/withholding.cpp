@@ -1,0 +1,96 @@
+#include "parsers/profile/withholding.hpp"
+
+#include <set>
+
+#include <fmt/core.h>
+
+#include "models/profile/secrets.hpp"
+#include "parsers/profile/document.hpp"
+#include "parsers/profile/stage_reader.hpp"
+
+namespace bootfarm {
+namespace {
+
+std::vector<Value> stage_tables(const toml::table& document) {
+  const toml::node* stages = document.get("stage");
+  return stages == nullptr ? std::vector<Value>{} : Value(*stages, "stage").list();
+}
+
+const toml::node* send_of(const Value& stage) {
+  return stage.node().is_table() ? stage.node().as_table()->get("send") : nullptr;
+}
+
+/// toml++ counts lines and characters from 1.
+size_t offset_of(std::string_view text, toml::source_position position) {
+  size_t at = text.size() - without_bom(text).size();
+  for (size_t line = 1; line < position.line; ++line)
+    at = text.find('\n', at) + 1;
+  for (size_t column = 1; column < position.column && at < text.size(); ++column)
+    while (++at < text.size() && (static_cast<unsigned char>(text[at]) & 0xc0U) == 0x80)
+      continue;
+  return at;
+}
+
+void blank_out(std::string& text, const toml::source_region& region) {
+  const size_t begin = offset_of(text, region.begin);
+  text.replace(begin, offset_of(text, region.end) - begin, fmt::format("\"{}\"", withheld_send));
+}
+
+/// Blanks out the sends that the last override gave, or else those of the text.
+void withhold_last_layer(ProfileSource& source, const std::set<size_t>& stages) {
+  const toml::table document = read_document(source);
+  const auto tables = stage_tables(document);
+  const bool is_text = source.overrides.empty();
+  const std::string origin = is_text ? source.path : "--set " + source.overrides.back();
+  const size_t equals = is_text ? 0 : source.overrides.back().find('=');
+  const std::string key = is_text ? "" : source.overrides.back().substr(0, equals);
+  // An override's value is parsed behind these four characters.
+  std::string layer = is_text ? source.text : "v = " + source.overrides.back().substr(equals + 1);
+  // From the end, so that the places of the others stay as they are.
+  for (auto stage = stages.rbegin(); stage != stages.rend(); ++stage) {
+    const toml::node* send = *stage < tables.size() ? send_of(tables[*stage]) : nullptr;
+    if (send == nullptr || !send->source().path || *send->source().path != origin)
+      continue;
+    if (trim(key).ends_with("send") || trim(key).ends_with("send]"))
+      layer = fmt::format("v = {}", withheld_send);
+    else
+      blank_out(layer, send->source());
+  }
+  (is_text ? source.text : source.overrides.back()) = is_text ? layer : key + "=" + layer.substr(4);
+}
+
+} // namespace
+
+ProfileSource withhold_secrets(ProfileSource source, const std::vector<size_t>& more) {
+  std::set<size_t> stages(more.begin(), more.end());
+  const toml::table document = read_document(source);
+  for (size_t place = 0; const Value& table : stage_tables(document)) {
+    if (std::ranges::count(likely_secret_lines(read_stage(table)), true) > 0)
+      stages.insert(place);
+    ++place;
+  }
+  if (stages.empty())
+    return source;
+  // Layer by layer, since a send that a later one overrides is a secret too.
+  const auto overrides = std::exchange(source.overrides, {});
+  withhold_last_layer(source, stages);
+  for (const std::string& assignment : overrides) {
+    source.overrides.push_back(assignment);
+    withhold_last_layer(source, stages);
+  }
+  return source;
+}
+
+std::vector<size_t> withheld_stages(const ProfileSource& source) {
+  std::vector<size_t> stages;
+  const toml::table document = read_document(source);
+  for (size_t place = 0; const Value& table : stage_tables(document)) {
+    if (const toml::node* send = send_of(table);
+        send != nullptr && send->value_or(std::string_view()) == withheld_send)
+      stages.push_back(place);
+    ++place;
+  }
+  return stages;
+}
+
+} // namespace bootfarm
