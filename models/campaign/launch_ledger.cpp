@@ -21,7 +21,10 @@ LaunchLedger::Standing LaunchLedger::add(const RunRecord& record) {
   last_entry_ = std::max(last_entry_, record.ended);
   const auto open = open_.extract(record.run);
   const Outcome& outcome = record.outcome;
-  if (outcome.is_cut() && !(open && open.mapped().launch.is_repeatable)) {
+  // Like a stop, a fault of the host meets a long launch more often than a short one.
+  const bool by_host = outcome.verdict == Verdict::error &&
+                       outcome.error_cause == ErrorCause::host && outcome.time > Duration{};
+  if ((outcome.is_cut() || by_host) && !(open && open.mapped().launch.is_repeatable)) {
     const Duration age = outcome.error_cause == ErrorCause::stopped ? record.lasted : outcome.time;
     cut(record.run, age, age, false);
   }

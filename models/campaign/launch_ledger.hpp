@@ -6,7 +6,7 @@
 
 namespace bootfarm {
 
-/// Accounts for each launch that ends without a verdict because the farm stopped.
+/// Accounts for each launch that ends without a verdict because the farm or its host stopped it.
 ///
 /// A stop cuts hangs more often than boots, so simply launching the run again would flatter the
 /// image. A launch that was cut at some age is repeated until a repeat fails, or passes after

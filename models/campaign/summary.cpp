@@ -205,8 +205,8 @@ Summary summarise(const Series& series) {
                     stage));
   if (evidence.launches_cut > 0 && !(series.manifest().plan.until_decided && evidence.complete))
     summary.notes.push_back(
-        fmt::format("a stop or a hold-up of the farm cut {} short; each is repeated until it has "
-                    "lasted as long",
+        fmt::format("a stop, a hold-up or a fault of the host cut {} short; each is repeated until "
+                    "it has lasted as long",
                     count_of(evidence.launches_cut, "run")));
   describe_times(series, summary);
   summary.steering = describe(series.steering_delays_s(), gate.confidence);

@@ -46,10 +46,17 @@ struct FakeLauncher : Launcher {
 /// A disk that a test can stall or fill.
 struct FakeStore : Store {
   void commit(std::vector<Submission> batch, std::function<void(Receipt)> done) override {
-    Receipt receipt{.submitted = batch.size(), .error = error};
-    for (size_t i = 0; i < batch.size() && error.empty(); ++i) {
-      records.push_back(batch[i].run.record);
-      receipt.durable.emplace_back(batch[i].ticket.lane, records.back());
+    Receipt receipt = Receipt::of(batch);
+    for (const Submission& submission : batch) {
+      if (!error.empty()) {
+        receipt.errors.emplace(submission.ticket.lane, error);
+        continue;
+      }
+      if (const auto* record = std::get_if<RunRecord>(&submission.pending.entry))
+        records.push_back(*record);
+      if (const auto* launch = std::get_if<LaunchRecord>(&submission.pending.entry))
+        launches.push_back(launch->run);
+      receipt.durable.emplace_back(submission.ticket, submission.pending.entry);
     }
     pending = [receipt, done] { done(receipt); };
     if (!stalled)
@@ -57,6 +64,7 @@ struct FakeStore : Store {
   }
 
   std::vector<RunRecord> records;
+  std::vector<uint64_t> launches;
   std::function<void()> pending;
   bool stalled = false;
   std::string error;
@@ -118,8 +126,10 @@ struct TestFarm {
 
   void pass(size_t index) {
     deliver(index, bytes(1s, to_init + "SYSTEM READY\n"));
+    CHECK_FALSE(child(index).told_to_stop());
+    deliver(index, at(1300ms));
     CHECK(child(index).told_to_stop());
-    deliver(index, at(1s, StreamItem::Kind::cut));
+    deliver(index, at(1300ms, StreamItem::Kind::cut));
   }
 
   void wait(Duration time) {
@@ -141,6 +151,7 @@ struct TestFarm {
 TEST_CASE_FIXTURE(TestFarm, "the supervisor keeps to -j, and ends once every run is on disk") {
   start({.runs = 3}, 2);
   CHECK(launcher.children.size() == 2);
+  CHECK(store.launches == std::vector<uint64_t>{1, 2});
   pass(1);
   CHECK(launcher.children.size() == 3);
   pass(2);
@@ -176,8 +187,21 @@ TEST_CASE_FIXTURE(TestFarm, "an error is tried again with its number and seed, b
     wait(1s);
   }
   CHECK(launcher.children.size() == limits::attempts);
-  CHECK(ending.value().reason == StopReason::host_error);
-  CHECK_HAS(ending->message, "no such machine");
+  CHECK_HAS(ending.value().given_up.at(0), "no such machine");
+}
+
+TEST_CASE_FIXTURE(TestFarm, "a stand that has failed gets ever longer pauses") {
+  start({.runs = 1}, 1);
+  Duration pause = 100ms;
+  for (size_t attempt = 0; attempt <= limits::attempts; ++attempt, pause *= 2) {
+    deliver(attempt, {StreamItem::Kind::stand_fault, {}, "no board is free"});
+    wait(pause - 1ms);
+    CHECK(launcher.children.size() == attempt + 1);
+    wait(1ms);
+  }
+  pass(limits::attempts + 1);
+  CHECK(ending.value().given_up.empty());
+  CHECK(verdict(store.records.back().outcome) == "pass");
 }
 
 TEST_CASE_FIXTURE(TestFarm, "the farm survives the death of any actor of a run") {
@@ -230,20 +254,22 @@ TEST_CASE_FIXTURE(TestFarm,
   scheduler.run();
   if (!launcher.children.back().ended)
     deliver(launcher.children.size() - 1, at(1s, StreamItem::Kind::cut));
-  CHECK(ending.value().message == "No space left on device");
+  CHECK(ending.value().given_up.at(0) == "No space left on device");
 }
 
-TEST_CASE_FIXTURE(TestFarm, "an interruption keeps the finished runs, and counts no other") {
+TEST_CASE_FIXTURE(TestFarm, "an interruption waits a moment, and records what it cuts short") {
   start({.runs = 9}, 2);
-  pass(0);
   caf::anon_send(supervisor, Ending{StopReason::interrupted});
   scheduler.run();
-  for (const size_t index : {1, 2}) {
-    CHECK(child(index).told_to_stop());
-    deliver(index, at(1s, StreamItem::Kind::cut));
-  }
+  pass(0);
+  CHECK_FALSE(child(1).told_to_stop());
+  wait(250ms);
+  CHECK(child(1).told_to_stop());
+  deliver(1, at(2s, StreamItem::Kind::cut));
   CHECK(ending.value().reason == StopReason::interrupted);
-  CHECK(store.records.size() == 1);
+  CHECK(launcher.children.size() == 2);
+  CHECK(verdict(store.records.at(0).outcome) == "pass");
+  CHECK(store.records.at(1).outcome.is_cut());
 }
 
 TEST_CASE_FIXTURE(TestFarm, "a fault needs proof, and the proof does not make the verdict") {
@@ -256,7 +282,8 @@ TEST_CASE_FIXTURE(TestFarm, "a fault needs proof, and the proof does not make th
     if (index == 0)
       deliver(index, {StreamItem::Kind::notice, {2s}, "frozen"});
     deliver(index, bytes(3s, "SYSTEM READY\n"));
-    deliver(index, at(3s, StreamItem::Kind::cut));
+    deliver(index, at(4s));
+    deliver(index, at(4s, StreamItem::Kind::cut));
     CHECK(verdict(store.records.at(index).outcome) == "pass");
     CHECK(store.records.at(index).faults.at(0).fired == (index == 0));
   }

@@ -49,6 +49,28 @@ TEST_CASE("one run in seven that is four times slower is caught at N = 200") {
   CHECK(decisions(Decision::reject, 40, {}, {.slow_share = 1.0 / 7}) == 40);
 }
 
+TEST_CASE("a slow tail that no percentile shows is never accepted") {
+  Random random(3);
+  const Sample base = boot({}, 200, random);
+  for (const size_t slow : {6, 9, 12}) {
+    Sample candidate = base;
+    std::fill_n(candidate.times_s.rbegin(), slow, 30.0);
+    const Assessment found = assess(base, candidate, {.time_tolerance = 0.5});
+    CHECK(found.slow_tail.value().candidate.failed == slow);
+    CHECK((slow == 6 ? found.decision != Decision::accept : found.decision == Decision::reject));
+  }
+}
+
+TEST_CASE("a known bug that has grown is a regression") {
+  Random random(3);
+  Sample base = boot({}, 400, random);
+  base.known = {{392, 8}};
+  Sample candidate = base;
+  CHECK(assess(base, candidate, {}).decision == Decision::accept);
+  candidate.known = {{350, 50}};
+  CHECK(assess(base, candidate, {}).decision == Decision::reject);
+}
+
 TEST_CASE("a regression has to be significant, and past the tolerance") {
   CHECK(decisions(Decision::accept, 10, {}, {.slower = 1.05}) == 10);
   CHECK(decisions(Decision::reject, 10, {}, {.slower = 1.05}, {.time_tolerance = 0.02}) == 10);

@@ -42,15 +42,50 @@ TEST_CASE("a time limit is a second pass rate") {
 }
 
 TEST_CASE("an accept must survive the errors that the guest may have caused") {
-  for (const bool had_output : {false, true}) {
+  for (const ErrorCause cause : {ErrorCause::unproven, ErrorCause::host, ErrorCause::stand}) {
     Tally tally({.p_min = 0.99}, {.runs = 299});
-    RunRecord error = record(1, Verdict::error);
-    error.outcome.had_output = had_output;
+    RunRecord error = record(1, Verdict::error, 0s);
+    error.outcome.error_cause = cause;
     tally.add(error);
     for (uint64_t run = 1; run <= 299; ++run)
       tally.add(record(run, Verdict::pass));
     CHECK(tally.evidence().counted.trials.total() == 299);
-    CHECK(decision_of(tally) == (had_output ? Decision::inconclusive : Decision::accept));
+    CHECK(decision_of(tally) ==
+          (cause == ErrorCause::unproven ? Decision::inconclusive : Decision::accept));
+  }
+}
+
+TEST_CASE("a run that a deadline ended is not within a time limit") {
+  for (const Duration deadline : {500ms, 3000ms}) {
+    Tally tally({.p_min = 0.5, .time_limits = {{95, 2s}}}, {.runs = 400});
+    for (uint64_t run = 1; run <= 400; ++run)
+      tally.add(run % 8 == 0 ? record(run, Verdict::fail, deadline) : record(run, Verdict::pass));
+    CHECK(decision_of(tally) == (deadline > 2s ? Decision::reject : Decision::inconclusive));
+  }
+}
+
+TEST_CASE("a lower bound on a time is no time") {
+  Tally tally({.time_limits = {{50, 2s}}}, {.runs = 100});
+  for (uint64_t run = 1; run <= 100; ++run) {
+    RunRecord untimed = record(run, Verdict::pass);
+    untimed.outcome.time_exact = false;
+    tally.add(untimed);
+  }
+  CHECK(decision_of(tally) == Decision::inconclusive);
+}
+
+TEST_CASE("a property that no run exercised stands in the way, unless it is optional") {
+  CHECK(decision_of(series_of({.properties = {"order"}}, 5, 0)) == Decision::inconclusive);
+  CHECK(decision_of(series_of({.properties = {"order"}}, 5, 1)) == Decision::reject);
+  CHECK(decision_of(series_of({.properties = {"order"}, .optional_properties = {"order"}}, 5, 0)) ==
+        Decision::accept);
+}
+
+TEST_CASE("what damage may have taken counts as failed") {
+  for (const uint64_t runs : {299, 900}) {
+    Tally tally = series_of({.p_min = 0.99}, runs, 0);
+    tally.add(Damage{2});
+    CHECK(decision_of(tally) == (runs == 900 ? Decision::accept : Decision::inconclusive));
   }
 }
 
@@ -66,18 +101,38 @@ TEST_CASE("runs count once, and in launch order") {
   CHECK(tally.evidence().method == Method::clopper_pearson);
 }
 
-TEST_CASE("the first prefix that decides is the result") {
-  Tally sound({.p_min = 0.99}, {.until_decided = true});
-  Tally flaky = sound;
-  for (uint64_t run = 1; run <= 400; ++run) {
-    sound.add(record(run, run == 378 ? Verdict::fail : Verdict::pass));
-    flaky.add(record(run, run % 20 == 0 ? Verdict::fail : Verdict::pass));
+/// 400 runs until decided, in which `failed` are panics that ended before all the others.
+Tally until_decided(const Gate& gate, const std::set<uint64_t>& failed) {
+  Tally tally(gate, {.until_decided = true});
+  for (const uint64_t run : failed) {
+    RunRecord panic = record(run, Verdict::fail);
+    panic.outcome.failure_class = FailureClass::panic;
+    tally.add(panic);
   }
+  for (uint64_t run = 1; run <= 400; ++run)
+    tally.add(record(run, Verdict::pass));
+  return tally;
+}
+
+TEST_CASE("the first prefix that decides is the result") {
+  const Tally sound = until_decided({.p_min = 0.99}, {});
   CHECK(sound.last_counted() == 377);
   CHECK(decision_of(sound) == Decision::accept);
-  CHECK(sound.everything().trials.failed == 1);
+  Tally flaky({.p_min = 0.99}, {.until_decided = true});
+  for (uint64_t run = 1; run <= 400; ++run)
+    flaky.add(record(run, run % 20 == 0 ? Verdict::fail : Verdict::pass));
   CHECK(flaky.last_counted() == 180);
   CHECK(decision_of(flaky) == Decision::reject);
+}
+
+TEST_CASE("a failure past the deciding run is judged") {
+  CHECK(decision_of(until_decided({.p_min = 0.99}, {378})) == Decision::inconclusive);
+  CHECK(decision_of(until_decided({.p_min = 0.99, .never = {FailureClass::panic}}, {400})) ==
+        Decision::reject);
+  Tally late = until_decided({.p_min = 0.99}, {});
+  late.add(record(401, Verdict::fail));
+  CHECK_FALSE(late.decided());
+  CHECK(decision_of(late) == Decision::inconclusive);
 }
 
 /// The share of campaigns that stop with an accept, when a bad run, one in 20, ends 8 runs late.
@@ -140,7 +195,7 @@ TEST_CASE("lanes take turns, retries go first, and a gap is filled after the tim
   schedule.add_lane({.duration = 10s}, {.later = {2}, .furthest = 2}, 10s);
   CHECK(schedule.next(0s) == Ticket{0, 2});
   CHECK(schedule.next(0s) == Ticket{1, 1});
-  schedule.retry({0, 2});
+  schedule.retry({0, 2, 2});
   CHECK(schedule.next(0s) == Ticket{0, 2, 2});
   CHECK(schedule.next(0s) == Ticket{0, 3});
   CHECK_FALSE(schedule.next(0s));

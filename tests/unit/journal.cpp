@@ -14,6 +14,7 @@ struct Journal {
   std::string bytes;
   std::vector<size_t> ends;
   std::vector<uint64_t> runs;
+  uint64_t lost = 0;
 
   Journal() {
     for (uint64_t run = 1; run <= 3; ++run) {
@@ -26,8 +27,12 @@ struct Journal {
     const fs::path file = scratch.path() / "journal";
     write_at(open_output(file, O_CREAT | O_TRUNC), 0, content, file);
     runs.clear();
+    lost = 0;
     return read_journal(file, {}, [&](const JournalEntry& entry) {
-      runs.push_back(std::get<RunRecord>(entry).run);
+      if (const auto* damage = std::get_if<Damage>(&entry))
+        lost += damage->verdicts;
+      else
+        runs.push_back(std::get<RunRecord>(entry).run);
     });
   }
 };
@@ -47,6 +52,7 @@ TEST_CASE_FIXTURE(Journal, "a flipped byte is reported, and costs one entry") {
     CAPTURE(place);
     CHECK(read(damaged).damage.size() == 1);
     CHECK(runs.size() == 2);
+    CHECK(lost >= 1);
   }
 }
 

@@ -27,9 +27,11 @@ TEST_CASE("a deadline counts from the stage before, to the nanosecond") {
   CHECK(late.signature == "stage 'ready' came late");
 }
 
-TEST_CASE("bytes that waited for a stalled farm are not late") {
+TEST_CASE("a hold-up of the farm past a deadline proves nothing either way") {
   StreamItem ready = bytes(9s, "SYSTEM READY\n");
   ready.stamp.lag = 4s;
+  CHECK(judge(profile(), {bytes(1s, to_init), ready}).is_cut());
+  ready.stamp.at = 6s;
   CHECK(verdict(judge(profile(), {bytes(1s, to_init), ready})) == "pass");
 }
 
@@ -60,11 +62,46 @@ TEST_CASE("the first cause wins") {
   CHECK(verdict(judge(profile(), {bytes(1s, to_init), at(2s, StreamItem::Kind::reset)})) ==
         "reboot");
   CHECK(verdict(judge(profile(), {bytes(1s, to_init), bytes(7s, panic)})) == "timeout");
-  CHECK(verdict(profile(), to_init + "SYSTEM READY\n" + panic) == "pass");
-  CHECK(verdict(profile("[console]\nsettle = '1s'"), to_init + "SYSTEM READY\n" + panic) ==
-        "panic");
   CHECK(verdict(judge(profile(), {bytes(1s, to_init), at(2s, StreamItem::Kind::host_error)})) ==
         "error");
+}
+
+TEST_CASE("a failure after ready fails the run, however soon the run was to stop") {
+  const std::string console =
+      to_init + "SYSTEM READY\n[    1.000000] Kernel panic - not syncing: boom\n";
+  for (const char* keys : {"", "settle = '0s'", "settle = '1s'"})
+    CHECK_MESSAGE(verdict(profile("[console]\n"s + keys), console) == "panic", keys);
+}
+
+TEST_CASE("a failure past the limit on findings is judged") {
+  std::string console = to_init;
+  for (size_t i = 0; i < 2 * limits::findings_per_run; ++i)
+    console += fmt::format("[    1.0] WARNING: CPU: 0 PID: 1 at a.c:9 probe_{}{}+0x1/0x2\n",
+                           static_cast<char>('g' + i / 10), static_cast<char>('g' + i % 10));
+  const Outcome outcome = judge(
+      profile(), {bytes(1s, console + "SYSTEM READY\n[    2.0] Kernel panic - not syncing: x\n")});
+  CHECK(verdict(outcome) == "panic");
+  CHECK(outcome.findings.size() == limits::findings_per_run + 1);
+}
+
+TEST_CASE("how a child ends after ready") {
+  const auto ending = [](const std::string& keys, StreamItem::Kind kind, const std::string& how) {
+    return judge(profile("[console]\n" + keys),
+                 {bytes(1s, to_init + "SYSTEM READY\n"), {kind, {1100ms}, how}});
+  };
+  using enum StreamItem::Kind;
+  CHECK(verdict(ending("", exit, "exited with status 0")) == "pass");
+  CHECK(verdict(ending("settle = '5s'", exit, "exited with status 3")) == "forbidden_message");
+  CHECK(verdict(ending("", crash, "died of SIGABRT\nqemu: fatal: Lockup")) == "panic");
+  CHECK_HAS(ending("", crash, "died of SIGSEGV").signature, "SIGSEGV");
+  CHECK(ending("settle = '5s'", cut, "").is_cut());
+}
+
+TEST_CASE("a guest may power off after ready, but not during a settle") {
+  const std::string console = to_init + "SYSTEM READY\n[    2.000000] reboot: Power down\n";
+  CHECK(verdict(profile(), console) == "pass");
+  CHECK(verdict(profile("[console]\nsettle = '5s'"), console) == "power_off");
+  CHECK(verdict(profile("[console]\nsettle = '5s'\nallow = ['Power down']"), console) == "pass");
 }
 
 TEST_CASE("forbidden messages apply to all stages or to one, and rules name them") {
@@ -144,7 +181,17 @@ TEST_CASE("TAP and KTAP") {
   CHECK(with("ok 1 forklift\n", "require = ['fork']") == "check_failed");
   CHECK(with("ok 1 fork # SKIP\n", "require = ['fork']") == "check_failed");
   CHECK(with("not ok 1 fork\n", "ignore = ['fork']") == "pass");
-  CHECK(verdict(profile(), to_init + "not ok 1 a\nSYSTEM READY\n") == "pass");
+}
+
+TEST_CASE("without [checks], only a document with a plan or a version line counts") {
+  const auto with = [](const std::string& tap) {
+    return verdict(profile(), to_init + tap + "SYSTEM READY\n");
+  };
+  CHECK(with("not ok 1 a\n") == "pass");
+  CHECK(with("1..1\nok 1 a\n") == "pass");
+  for (const char* bad : {"1..1\nnot ok 1 a\n", "not ok 1 a\n1..1\n", "1..2\nok 1 a\n",
+                          "TAP version 13\nBail out! no disk\n"})
+    CHECK_MESSAGE(with(bad) == "check_failed", bad);
 }
 
 TEST_CASE("after a timeout the watch waits, asks through SysRq, and then stops the run") {
