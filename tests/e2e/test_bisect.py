@@ -2,6 +2,8 @@
 
 import json
 import subprocess
+import tomllib
+from pathlib import Path
 
 import pytest
 
@@ -112,6 +114,37 @@ def test_ends_that_do_not_differ_get_no_guess(farm, good, bad, result):
     last = farm.all("bisect", board(farm, "$BOOTFARM_OUTPUT"), "--rarest", "1/20", "--seed", 1,
                     "--images", *images, code=3)[-1]
     assert (last["result"], last["culprit"]) == (result, None)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_two_ends_that_fail_alike_have_no_culprit(farm, seed):
+    images = farm.write("1", FLAKY), farm.write("2", FLAKY + " # changed")
+    last = farm.all("bisect", board(farm, "$BOOTFARM_OUTPUT"), "--seed", seed, "--images", *images,
+                    code=3)[-1]
+    assert (last["result"], last["culprit"]) == ("good_fails_too", None)
+
+
+def test_a_build_that_closes_its_output_can_still_be_stopped(farm, repository):
+    repository.commit({"z.sh": FLAKY})
+    words = hunt(farm, build="exec >/dev/null 2>&1; touch {}/building; exec sleep 600")
+    assert farm.all(*words, "--time-limit", "500ms", code=3)[-1]["result"] == "unfinished"
+    (farm.folder / "building").unlink(missing_ok=True)
+    process = farm.start(*words)
+    wait_until((farm.folder / "building").exists)
+    process.terminate()
+    assert process.wait(60) == 130
+
+
+def test_a_commit_that_fails_before_the_checkpoint_is_booted_cold(farm, dice):
+    profile = dice("rv64")
+    initrd = Path(tomllib.loads(profile.read_text())["target"]["initrd"]).read_bytes()
+    for number in range(4):
+        broken = initrd.replace(b"\x7fELF", b"\x7fFLE") if number >= 2 else initrd
+        (farm.folder / str(number)).write_bytes(broken + bytes(512 * number))
+    result = farm("bisect", profile, "--set", "target.initrd=$BOOTFARM_OUTPUT", "--seed", 1,
+                  "--json", "--images", *range(4))
+    assert json.loads(result.stdout.splitlines()[-1])["culprit"] == str(farm.folder / "2")
+    assert "is booted cold" in result.stderr
 
 
 def test_bad_input_is_named(farm, repository):

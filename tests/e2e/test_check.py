@@ -5,10 +5,11 @@ import gzip
 import json
 import os
 import random
+import shutil
 
 import pytest
 
-from harness import DATA, failure_of
+from harness import DATA, failure_of, stage, table
 
 PROFILE = DATA / "consoles/profile.toml"
 CASES = list(csv.DictReader((DATA / "consoles/expected.tsv").open(), delimiter="\t"))
@@ -46,10 +47,86 @@ def test_any_line_ending_keeps_times_and_line_numbers(farm, end, filler):
     assert (result["class"], result["findings"][0]["line"]) == ("timeout", filler + 4)
 
 
-def test_findings_cover_the_log_past_the_verdict(farm):
+def test_a_fatal_report_after_ready_fails_and_findings_cover_the_whole_boot(farm):
     text = GOOD + "[ 9.0] BUG: late\n[ 9.5] Kernel panic - not syncing: later\n"
-    result = farm.one("check", "--profile", PROFILE, "-", input=text)
+    result = farm.one("check", "--profile", PROFILE, "-", input=text, code=1)
+    assert (result["class"], result["line"]) == ("forbidden_message", 4)
     assert [(f["kind"], f["line"]) for f in result["findings"]] == [("bug", 4), ("panic", 5)]
+
+
+def timed(ready, ending="SYSTEM READY"):
+    return ("[    0.000000] Linux version 6\n[    0.100000] Run /init as init process\n"
+            f"[{ready:12.6f}] {ending}\n")
+
+
+def test_each_boot_of_a_long_log_is_judged(farm):
+    boots = [timed(1 + boot / 100) for boot in range(40)]
+    boots[7] = timed(0.5, "Kernel panic - not syncing: no root")
+    boots[20] = timed(0.5, "waiting for eth0")
+    log = farm.write("night.log", "".join(boots))
+    results = farm.all("check", "-p", PROFILE, log, code=1)
+    assert [result["boot"] for result in results] == list(range(1, 41))
+    assert {result["boot"]: (result["class"], result["line"]) for result in results
+            if result["verdict"] == "fail"} == {8: ("panic", 24), 21: ("reboot", 64)}
+    report = farm.one("check", "-p", PROFILE, "--gate", "--set", "gate.p_min=0.8", log)
+    assert (report["passed"], report["failed"]) == (38, 2)
+
+
+@pytest.mark.parametrize("first, last, code", [
+    ("[2026-05-30 21:15:00]", "[2026-05-31 21:15:02]", 1),
+    ("[2026-05-30 23:59:59]", "[2026-05-31 00:00:01]", 0),
+    ("Dec 31 20:00:00", "Jan  1 09:30:00", 1)])
+def test_a_loggers_dates_count(farm, first, last, code):
+    profile = farm.write("p.toml", stage("boot", "booting") + stage("ready", "READY", "1m"))
+    farm("check", "-p", profile, "-", input=f"{first} booting\n{last} READY\n", code=code)
+
+
+def test_a_log_counts_once_however_it_is_linked_copied_or_saved(farm):
+    for boot in range(20):
+        farm.write(f"logs/{boot}.log", timed(1 + boot / 100))
+    words = "check", "-p", PROFILE, "--gate", "--set", "gate.p_min=0.9"
+    (farm.folder / "link").symlink_to("logs")
+    assert farm.one(*words, "logs", "link", "logs/3.log", code=3)["runs"] == 20
+    shutil.copytree(farm.folder / "logs", farm.folder / "copies")
+    assert "only repeat another" in farm.one(*words, "logs", "copies", code=3)["reasons"][0]
+    for name in "monday", "tuesday":
+        farm(*words, "logs", "-o", name, code=3)
+    farm("report", "monday", "tuesday", code=3)
+    for boot in range(20):
+        farm.write(f"more/{boot}.log", timed(2 + boot / 100))
+    farm(*words, "logs", "more")
+
+
+def test_no_log_of_a_folder_is_skipped(farm):
+    farm.write("logs/1.log", GOOD)
+    farm.write("elsewhere/2.log", GOOD[:-6])
+    (farm.folder / "logs/rack").symlink_to("../elsewhere")
+    assert farm.one("check", "-p", PROFILE, "--gate", "logs", code=1)["failed"] == 1
+    shutil.rmtree(farm.folder / "elsewhere")
+    assert "logs/rack" in farm.refusal("check", "-p", PROFILE, "--gate", "logs")
+
+
+@pytest.mark.parametrize("deadline", ["10s", "5s"])
+def test_a_deadline_that_ends_the_slow_boots_does_not_help_a_time_limit(farm, deadline):
+    profile = farm.write("p.toml", stage("kernel", "Linux") + stage("ready", "READY", deadline)
+                         + table("[gate]", p_min=0.5, p95="3s"))
+    log = farm.write("log", "".join(timed((7 if boot % 5 == 0 else 1) + boot / 1000)
+                                    for boot in range(120)))
+    assert "p95" in farm.one("check", "-p", profile, "--gate", log, code=1)["reasons"][0]
+
+
+def test_a_lower_bound_on_a_time_is_no_time(farm):
+    log = farm.write("log", (timed(1, "starting") + "SYSTEM READY\n") * 80)
+    report = farm.one("check", "-p", PROFILE, "--gate", "--set", "gate.p95=1m", log, code=3)
+    assert (report["passed"], report["time_s"]) == (80, None)
+
+
+def test_a_faulted_campaign_keeps_its_verdicts_when_it_is_judged_again(farm):
+    profile = farm.scripted("echo READY", table("[[fault]]", name="marker-removal", stage="boot",
+                                                probability=0.5))
+    live = farm.one("run", profile, "-n", 12, "--seed", 2, "-o", "c", code=1)
+    again = farm.one("check", "-p", profile, "c", code=1)
+    assert again["failures"] == live["failures"] and again["passed"] == live["passed"] > 0
 
 
 def test_a_folder_of_logs_is_gated_like_a_campaign(farm):

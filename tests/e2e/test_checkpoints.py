@@ -29,6 +29,7 @@ def test_the_report_and_the_fingerprint_tell_of_a_checkpoint(farm):
     again = farm.one("check", "--profile", "aarch64", "warm", code=3)
     assert (again["passed"], again["checkpoint"]) == (3, "init")
     farm("compare", "warm", "warm", code=(0, 3))
+    assert "the same target.checkpoint" in farm.refusal("compare", "cold", "warm")
 
 
 @pytest.mark.parametrize("checkpoint", ["login", "shell"])

@@ -9,15 +9,15 @@ from scipy import stats
 from harness import stage, table
 
 
-def campaign(farm, name, times, failures=0):
+def campaign(farm, name, times, failures=0, said=lambda run: "", more=""):
     """A campaign with exactly these times, by way of saved logs."""
-    endings = [f"[{time:12.6f}] READY" for time in times]
+    endings = [f"{said(run)}[{time:12.6f}] READY" for run, time in enumerate(times)]
     endings += [f"[    1.000000] Kernel panic - not syncing: {name} broke"] * failures
     random.Random(1).shuffle(endings)
     for run, ending in enumerate(endings):
         farm.write(f"{name}-logs/{run}.log", f"[    0.500000] booting\n{ending}\n")
-    profile = farm.write("board.toml", stage("boot", "booting") + stage("ready", "READY"))
-    farm("check", "--profile", profile, f"{name}-logs", "-o", name, code=(0, 1))
+    profile = farm.write("board.toml", stage("boot", "booting") + stage("ready", "READY") + more)
+    farm("check", "--profile", profile, f"{name}-logs", "-o", name, code=(0, 1, 3))
     return name
 
 
@@ -88,6 +88,54 @@ def test_a_known_bug_that_grows_frequent_is_a_regression(farm):
         farm("run", farm.scripted(script + "; echo READY", known), "-n", 60, "-o", name)
     result = farm.one("compare", "rare", "frequent", code=1)
     assert result["pass_rate"]["regression"] and result["candidate"]["failed"] == 30
+
+
+STEADY = [1 + run / 10000 for run in range(300)]
+WARNING = "[    0.600000] WARNING: CPU: 1 PID: 9 at phy.c:7 phy_link_up+0x8/0x40\n"
+
+
+def test_a_slow_tail_under_unchanged_percentiles_is_a_regression(farm):
+    old = campaign(farm, "old", STEADY)
+    tail = campaign(farm, "tail", [time * (20 if run % 30 == 0 else 1)
+                                   for run, time in enumerate(STEADY)])
+    result = farm.one("compare", old, tail, "--time-tolerance", "5000%", code=0)
+    assert result["slow_tail"]["candidate"] == 0
+    result = farm.one("compare", old, tail, code=1)
+    assert (result["slow_tail"]["candidate"], result["slow_tail"]["regression"]) == (10, True)
+    farm("compare", old, campaign(farm, "stray", [*STEADY[1:], 20]))
+
+
+def test_a_known_bug_that_fails_no_run_may_not_grow_either(farm):
+    known = table("[[known]]", signature="fifo overrun", ticket="GW-2", rate="50%")
+    for name, every in ("rare", 100), ("frequent", 5):
+        campaign(farm, name, STEADY, more=known,
+                 said=lambda run: "" if run % every else "[    0.600000] BUG: fifo overrun\n")
+    result = farm.one("compare", "rare", "frequent", code=1)
+    assert result["reasons"] == ["known bug GW-2 went from 3/300 to 60/300"]
+    farm("compare", "frequent", "rare")
+
+
+def test_a_finding_that_only_the_candidate_has_is_named(farm):
+    old, new = campaign(farm, "old", STEADY), campaign(farm, "new", STEADY, said=lambda _: WARNING)
+    (finding,) = farm.one("compare", old, new)["new_findings"]
+    assert (finding["signature"], finding["count"]) == ("WARNING at phy.c in phy_link_up", 300)
+    assert "1 new finding" in farm("compare", old, new).stdout.splitlines()[0]
+    assert farm.one("compare", new, new)["new_findings"] == []
+
+
+def test_a_candidate_that_plainly_fails_is_not_told_to_run_more(farm):
+    folders = campaign(farm, "old", STEADY[:2]), campaign(farm, "new", STEADY[:1], failures=1)
+    assert farm.one("compare", *folders, code=3)["runs_to_tell"] is None
+    assert "mend it" in farm("compare", *folders, code=3).stdout
+
+
+def test_campaigns_that_measure_different_things_are_refused(farm):
+    profile = farm.scripted("echo READY")
+    farm("run", profile, "-n", 1, "-o", "live")
+    farm("run", farm.write("early.toml", profile.read_text().rsplit("[[stage]]", 1)[0]), "-n", 1,
+         "-o", "early")
+    assert "the same last stage" in farm.refusal("compare", "live", "early")
+    assert "timed by saved logs" in farm.refusal("compare", "live", campaign(farm, "logs", [1]))
 
 
 def test_retries_hide_no_regression(farm):

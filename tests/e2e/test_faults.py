@@ -1,8 +1,10 @@
 """Faults injected into real guests."""
 
+import shutil
+
 import pytest
 
-from harness import ARCHITECTURES, failure_of
+from harness import ARCHITECTURES, failure_of, stage, table
 
 STANDARD = {
     "none": set(),
@@ -83,8 +85,21 @@ def test_a_faulted_campaign_is_marked_and_fails_exactly_where_the_fault_fired(fa
     assert faulted["fingerprint"] != farm.one("run", "rv64", "-n", 1, code=3)["fingerprint"]
 
 
-def test_a_fault_that_cannot_fire_is_neither_caught_nor_missed(farm):
-    scenarios = by_fault(farm.one("sensitivity", farm.scripted("echo READY"), "-n", 2))
+def test_a_profile_that_is_content_with_the_kernels_banner_is_blind(farm):
+    profile = farm.write("early.toml", table("[target]", arch="rv64", reference=True)
+                         + stage("kernel", "Linux version") + table("[console]", settle="0s"))
+    study = farm.one("sensitivity", profile, "-n", 1, "--only", "--fault", "panic", code=1)
+    assert by_fault(study)["panic"]["blind_spot"]
+
+
+def test_a_fault_that_cannot_fire_is_neither_caught_nor_missed_and_earns_no_accept(farm):
+    profile = farm.scripted("echo READY")
+    farm("sensitivity", profile, "-n", 2, "--only", "--fault", "marker-removal", "-o", "s")
+    shutil.rmtree(farm.folder / "s/marker-removal")
+    assert "is missing" in farm.one("report", "s", code=3)["reasons"][0]
+    study = farm.one("sensitivity", profile, "-n", 2, code=3)
+    assert study["reasons"] == ["4 faults did not fire"]
+    scenarios = by_fault(study)
     assert scenarios["marker-removal"]["detected"] == 2
     assert (scenarios["panic"]["activated"], scenarios["panic"]["blind_spot"]) == (0, False)
     assert "needs QEMU" in scenarios["panic"]["reason"]

@@ -46,6 +46,7 @@ def test_a_column_and_running_totals_can_be_chosen(farm):
     ("9,5\n12,25\n3\n", "times:1: this comma may be a decimal one"),
     ("a,b\n3,4\n5,9\n", "choose one with --column"), ("3\n-4\n", "times:2: '-4' is no time"),
     ("3\nnan\n4\n", "times:2: 'nan'"), ("12h\n3\n4\n", "times:1: '12h'"), ("", "has no times"),
+    ("no,t\n1,n/a\n2,4\n3,9\n", "times:2: '1,n/a' is no time"),
     ("3\n4\nsoon\n", "times:3: 'soon'"), ("Cumulative hours\n3\n7\n", "give --cumulative"),
     ('300\n"1,200"\n', "times:2: this comma may be"), ("1;3,5\n2;1.200\n", "times:2: this has a"),
     ("hours\n300\n1 200\n", "times:3: this row has another"), ("300 h\n4\n5\n", "times:1: '300 h'"),
@@ -61,6 +62,12 @@ def test_a_doubtful_list_is_refused_with_the_cause(farm, text, words):
 def test_no_growth_gives_no_number(farm, text):
     assert fit(farm, text)["faults"] is None
     assert "NO GROWTH" in farm("growth", "times").stdout
+
+
+def test_a_constant_rate_is_seldom_called_growth(farm):
+    lists = numpy.random.default_rng(5).exponential(40, (100, 25))
+    # 12 of 100 would come once in 250 times at the test's level of 5%.
+    assert sum(fit(farm, "\n".join(map(str, times)))["growth"] for times in lists) < 12
 
 
 @pytest.mark.parametrize("seed", range(8))

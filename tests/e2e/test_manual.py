@@ -11,7 +11,7 @@ import pytest
 
 from harness import DATA, PROGRAM, ROOT, stage
 
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/*.md"))]
 SHORTER = {r"-n \d\d+": "-n 3", r"--for 8h": "--for 1s", r"--time-limit \w+": "--time-limit 3s",
            r":9464": ":0", r" --linger \w+": "", r"gateway 17": "gateway 1",
            r"sensitivity (\S+)( -n \d+)?": r"sensitivity \1 -n 1 --set console.grace=0s",

@@ -149,6 +149,25 @@ def test_without_a_sandbox_it_runs_only_when_told(farm):
     assert report["mutants_run"] == report["mutants"] > 0
 
 
+def test_a_full_disk_gives_no_mutant_wrong_output(farm):
+    farm.write("talker.c", """
+        void unneeded(void) { int unread = 5; }
+        int main(void) { unneeded(); return printf("%150000s", "") < 0; }""")
+    path = study(farm, "talker", sources=["talker.c"], flags=["-w"], functions="^unneeded$")
+    # The study starts with room, goes on with next to none, and ends with room again.
+    script = """mkdir disk && mount -t tmpfs -o size=20m none disk && "$0" mechanism inject "$1" \\
+    -o disk/out >&2 && dd if=/dev/zero of=disk/filler bs=4k; truncate -s -60k disk/filler
+"$0" resume disk/out >&2; echo $?; rm disk/filler; "$0" resume disk/out --format csv"""
+    code, *lines = subprocess.check_output(
+        ["unshare", "-m" if os.getuid() == 0 else "-Urm", "sh", "-c", script, farm.program, path],
+        cwd=farm.folder, text=True).splitlines()
+    assert (code, {fault["failure"] for fault in csv.DictReader(lines)}) == ("4", {"none"})
+
+
+def test_a_study_is_not_exported_as_a_campaign(farm):
+    assert "is a failure-mechanism study" in farm.refusal("export", DATA / "format-1/study")
+
+
 def test_the_small_study_survives_a_kill_and_reports(farm):
     process = farm.start("mechanism", "small", "-o", "out")
     journal = farm.folder / "out/runs/journal.msgpack"

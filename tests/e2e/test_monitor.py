@@ -3,6 +3,7 @@
 import gzip
 import json
 import os
+import re
 import subprocess
 
 import pytest
@@ -32,7 +33,7 @@ def test_verdicts_are_those_of_spot(farm):
 @pytest.mark.parametrize("trace, code, words", [
     ([["p"], ["q"]], 0, "HELD  formula: verdict ?, and true as a finite trace"),
     ([["q"], ["p"]], 3, "LEFT OPEN  formula: verdict ?, and false as a finite trace"),
-    ([["q"]], 0, "NEVER EXERCISED"),
+    ([["q"]], 3, "NEVER EXERCISED"),
     ([["p"], [], ["r"]], 1, "line 1: {p}\n      | line 2: {}\n      | line 3: {r}\nVIOLATED"),
     ([], 3, ""),
 ])
@@ -112,8 +113,39 @@ def test_graphviz_draws_any_name(farm):
     ("starvation", "inversion-mutex.log", "held"),
 ])
 def test_the_library_judges_freertos(farm, spec, trace, result):
-    found = farm.all("monitor", "--spec", spec, TRACES / trace, code=int(result == "violated"))
+    found = farm.all("monitor", "--spec", spec, TRACES / trace,
+                     code={"held": 0, "violated": 1, "never_exercised": 3}[result])
     assert list(results(found).values()) == [result]
+
+
+def test_a_property_of_a_task_that_never_ran_lists_those_that_did(farm):
+    words = "monitor", "--spec", "deadline", TRACES / "inversion-mutex.log"
+    assert re.search("no task named 'a'; these tasks ran: .*high", farm(*words, code=3).stdout)
+    farm(*words, "--optional", "deadline")
+
+
+def with_counter(log, counter):
+    """The trace in a log, as a firmware with another counter would have sent it."""
+    def line(found):
+        number, count, *rest = (int(field, 16) for field in found[1].split())
+        fields = [number, counter(count) % 2**32, *rest]
+        mixed = 0x811c9dc5
+        for field in fields:
+            mixed = (mixed ^ field) * 0x9e3779b1 % 2**32
+        checksum = (mixed ^ mixed >> 15) >> 16
+        return "@bf " + " ".join(f"{field:x}" for field in [*fields, checksum])
+    return re.sub(r"@bf ((?:\w+ ){5})\w+", line, log.read_text())
+
+
+@pytest.mark.parametrize("counter, code, words", [
+    (lambda count: count, 1, "missed its deadline"), (lambda count: 0, 3, "counter stands still"),
+    (lambda count: -count, 3, "counter (runs backwards|stands still)")],
+    ids=["a clock", "still", "backwards"])
+def test_a_counter_that_is_no_clock_meets_no_deadline(farm, counter, code, words):
+    log = farm.write("log", with_counter(TRACES / "mission-correct.log", counter))
+    result = farm("monitor", "--spec", "deadline", "--set", "deadline=4ms", log, code=code)
+    assert re.search(words, result.stdout)
+    farm("monitor", "--spec", "mission", log)
 
 
 def test_settings_tighten_the_library(farm):

@@ -37,6 +37,18 @@ def test_the_final_metrics_equal_the_report(farm):
         assert r'commit="a\"b"' in text
 
 
+def test_a_campaign_that_is_scraped_waits_for_the_scrape_of_its_end(farm):
+    profile = farm.scripted("until [ -e go ]; do sleep 0.05; done; echo READY")
+    process = farm.start("run", profile, "-n", 1, "--json", "--metrics", "127.0.0.1:0")
+    url = process.stderr.readline().split()[-1]
+    fetch(url)
+    farm.write("go", "")
+    assert any("waiting for a last scrape" in line for line in process.stderr)
+    assert re.search(r"^bootfarm_campaign_running\S* 0$", fetch(url), re.MULTILINE)
+    assert process.wait() == 0
+    assert "scrape" not in farm("run", profile, "-n", 1, "--metrics", "127.0.0.1:0").stderr
+
+
 def test_a_busy_port_is_refused_before_any_run(farm):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         message = farm.refusal("run", farm.scripted("echo READY"), "--metrics",

@@ -71,7 +71,7 @@ def test_a_study_of_format_1_opens_whole(farm):
 def test_a_later_format_is_refused(farm):
     shutil.copytree(KEPT / "campaign", farm.folder / "runs")
     manifest = farm.folder / "runs/manifest.json"
-    manifest.write_text(json.dumps(json.loads(manifest.read_text()) | {"format": 2}))
+    manifest.write_text(json.dumps(json.loads(manifest.read_text()) | {"format": 3}))
     assert "use a later release" in farm.refusal("report", "runs")
 
 

@@ -88,7 +88,7 @@ def test_boot_order_counts_in_the_gate(farm):
     assert report["failures"][0]["runs"] == [2]
     assert report["properties"] == [{"name": "boot_order", "held": 2, "violated": 1, "left_open": 0,
                                      "never_exercised": 1, "unjudged": 0}]
-    idle = farm.one("run", profile, "-n", 1, "--set", "monitor.set.service=nothing")
+    idle = farm.one("run", profile, "-n", 1, "--set", "monitor.set.service=nothing", code=3)
     assert "property 'boot_order' was never exercised" in idle["warnings"][0]
     assert idle["fingerprint"] != report["fingerprint"]
 

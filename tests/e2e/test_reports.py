@@ -4,14 +4,16 @@ import json
 import os
 import re
 import shutil
+import signal
 import subprocess
+import tarfile
 
 import junitparser
 import pytest
 from selenium import webdriver
 from selenium.webdriver.chrome.service import Service
 
-from harness import stage, table
+from harness import stage, table, wait_until
 
 HOSTILE = "<script>alert('x')</script><img src=x> ]]> `|` @all =cmd()"
 FLAKY = """[ $((BOOTFARM_RUN % 5)) = 0 ] || exec echo READY
@@ -159,3 +161,23 @@ def test_an_export_rebuilds_its_report(farm, flaky, name):
     subprocess.run(["sha256sum", "--check", "--quiet", "SHA256SUMS"], cwd=night, check=True)
     assert b"not syncing" in (night / "logs/run-40.log").read_bytes()
     assert farm.one("report", night, code=1) == expected
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
+def test_an_export_that_is_stopped_leaves_no_archive(farm, number):
+    farm("run", farm.scripted("head -c 20M /dev/urandom | base64; echo READY"), "-n", 1, "-o", "c")
+    process = farm.start("export", "c", "-o", "c.tar.xz",
+                         preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL))
+    wait_until(lambda: list(farm.folder.glob("c.tar*")))
+    process.send_signal(number)
+    assert process.wait() != 0
+    assert [file.suffix for file in farm.folder.glob("c.tar*")] == (
+        [".partial"] if number == signal.SIGKILL else [])
+
+
+def test_an_export_is_no_more_open_than_its_files(farm):
+    farm("run", farm.scripted("echo READY"), "-n", 1, "-o", "c", "--keep-inputs", umask=0o077)
+    farm("export", "c", "-o", "c.tar", umask=0o022)
+    with tarfile.open(farm.folder / "c.tar") as archive:
+        assert {member.mode & 0o077 for member in archive} == {0}
+    assert (farm.folder / "c.tar").stat().st_mode & 0o077 == 0
