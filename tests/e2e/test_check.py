@@ -20,7 +20,7 @@ GOOD = "Linux version 6\nRun /init as init process\nSYSTEM READY\n"
 def test_a_console_gets_one_verdict_saved_and_live(farm, case):
     log = DATA / "consoles" / case["file"]
     code = int(case["verdict"] == "fail")
-    saved = farm.one("check", "--profile", PROFILE, log, code=code)
+    saved = farm.all("check", "--profile", PROFILE, log, code=code)[0]
     assert (saved["verdict"], saved["class"] or "", saved["stage"]) == (
         case["verdict"], case["class"], case["stage"])
     for command in ["cat", str(log)], ["dd", f"if={log}", "bs=1", "status=none"]:
@@ -118,7 +118,7 @@ def test_a_deadline_that_ends_the_slow_boots_does_not_help_a_time_limit(farm, de
 def test_a_lower_bound_on_a_time_is_no_time(farm):
     log = farm.write("log", (timed(1, "starting") + "SYSTEM READY\n") * 80)
     report = farm.one("check", "-p", PROFILE, "--gate", "--set", "gate.p95=1m", log, code=3)
-    assert (report["passed"], report["time_s"]) == (80, None)
+    assert (report["passed"], report["time_s"]["count"]) == (80, 0)
 
 
 def test_a_faulted_campaign_keeps_its_verdicts_when_it_is_judged_again(farm):

@@ -116,7 +116,7 @@ def test_a_headline_does_not_hide_a_known_bug(farm):
     script = "[ $((BOOTFARM_RUN % 4)) = 0 ] && exec echo 'Kernel panic - not syncing: usb'"
     known = table("[[known]]", signature="usb", ticket="GW-3", rate="30%")
     text = farm("run", farm.scripted(script + "; echo READY", NINE_IN_TEN + known), "-n", 80).stdout
-    rates = [line for line in text.splitlines() if "pass probability" in line or " boot in " in line]
+    rates = [line for line in text.splitlines() if "probability" in line or "fails at most" in line]
     assert len(rates) == 3 and all("known bugs" in line for line in rates)
 
 

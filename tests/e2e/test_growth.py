@@ -73,7 +73,7 @@ def test_a_constant_rate_is_seldom_called_growth(farm):
 @pytest.mark.parametrize("seed", range(8))
 def test_the_fit_maximises_the_likelihood(farm, seed):
     found = numpy.arange(30)
-    times = numpy.random.default_rng(seed).exponential(100 / (34 - found))
+    times = numpy.random.default_rng(seed).exponential(100 / (31 - found))
 
     def unlikelihood(faults):
         return 30 * numpy.log(((faults - found) * times).sum()) - numpy.log(faults - found).sum()

@@ -68,7 +68,7 @@ def test_a_closed_standard_error_stops_no_campaign(farm):
     os.close(reading)
     process = farm.start("run", farm.scripted("echo READY"), "-n", 5, stderr=writing)
     os.close(writing)
-    assert process.communicate()[0].startswith("ACCEPT") and process.returncode == 0
+    assert process.wait() == 0 and process.stdout.read().startswith("ACCEPT")
 
 
 def own_qemu(farm):

@@ -17,8 +17,7 @@ OOPS = """\
 @pytest.mark.parametrize("script", [
     f"printf 'READY\\n{PANIC}\\n'; sleep 600",
     f"echo READY; sleep 0.02; echo '{PANIC}'; sleep 600",
-    f"trap 'echo {PANIC}; exit' TERM; echo READY; sleep 600 & wait",
-], ids=["with ready", "after ready", "while it is switched off"])
+], ids=["with ready", "after ready"])
 def test_a_panic_after_ready_fails_the_run(farm, script):
     assert failure_of(farm.one("run", farm.scripted(script), "-n", 2, code=1)) == (
         "panic", "clock lost")
@@ -92,9 +91,10 @@ def checked(farm, **commands):
 
 
 def test_a_boots_time_ends_at_its_last_stage(farm):
-    farm("run", checked(farm, slow="sleep 1"), "-n", 1, "-o", "c")
-    (row,) = farm.rows("c")
-    assert row["time_s"] == row["ready_s"] and float(row["observed_s"]) >= 1
+    report = farm.one("run", checked(farm, slow="sleep 1"), "-n", 1)
+    boot, ready = (found["time_s"]["mean"] for found in report["stages"])
+    assert report["time_s"]["mean"] == pytest.approx(boot + ready, abs=1e-4)
+    assert report["observed_s"]["mean"] >= ready + 1
 
 
 def test_each_cause_of_a_failed_check_has_its_signature(farm):

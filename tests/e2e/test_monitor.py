@@ -132,7 +132,8 @@ def with_counter(log, counter):
         mixed = 0x811c9dc5
         for field in fields:
             mixed = (mixed ^ field) * 0x9e3779b1 % 2**32
-        checksum = (mixed ^ mixed >> 15) >> 16
+            mixed ^= mixed >> 15
+        checksum = mixed >> 16
         return "@bf " + " ".join(f"{field:x}" for field in [*fields, checksum])
     return re.sub(r"@bf ((?:\w+ ){5})\w+", line, log.read_text())
 

@@ -176,7 +176,9 @@ def test_an_export_that_is_stopped_leaves_no_archive(farm, number):
 
 
 def test_an_export_is_no_more_open_than_its_files(farm):
-    farm("run", farm.scripted("echo READY"), "-n", 1, "-o", "c", "--keep-inputs", umask=0o077)
+    profile = farm.scripted("echo READY")
+    (farm.folder / "board.sh").chmod(0o700)
+    farm("run", profile, "-n", 1, "-o", "c", "--keep-inputs", umask=0o077)
     farm("export", "c", "-o", "c.tar", umask=0o022)
     with tarfile.open(farm.folder / "c.tar") as archive:
         assert {member.mode & 0o077 for member in archive} == {0}

@@ -11,7 +11,7 @@ from harness import stage, table
 SECRET = "k7-marzipan"
 # It echoes what is typed, and says it again in its farewell.
 ASKS = """printf '{}'; read -r word; echo "$word"; [ "$word" = "$(cat ../key)" ] && echo welcome
-[ $BOOTFARM_RUN = 2 ] && echo "BUG: bad token $word"; exit 0"""
+[ $BOOTFARM_RUN = "$BAD_RUN" ] && echo "BUG: bad token $word"; exit 0"""
 
 
 @pytest.fixture
@@ -45,7 +45,7 @@ def everything_about(farm, folder):
     ({"send": "outdated\n"}, ["--set", f'stage.ask.send="{SECRET}\\n"']),
 ], ids=["send_env", "send", "blind", "by its prompt", "--set"])
 def test_a_secret_that_the_guest_echoes_is_kept_nowhere(farm, asking, keys, words):
-    environment = {**os.environ, "UNLOCK_KEY": SECRET}
+    environment = {**os.environ, "UNLOCK_KEY": SECRET, "BAD_RUN": "2"}
     result = farm("run", asking(**keys), "-n", 2, "-o", "c", *words, code=1, env=environment)
     assert "1/2 passed" in result.stdout and "bad token [***1.1]" in result.stdout
     shown = result.stdout + result.stderr + everything_about(farm, "c")
@@ -63,22 +63,22 @@ def test_resume_and_replay_read_the_variable_anew(farm, asking):
     profile = asking(send_env="UNLOCK_KEY")
     given = {"env": {**os.environ, "UNLOCK_KEY": SECRET + "\r\n"}}
     assert "types $UNLOCK_KEY, which is empty or not set" in farm.refusal("run", profile)
-    farm("run", profile, "-n", 1, "-o", "c", "--time-limit", "1ms", code=3, **given)
+    farm("run", profile, "-n", 9, "-o", "c", "--time-limit", "1ms", code=3, **given)
     assert "$UNLOCK_KEY" in farm.refusal("resume", "c")
     farm("resume", "c", **given)
     assert "$UNLOCK_KEY" in farm.refusal("replay", "c", 1)
     assert farm.one("replay", "c", 1, **given)["identical"]
-    assert farm.one("check", "-p", profile, "c")["passed"] == 1
+    assert farm.one("check", "-p", profile, "c")["passed"] == 9
 
 
 def test_a_password_comes_again_from_its_profile_or_from_set(farm, asking):
     profile = asking(send=SECRET + "\n")
-    farm("run", profile, "-n", 1, "-o", "c", "--time-limit", "1ms", code=3)
+    farm("run", profile, "-n", 9, "-o", "c", "--time-limit", "1ms", code=3)
     shutil.copytree(farm.folder / "c", farm.folder / "copy")
-    assert farm.one("resume", "c")["passed"] == 1
+    assert farm.one("resume", "c")["passed"] == 9
     profile.unlink()
     assert "types a secret, which no campaign keeps" in farm.refusal("resume", "copy")
-    assert farm.one("resume", "copy", "--set", f'stage.ask.send="{SECRET}\\n"')["passed"] == 1
+    assert farm.one("resume", "copy", "--set", f'stage.ask.send="{SECRET}\\n"')["passed"] == 9
     assert "marzipan" not in everything_about(farm, "copy")
 
 
@@ -86,10 +86,10 @@ def test_no_report_prints_the_words_of_a_command_or_a_send(farm):
     for name in "first", "second":
         command = ["sh", "-c", "echo hello; read -r line; echo READY", f"--token={name}-token"]
         farm("run", farm.write("p.toml", table("[target]", command=command)
-                               + stage("hello", "hello", send=f"{name}-word\n", echo=False)
+                               + stage("hello", "hello", send=f"{name}-typed\n", echo=False)
                                + stage("ready", "READY")), "-n", 1, "-o", name)
     for name in "text", "json", "html", "markdown", "junit", "kcidb":
         text = farm("compare", "first", "second", "--format", name, code=3).stdout
-        assert "-token" not in text and "-word" not in text
+        assert "-token" not in text and "-typed" not in text
     differences = farm.one("compare", "first", "second", code=3)["differences"]
     assert {"command", "stages"} <= {found["what"] for found in differences}

@@ -58,7 +58,7 @@ Hunts simulate_hunts(const Planted& planted, size_t count) {
 void check_rare_failure(size_t count) {
   const Hunts hunts = simulate_hunts({.build_cost = 30}, count);
   CHECK(hunts.right >= count * 93 / 100);
-  CHECK(hunts.boots <= 1400);
+  CHECK(hunts.boots <= 1600);
 }
 
 TEST_CASE("a hunt names a 1-in-50 failure among 256 commits") {

@@ -171,15 +171,19 @@ TEST_CASE("a saved log is timed by its own stamps") {
   CHECK(verdict(saved("[    0.000000] Linux version 6\nRun /init as init process\n"
                       "[    2.000000] eth0: up\n[    9.000000] eth0: down\nSYSTEM READY\n")) ==
         "timeout");
-  for (const char* form : {"2025-03-01T{}.000000Z 01O ", "[{}] ", "[2025-03-01 {}.000] ",
-                           "2025-03-01T{}Z ", "Mar 01 {} "}) {
-    const auto line = [&](const char* clock, const char* text) {
-      return fmt::format(fmt::runtime(form), clock) + text + "\r\n";
+  for (const std::string form : {"2025-03-{0}T{1}.000000Z 01O ", "[{1}] ", "[2025-03-{0} {1}.000] ",
+                                 "2025-03-{0}T{1}Z ", "Mar {0} {1} "}) {
+    const auto line = [&](const char* day, const char* clock, const char* text) {
+      return fmt::format(fmt::runtime(form), day, clock) + text + "\r\n";
     };
-    const std::string start =
-        line("23:59:58", "Linux version 6") + line("23:59:59", "Run /init as init process");
-    CHECK_MESSAGE(saved(start + line("00:00:02", "SYSTEM READY")).time == 4s, form);
-    CHECK_MESSAGE(verdict(saved(start + line("00:00:09", "SYSTEM READY"))) == "timeout", form);
+    const std::string start = line("01", "23:59:58", "Linux version 6") +
+                              line("01", "23:59:59", "Run /init as init process");
+    const auto ready = [&](const char* day, const char* clock) {
+      return saved(start + line(day, clock, "SYSTEM READY"));
+    };
+    CHECK_MESSAGE(ready("02", "00:00:02").time == 4s, form);
+    CHECK_MESSAGE(verdict(ready("02", "00:00:09")) == "timeout", form);
+    CHECK_MESSAGE(verdict(ready("03", "00:00:02")) == (form == "[{1}] " ? "pass" : "timeout"), form);
   }
 }
 

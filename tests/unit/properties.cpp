@@ -210,7 +210,7 @@ TEST_CASE("a trace's end tells held, open and never exercised apart") {
   CHECK(Checked("export event E; event E = preempted(a);", "import event E; property p = G !E;",
                 "create b")
             .checker.standing(0)
-            .reason == "the trace has no task named 'a'");
+            .reason == "the trace has no task named 'a'; it has: b");
 }
 
 TEST_CASE("nothing is judged across a gap, or with two tasks of one name") {
