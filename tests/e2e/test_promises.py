@@ -10,7 +10,7 @@ import signal
 
 import pytest
 
-from harness import DATA, stage, table, wait_until
+from harness import DATA, failure_of, stage, table, wait_until
 
 KEPT = DATA / "format-1"
 # The keys beneath these are data, such as a label's name.
@@ -62,6 +62,18 @@ def test_a_campaign_of_format_1_resumes(farm):
     before = farm.rows("runs")
     assert farm.one("resume", "runs")["passed"] == 6
     assert 0 < len(before) < 6 and farm.rows("runs")[:len(before)] == before
+
+
+def test_format_1_is_read_by_todays_rules_and_loses_its_password(farm):
+    folder = shutil.copytree(KEPT / "late-panic", farm.folder / "runs")
+    report = farm.one("report", folder, code=1)
+    assert (report["runs"], failure_of(report)) == (2, ("panic", "after ready"))
+    farm("export", folder, "-o", "runs.tar")
+    assert b"tulip" in (folder / "manifest.json").read_bytes()
+    assert b"tulip" not in (farm.folder / "runs.tar").read_bytes()
+    report = farm.one("resume", folder, code=1)
+    assert (report["passed"], report["failed"], report["format"]) == (3, 1, 2)
+    assert b"tulip" not in (folder / "manifest.json").read_bytes()
 
 
 def test_a_study_of_format_1_opens_whole(farm):
