@@ -110,13 +110,13 @@ def test_text_from_a_guest_stays_text(farm):
 
 def test_a_terminal_gets_a_progress_bar(farm):
     ours, theirs = pty.openpty()
-    process = farm.start("run", farm.scripted("sleep 0.1; echo READY"), "-n", 1000, stderr=theirs,
+    process = farm.start("run", farm.scripted("sleep 0.1; echo READY"), "-n", 100, stderr=theirs,
                          env={**os.environ, "TERM": "xterm"})
     shown = b""
     while b" left" not in shown:
         shown += os.read(ours, 4096)
     process.terminate()
-    assert b"\r\x1b[K[" in shown and b"/1000 runs" in shown
+    assert b"\r\x1b[K[" in shown and b"/100 runs" in shown
 
 
 def test_plan(farm):

@@ -92,7 +92,7 @@ def checked(farm, **commands):
 
 def test_a_boots_time_ends_at_its_last_stage(farm):
     report = farm.one("run", checked(farm, slow="sleep 1"), "-n", 1)
-    boot, ready = (found["time_s"]["mean"] for found in report["stages"])
+    boot, ready = (found["duration_s"]["mean"] for found in report["stages"])
     assert report["time_s"]["mean"] == pytest.approx(boot + ready, abs=1e-4)
     assert report["observed_s"]["mean"] >= ready + 1
 

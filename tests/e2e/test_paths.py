@@ -85,7 +85,8 @@ def test_every_command_takes_awkward_names_and_its_advice_can_be_pasted(farm):
     assert (farm.folder / farm.one("export", "--", AWKWARD)["archive"]).exists()
 
     log = farm.write(AWKWARD + ".log", "1 2 9 30\n").name
-    assert [one["file"] for one in farm.all("check", "./" + log, "--", log)] == ["./" + log, log]
+    assert farm.one("check", "./" + log)["file"] == "./" + log
+    assert farm.one("check", "--", log)["file"] == log
     assert farm.one("growth", "--", log)["failures"] == 4
     shutil.copy(DATA / "programs/known.c", farm.folder / f"{AWKWARD}.c")
     study = farm.write(f"{AWKWARD}.toml", 'name = "s"\nmutants = 1\n'

@@ -21,7 +21,7 @@ MAPS = {"labels", "classes", "not_activated", "spectrum", "bip", "centres", "sit
 def assert_pinned(name, found):
     pinned = set((DATA / "interface" / name).read_text().splitlines())
     assert sorted(pinned - found) == [], "these were promised"
-    assert sorted(found - pinned) == [], "pin these"
+    assert not found - pinned, "pin these:\n" + "\n".join(sorted(found - pinned))
 
 
 def fields(path, value):
@@ -72,7 +72,8 @@ def test_format_1_is_read_by_todays_rules_and_loses_its_password(farm):
     assert b"tulip" in (folder / "manifest.json").read_bytes()
     assert b"tulip" not in (farm.folder / "runs.tar").read_bytes()
     report = farm.one("resume", folder, code=1)
-    assert (report["passed"], report["failed"], report["format"]) == (3, 1, 2)
+    assert (report["passed"], report["failed"]) == (3, 1)
+    assert json.loads((folder / "manifest.json").read_text())["format"] == 2
     assert b"tulip" not in (folder / "manifest.json").read_bytes()
 
 

@@ -87,7 +87,7 @@ def test_a_signal_keeps_the_finished_runs(farm, number):
     wait_until(lambda: not farm.children())
 
 
-def test_a_torn_tail_is_dropped_and_other_damage_is_reported(farm):
+def test_a_torn_tail_is_dropped_and_other_damage_counts_against_an_accept(farm):
     farm("run", farm.scripted("echo READY"), "-n", 20, "-j", 1, "-o", "c")
     journal = farm.folder / "c/journal.msgpack"
     whole = journal.read_bytes()
@@ -97,8 +97,9 @@ def test_a_torn_tail_is_dropped_and_other_damage_is_reported(farm):
 
     journal.write_bytes(whole[:500] + b"garbage!" + whole[508:])
     assert "is damaged from byte" in farm.one("report", "c", code=3)["warnings"][0]
-    resumed = farm.one("resume", "c")
+    resumed = farm.one("resume", "c", code=3)
     assert (resumed["passed"], "is damaged" in resumed["warnings"][0]) == (20, True)
+    assert "lost to the journal" in resumed["reasons"][0]
 
 
 def test_a_rebuilt_input_is_never_mixed_in(farm):
