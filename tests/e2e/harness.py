@@ -106,12 +106,16 @@ class Farm:
                           table("[target]", command=["sh", f"{name}.sh"])
                           + stage("boot", "booting") + stage("ready", "READY", deadline) + more)
 
-    def children(self):
-        """The live processes that run in this folder, other than the farms themselves."""
+    def children(self, word=b""):
+        """The live processes that run in this folder, other than the farms themselves.
+
+        With `word`, only those that have it in their command line.
+        """
         found = []
         for process in Path("/proc").glob("[0-9]*"):
             try:
-                if (process / "cwd").readlink() == self.folder:
+                if (process / "cwd").readlink() == self.folder and (
+                        word in (process / "cmdline").read_bytes()):
                     found.append(int(process.name))
             except OSError:
                 pass

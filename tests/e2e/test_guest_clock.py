@@ -30,7 +30,8 @@ def test_the_hosts_load_changes_no_time(farm, arch):
 
 def test_a_login_is_typed_at_a_guest_time(farm, gateway):
     profile = gateway({"proc": "test -r /proc/version", "nap": "sleep 20"}, clock="guest", smp=2)
-    assert 20 < assert_load_changes_nothing(farm, profile, runs=3, code=0)["time_s"]["p50"] < 30
+    report = assert_load_changes_nothing(farm, profile, runs=3, code=0)
+    assert report["time_s"]["p50"] < 10 and 20 < report["observed_s"]["p50"] < 30
 
 
 def test_a_root_on_sd_is_exact_and_one_on_virtio_is_refused(farm, gateway, busybox):

@@ -90,11 +90,7 @@ def test_a_new_link_to_qemu_is_no_change_to_it(farm):
 def test_a_qemu_that_is_killed_on_the_way_to_a_checkpoint_is_no_failure(farm, gateway):
     process = farm.start("run", gateway(checkpoint="login"), "--set", "stage.init.marker=never")
 
-    def booting():
-        return [pid for pid in farm.children()
-                if b"-kernel" in open(f"/proc/{pid}/cmdline", "rb").read()]
-
-    os.kill(wait_until(booting)[0], signal.SIGKILL)
+    os.kill(wait_until(lambda: farm.children(b"-kernel"))[0], signal.SIGKILL)
     assert "cannot take the checkpoint" in process.communicate()[1] and process.returncode == 4
 
 

@@ -200,7 +200,7 @@ def test_signatures_past_their_limit_share_a_group(farm):
 
 @pytest.mark.parametrize("count, code", [(1024, 0), (100_000, 3)])
 def test_too_many_tasks_are_a_gap(farm, count, code):
-    trace = farm.write("trace", joined('{"event": "create", "time": 0, "name": "t@"}\n', count))
+    trace = farm.write("trace", joined('{"event": "create", "time": @e-9, "name": "t@"}\n', count))
     farm("monitor", "--spec", "starvation", trace, code=code, preexec_fn=cap)
 
 
