@@ -183,7 +183,8 @@ TEST_CASE("a saved log is timed by its own stamps") {
     };
     CHECK_MESSAGE(ready("02", "00:00:02").time == 4s, form);
     CHECK_MESSAGE(verdict(ready("02", "00:00:09")) == "timeout", form);
-    CHECK_MESSAGE(verdict(ready("03", "00:00:02")) == (form == "[{1}] " ? "pass" : "timeout"), form);
+    CHECK_MESSAGE(verdict(ready("03", "00:00:02")) == (form == "[{1}] " ? "pass" : "timeout"),
+                  form);
   }
 }
 
