@@ -123,5 +123,6 @@ def test_a_known_oops_covers_its_own_panic_and_no_other(farm, panic, code):
 
 @pytest.mark.parametrize("pattern", ["I/O\u00a0error", "I/O\u200b error", "I/O\u202ferror"])
 def test_a_pattern_that_was_pasted_from_a_browser_matches(farm, pattern):
-    profile = farm.scripted("echo 'mmc0: I/O error'; echo READY", table("[console]", forbid=pattern))
+    forbidden = table("[console]", forbid=pattern)
+    profile = farm.scripted("echo 'mmc0: I/O error'; echo READY", forbidden)
     assert failure_of(farm.one("run", profile, "-n", 1, code=1))[0] == "forbidden_message"

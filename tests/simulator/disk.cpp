@@ -1,5 +1,7 @@
 #include "disk.hpp"
 
+#include "models/campaign/tally.hpp"
+
 namespace bootfarm::simulator {
 namespace {
 
@@ -62,10 +64,13 @@ void damage_journal(const CampaignFolder& folder, Random& random) {
 void add_failure(const CampaignFolder& folder, Random& random) {
   std::vector<JournalEntry> entries;
   std::vector<size_t> passes;
+  // Only a pass that counts is changed. A failure in place of a repeat that was too short would
+  // give its run the verdict that it lacks, and that is more evidence.
+  Tally tally(folder.manifest().gate, folder.manifest().plan);
   const JournalScan scan =
       read_journal(folder.journal_file(), folder.manifest(), [&](const JournalEntry& entry) {
         const auto* record = std::get_if<RunRecord>(&entry);
-        if (record != nullptr && record->outcome.verdict == Verdict::pass)
+        if (tally.add(entry) && record->outcome.verdict == Verdict::pass)
           passes.push_back(entries.size());
         entries.push_back(entry);
       });
