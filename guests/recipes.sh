@@ -1,9 +1,7 @@
 # shellcheck shell=bash
-# shellcheck disable=SC2030,SC2031 # A recipe runs inside the subshell that sets scratch.
-# Toolchains, the cache and the kernel build, for the scripts that make guests.
+# Toolchains and the cache, for the scripts that make guests.
 
 cache_root=${BOOTFARM_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/bootfarm}
-kernel_source=/usr/src/linux-source-6.12.tar.xz
 
 fail() {
     echo "$*" >&2
@@ -55,51 +53,6 @@ cached() {
         ) 9>"$cache_root/.$name.lock"
     fi
     echo "$folder"
-}
-
-compile_kernel() {
-    local result=$1 label=$2 tool work
-    shift 2
-    for tool in make flex bison bc lz4 gcc; do need $tool $tool; done
-    # Kbuild refuses a path with a space, which the cache's may have.
-    work=$(mktemp -d /var/tmp/bootfarm-kernel.XXXXXX)
-    # shellcheck disable=SC2064 # The names are wanted as they are now.
-    trap "rm -rf $work ${scratch@Q}" EXIT
-    echo "$label: unpacking $kernel_source"
-    tar -xf "$kernel_source" -C "$work" --strip-components=1 --anchored \
-        --exclude='*/drivers/gpu/drm/amd/include' --exclude='*/Documentation/devicetree'
-    cat "$@" >"$work/wanted.config"
-    cd "$work" || exit
-    # A fixed identity makes the image, and so the fingerprint, the same on every host.
-    export ARCH=$kernel_arch CROSS_COMPILE=$triplet- KBUILD_BUILD_USER=bootfarm \
-        KBUILD_BUILD_HOST=guest KBUILD_BUILD_VERSION=1 KBUILD_BUILD_TIMESTAMP=2025-01-01
-    unset MAKEFLAGS KBUILD_OUTPUT
-    {
-        make tinyconfig && scripts/kconfig/merge_config.sh -m .config wanted.config &&
-            make olddefconfig
-    } >build.log 2>&1 || fail "$label: configuring failed: $(tail -20 build.log)"
-    echo "$label: compiling; this takes a few minutes, once"
-    make -j"$(nproc)" "$image" 2>&1 | tee build.log | {
-        files=0
-        while read -r step _; do
-            [ "$step" != CC ] || ((++files % 100)) || echo "$label: $files files compiled"
-        done
-    } || fail "$label: compiling failed: $(tail -20 build.log)"
-    cp "arch/$kernel_arch/boot/$image" System.map "$result"
-    cp .config "$result/config"
-}
-
-# build_kernel NAME CONFIG_FRAGMENT...
-# Prints the folder of the selected architecture's kernel.
-build_kernel() {
-    local name=$1
-    shift
-    need $kernel_source linux-source-6.12
-    {
-        stat -c '%s %Y' $kernel_source
-        "$triplet-gcc" --version
-        cat "$@"
-    } | cached "$name" compile_kernel "$name" "$@"
 }
 
 # compile_program OUTPUT SOURCE...

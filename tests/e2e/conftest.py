@@ -26,7 +26,9 @@ def image(*name):
 
 @pytest.fixture(scope="session")
 def lab():
-    return image("lab") / "Image"
+    """The reference kernel that has disks and LKDTM."""
+    built = subprocess.check_output([ROOT / "guests/build", "aarch64"], text=True)
+    return Path(built.strip()) / "Image"
 
 
 @pytest.fixture(scope="session")
