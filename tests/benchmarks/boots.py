@@ -28,7 +28,8 @@ def looped(bench: Bench, line: list[str], boots: int) -> Cost:
 
 
 def cold(bench: Bench) -> Iterator[Row]:
-    boots = 15 * CORES
+    # A whole campaign, since the start of a short one would weigh more than it does in use.
+    boots = 250 * CORES
     for guest in "armv7", "aarch64", "rv64":
         line = qemu_line(bench, guest)
         ours, bare = bench.in_turn(partial(bench.campaign, guest, boots),
