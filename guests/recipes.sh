@@ -17,6 +17,7 @@ need() {
 }
 
 # Sets kernel_arch, triplet, debian_arch and image.
+# shellcheck disable=SC2034 # The caller reads them.
 select_arch() {
     case $1 in
     armv7) set -- arm arm-linux-gnueabihf armhf zImage ;;
