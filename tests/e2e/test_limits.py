@@ -201,7 +201,8 @@ def test_signatures_past_their_limit_share_a_group(farm):
 @pytest.mark.parametrize("count, code", [(1024, 0), (100_000, 3)])
 def test_too_many_tasks_are_a_gap(farm, count, code):
     trace = farm.write("trace", joined('{"event": "create", "time": @e-9, "name": "t@"}\n', count))
-    farm("monitor", "--spec", "starvation", trace, code=code, preexec_fn=cap)
+    farm("monitor", "--spec", "starvation", "--optional", "starvation", trace, code=code,
+         preexec_fn=cap)
 
 
 def test_commands_that_are_never_answered_are_given_up(farm):

@@ -96,7 +96,7 @@ def test_plan_measures_what_a_budget_holds(farm):
     ("target.cpu=max", "cpu", (0, 1)),
     ("target.append=quiet", "log level", 1),
     ("target.append=console=ttyS9", "console", 1),
-    ("target.initrd=", "init", 1),
+    ("target.initrd=", "root", 1),
 ])
 def test_doctor_explains_the_usual_traps(farm, assignment, topic, code):
     report = farm.one("doctor", "aarch64", "--set", assignment, "--set", "stage.kernel.deadline=4s",
