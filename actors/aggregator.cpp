@@ -16,7 +16,7 @@ public:
   behavior_type make_behavior() override {
     return {
         [this](const Receipt& receipt) { return count(receipt); },
-        [this](const Activity& activity) { figures_.at(activity.lane).active = activity.runs; },
+        [this](const Activity& activity) { figures_.at(activity.campaign).active = activity.runs; },
         [this](AskFigures /*ask*/) { return figures_; },
     };
   }
@@ -25,19 +25,19 @@ private:
   Counted count(const Receipt& receipt) {
     Counted counted{.submissions = receipt.submitted,
                     .runs = receipt.runs,
-                    .spoilt = receipt.spoilt,
+                    .to_retry = receipt.to_retry,
                     .errors = receipt.errors};
-    for (const auto& [ticket, entry] : receipt.durable) {
-      LiveFigures& figures = figures_.at(ticket.lane);
+    for (const auto& [attempt, entry] : receipt.durable) {
+      LiveFigures& figures = figures_.at(attempt.campaign);
       figures.add(entry);
       const auto* record = std::get_if<RunRecord>(&entry);
       if (record == nullptr)
         continue;
-      counted.decided[ticket.lane] = figures.tally.decided();
+      counted.decided[attempt.campaign] = figures.tally.decided();
       // The supervisor has seen to the other errors itself.
       if (!figures.tally.has(record->run) && (record->outcome.verdict != Verdict::error ||
                                               record->outcome.error_cause == ErrorCause::stopped))
-        counted.to_repeat.push_back(ticket);
+        counted.to_repeat.push_back(attempt);
     }
     return counted;
   }

@@ -10,11 +10,11 @@
 namespace bootfarm {
 namespace {
 
-std::vector<LiveFigures> figures_of(const std::vector<Lane>& lanes) {
+std::vector<LiveFigures> figures_of(const std::vector<ActiveCampaign>& campaigns) {
   std::vector<LiveFigures> figures;
-  figures.reserve(lanes.size());
-  for (const Lane& lane : lanes)
-    figures.push_back(lane.figures);
+  figures.reserve(campaigns.size());
+  for (const ActiveCampaign& campaign : campaigns)
+    figures.push_back(campaign.figures);
   return figures;
 }
 
@@ -35,7 +35,7 @@ struct Farm::State {
 
   explicit State(FarmSetup setup)
       : config(setup.jobs),
-        aggregator(spawn_aggregator(system, figures_of(setup.lanes))),
+        aggregator(spawn_aggregator(system, figures_of(setup.campaigns))),
         supervisor(spawn_supervisor(system, std::move(setup), aggregator,
                                     [this](Ending how) { promise.set_value(std::move(how)); })) {}
 

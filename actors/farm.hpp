@@ -7,7 +7,7 @@
 namespace bootfarm {
 
 /// One profile's campaign, as far as it has come.
-struct Lane {
+struct ActiveCampaign {
   std::shared_ptr<const Experiment> experiment;
   Plan plan;
   uint64_t seed = 0;
@@ -15,7 +15,7 @@ struct Lane {
 };
 
 struct FarmSetup {
-  std::vector<Lane> lanes;
+  std::vector<ActiveCampaign> campaigns;
   size_t jobs = 1;
   Launcher* launcher = nullptr;
   Store* store = nullptr;
@@ -30,7 +30,7 @@ struct FarmSetup {
 struct Ending {
   StopReason reason = StopReason::finished;
   std::string message;
-  /// By lane: why the host could not go on with it, while the others did.
+  /// By campaign: why the host could not go on with it, while the others did.
   std::map<size_t, std::string> given_up;
 };
 
@@ -49,7 +49,7 @@ public:
   /// How the campaigns ended, if they do within `patience`.
   std::optional<Ending> wait(Duration patience);
 
-  /// By lane; none if the farm has broken down.
+  /// By campaign; none if the farm has broken down.
   std::vector<LiveFigures> figures();
 
 private:

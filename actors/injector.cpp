@@ -1,7 +1,7 @@
 #include <caf/all.hpp>
 
 #include "actors/protocol.hpp"
-#include "models/faults/injection.hpp"
+#include "models/run/injection.hpp"
 
 namespace bootfarm {
 namespace {

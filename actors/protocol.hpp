@@ -40,10 +40,10 @@ struct ParserDied {
 struct Counted {
   size_t submissions = 0;
   size_t runs = 0;
-  std::vector<Ticket> spoilt;
+  std::vector<RunAttempt> to_retry;
   /// Runs that were cut short, or that did not outlast a launch that was.
-  std::vector<Ticket> to_repeat;
-  /// For each lane that had a run, whether its --until-decided has its answer.
+  std::vector<RunAttempt> to_repeat;
+  /// For each campaign that had a run, whether its --until-decided has its answer.
   std::map<size_t, bool> decided;
   std::map<size_t, std::string> errors;
 };
@@ -53,7 +53,7 @@ struct OnlyListens {};
 enum class Alarm : uint8_t { pulse, last_call };
 
 struct Activity {
-  size_t lane = 0;
+  size_t campaign = 0;
   size_t runs = 0;
 };
 
@@ -93,9 +93,9 @@ using JournalActor = caf::typed_actor<
 using AggregatorActor = caf::typed_actor<
     // From the journal, on the supervisor's behalf.
     caf::replies_to<Receipt>::with<Counted>,
-    // From the supervisor: how many runs a lane has in flight.
+    // From the supervisor: how many runs a campaign has in flight.
     caf::reacts_to<Activity>,
-    // From the terminal and the metrics: the figures of each lane.
+    // From the terminal and the metrics: the figures of each campaign.
     caf::replies_to<AskFigures>::with<std::vector<LiveFigures>>>;
 
 using SupervisorActor = caf::typed_actor<
@@ -107,8 +107,8 @@ using SupervisorActor = caf::typed_actor<
     caf::reacts_to<Alarm>,
     // From the aggregator.
     caf::reacts_to<Counted>,
-    // From itself: a run that the host spoilt has waited long enough for another try.
-    caf::reacts_to<Ticket>,
+    // From itself: a run that the host to_retry has waited long enough for another try.
+    caf::reacts_to<RunAttempt>,
     // From outside: stop early, for this reason.
     caf::reacts_to<Ending>>;
 
@@ -130,7 +130,7 @@ CAF_ALLOW_UNSAFE_MESSAGE_TYPE(bootfarm::ParserDied)
 CAF_ALLOW_UNSAFE_MESSAGE_TYPE(bootfarm::Reaction)
 CAF_ALLOW_UNSAFE_MESSAGE_TYPE(bootfarm::Receipt)
 CAF_ALLOW_UNSAFE_MESSAGE_TYPE(bootfarm::Submission)
-CAF_ALLOW_UNSAFE_MESSAGE_TYPE(bootfarm::Ticket)
+CAF_ALLOW_UNSAFE_MESSAGE_TYPE(bootfarm::RunAttempt)
 CAF_ALLOW_UNSAFE_MESSAGE_TYPE(std::vector<bootfarm::FaultResult>)
 CAF_ALLOW_UNSAFE_MESSAGE_TYPE(std::vector<bootfarm::LiveFigures>)
 CAF_ALLOW_UNSAFE_MESSAGE_TYPE(std::vector<bootfarm::Submission>)
@@ -141,7 +141,7 @@ using Rules = std::shared_ptr<const ConsoleRules>;
 
 /// What a run is to do. `launched` is on the campaign's clock.
 struct Assignment {
-  Ticket ticket;
+  RunAttempt attempt;
   uint64_t seed = 0;
   Duration launched{};
   std::shared_ptr<const Experiment> experiment;

@@ -2,8 +2,8 @@
 
 #include "actors/protocol.hpp"
 #include "host/campaign/console_codec.hpp"
-#include "models/faults/injection.hpp"
-#include "models/faults/noise.hpp"
+#include "models/run/injection.hpp"
+#include "models/run/noise.hpp"
 
 namespace bootfarm {
 namespace {
@@ -61,13 +61,13 @@ private:
     parser_ = spawn_parser(system(), experiment.rules, monitor_, drawn, injector_);
     monitor(parser_);
     monitor(monitor_);
-    set_down_handler([this](const caf::down_msg& down) { mourn(down.source); });
+    set_down_handler([this](const caf::down_msg& down) { on_actor_down(down.source); });
     child_ =
-        launcher_->launch(experiment.launch_spec(assignment_.ticket.run, assignment_.seed),
+        launcher_->launch(experiment.launch_spec(assignment_.attempt.run, assignment_.seed),
                           [self](Delivery delivery) { caf::anon_send(self, std::move(delivery)); });
   }
 
-  void mourn(const caf::actor_addr& dead) {
+  void on_actor_down(const caf::actor_addr& dead) {
     if (dead == parser_) {
       faults_ = faults_.value_or(std::vector<FaultResult>{});
       send(monitor_, ParserDied{last_stamp_});
@@ -141,7 +141,7 @@ private:
       steering.wake.reset();
     else if (steering.wake)
       wake_ = steering.wake;
-    if (steering != Steering{} || credit_ >= Child::credit_window / 4)
+    if (steering != Steering{} || credit_ >= Instance::credit_window / 4)
       child_->steer(std::move(steering), std::exchange(credit_, 0));
   }
 
@@ -158,7 +158,7 @@ private:
     discount_late_faults(*outcome_, *faults_);
     secrets_.mask(*outcome_);
     RunRecord record{
-        .run = assignment_.ticket.run,
+        .run = assignment_.attempt.run,
         .seed = assignment_.seed,
         .launched = assignment_.launched,
         .ended = assignment_.launched + (clock().now() - launched_),
@@ -168,7 +168,7 @@ private:
         .execution = assignment_.experiment->base.clock == RunClock::host ? 0 : execution_.value(),
         .lasted = lasted_.value_or(0s)};
     send(supervisor_,
-         Submission{assignment_.ticket, launched_, {std::move(record), recorder_.finish()}});
+         Submission{assignment_.attempt, launched_, {std::move(record), recorder_.finish()}});
     quit();
   }
 
@@ -179,7 +179,7 @@ private:
   MonitorActor monitor_;
   InjectorActor injector_;
   Noise noise_{assignment_.seed};
-  std::unique_ptr<Child> child_;
+  std::unique_ptr<Instance> child_;
   SecretList secrets_{assignment_.experiment->profile().stages};
   ConsoleRecorder recorder_{&secrets_};
 

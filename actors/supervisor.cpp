@@ -2,7 +2,7 @@
 #include <caf/all.hpp>
 
 #include "actors/protocol.hpp"
-#include "models/campaign/memory_budget.hpp"
+#include "models/campaign/leases.hpp"
 #include "models/campaign/pulse.hpp"
 #include "models/statistics/random.hpp"
 
@@ -17,7 +17,7 @@ constexpr Duration retry_pause = 100ms;
 // A run that ends by itself within this time of a stop does not have to be repeated.
 constexpr Duration last_call = 250ms;
 
-/// Admits runs, journals each launch, tries those that the host spoilt again, and outlives the
+/// Admits runs, journals each launch, tries those that the host to_retry again, and outlives the
 /// death of any.
 class Supervisor : public SupervisorActor::base {
 public:
@@ -28,7 +28,7 @@ public:
         aggregator_(std::move(aggregator)),
         ended_(std::move(ended)),
         memory_(setup_.memory_bytes),
-        pulses_(setup_.lanes.size()) {}
+        pulses_(setup_.campaigns.size()) {}
 
   const char* name() const override { return "supervisor"; }
 
@@ -43,9 +43,9 @@ public:
           settle(counted);
           admit();
         },
-        [this](const Ticket& ticket) {
-          if (pausing_.erase(ticket) > 0)
-            schedule_.retry(ticket);
+        [this](const RunAttempt& attempt) {
+          if (pausing_.erase(attempt) > 0)
+            schedule_.retry(attempt);
           admit();
         },
         [this](OnlyListens /*news*/) {
@@ -54,7 +54,7 @@ public:
           admit();
         },
         [this](Alarm alarm) {
-          alarm == Alarm::pulse ? beat() : cut_closed_lanes();
+          alarm == Alarm::pulse ? beat() : cut_closed_campaigns();
           admit();
         },
         [this](Ending& ending) {
@@ -87,31 +87,31 @@ private:
         spawn_journal(system(), *setup_.store, aggregator_, caf::actor_cast<SupervisorActor>(this));
     monitor(journal_);
     monitor(aggregator_);
-    set_down_handler([this](const caf::down_msg& down) { mourn(down.source); });
-    for (size_t lane = 0; lane < setup_.lanes.size(); ++lane) {
-      const Tally& tally = setup_.lanes[lane].figures.tally;
-      schedule_.add_lane(setup_.lanes[lane].plan, tally.progress(), tally.elapsed());
-      memory_.add_lane(setup_.lanes[lane].experiment->profile().target.worst_memory());
+    set_down_handler([this](const caf::down_msg& down) { on_actor_down(down.source); });
+    for (size_t campaign = 0; campaign < setup_.campaigns.size(); ++campaign) {
+      const Tally& tally = setup_.campaigns[campaign].figures.tally;
+      schedule_.add_campaign(setup_.campaigns[campaign].plan, tally.progress(), tally.elapsed());
+      memory_.add_campaign(setup_.campaigns[campaign].experiment->profile().target.worst_memory());
       if (tally.complete())
-        schedule_.close(lane);
+        schedule_.close(campaign);
     }
     admit();
   }
 
   Duration now() { return clock().now() - started_; }
   /// The same on a campaign's own clock.
-  Duration on_clock_of(size_t lane, Duration time) const {
-    return setup_.lanes[lane].figures.tally.elapsed() + time;
+  Duration on_clock_of(size_t campaign, Duration time) const {
+    return setup_.campaigns[campaign].figures.tally.elapsed() + time;
   }
 
   void admit() {
     while (flights_.size() - std::min(listening_.size(), setup_.most_listening) + pausing_.size() <
                setup_.jobs &&
            unwritten_runs_ < most_unwritten && memory_.has_room()) {
-      const auto ticket = schedule_.next(now());
-      if (!ticket)
+      const auto attempt = schedule_.next(now());
+      if (!attempt)
         break;
-      start_run(*ticket);
+      start_run(*attempt);
     }
     // Together, so that a run's record and the next launch share one sync.
     unwritten_ += outbox_.size();
@@ -123,29 +123,29 @@ private:
     }
   }
 
-  void start_run(const Ticket& ticket) {
-    const Lane& lane = setup_.lanes[ticket.lane];
+  void start_run(const RunAttempt& attempt) {
+    const ActiveCampaign& campaign = setup_.campaigns[attempt.campaign];
     const Duration time = now();
-    const Assignment assignment{ticket, run_seed(lane.seed, ticket.run),
-                                on_clock_of(ticket.lane, time), lane.experiment};
+    const Assignment assignment{attempt, run_seed(campaign.seed, attempt.run),
+                                on_clock_of(attempt.campaign, time), campaign.experiment};
     const RunActor run =
         spawn_run(system(), assignment, *setup_.launcher, caf::actor_cast<SupervisorActor>(this));
     monitor(run);
     flights_.emplace(run.address(), Flight{run, assignment});
-    memory_.begin_run(ticket.lane);
-    send(aggregator_, Activity{ticket.lane, memory_.runs(ticket.lane)});
-    pulses_[ticket.lane].note_launch(time);
+    memory_.begin_run(attempt.campaign);
+    send(aggregator_, Activity{attempt.campaign, memory_.runs(attempt.campaign)});
+    pulses_[attempt.campaign].note_launch(time);
     outbox_.push_back(
-        {ticket,
+        {attempt,
          {},
-         {LaunchRecord{ticket.run, assignment.launched, promise_entry(ticket.lane, time),
-                       lane.experiment->is_repeatable}}});
+         {LaunchRecord{attempt.run, assignment.launched, promise_entry(attempt.campaign, time),
+                       campaign.experiment->is_repeatable}}});
   }
 
-  Duration promise_entry(size_t lane, Duration time) {
-    const Duration due = pulses_[lane].promise(time, memory_.runs(lane));
+  Duration promise_entry(size_t campaign, Duration time) {
+    const Duration due = pulses_[campaign].promise(time, memory_.runs(campaign));
     set_alarm(due);
-    return on_clock_of(lane, due);
+    return on_clock_of(campaign, due);
   }
 
   void set_alarm(Duration due) {
@@ -156,71 +156,71 @@ private:
   void beat() {
     alarms_.erase(alarms_.begin());
     const Duration time = now();
-    for (size_t lane = 0; lane < pulses_.size(); ++lane) {
-      if (memory_.runs(lane) == 0)
+    for (size_t campaign = 0; campaign < pulses_.size(); ++campaign) {
+      if (memory_.runs(campaign) == 0)
         continue;
-      if (pulses_[lane].due() <= time)
+      if (pulses_[campaign].due() <= time)
         outbox_.push_back(
-            {{lane}, {}, {PulseRecord{on_clock_of(lane, time), promise_entry(lane, time)}}});
-      set_alarm(pulses_[lane].due());
+            {{campaign}, {}, {PulseRecord{on_clock_of(campaign, time), promise_entry(campaign, time)}}});
+      set_alarm(pulses_[campaign].due());
     }
   }
 
   void finish(const caf::actor_addr& run, Submission submission) {
-    const Ticket ticket = submission.ticket;
+    const RunAttempt attempt = submission.attempt;
     flights_.erase(run);
     listening_.erase(run);
     auto& record = std::get<RunRecord>(submission.pending.entry);
     Outcome& outcome = record.outcome;
-    memory_.end_run(ticket.lane, record.host.peak_bytes, outcome.verdict == Verdict::pass);
-    send(aggregator_, Activity{ticket.lane, memory_.runs(ticket.lane)});
+    memory_.end_run(attempt.campaign, record.host.peak_bytes, outcome.verdict == Verdict::pass);
+    send(aggregator_, Activity{attempt.campaign, memory_.runs(attempt.campaign)});
     if (outcome.verdict == Verdict::pass)
-      pulses_[ticket.lane].note_pass(record.ended - record.launched);
+      pulses_[attempt.campaign].note_pass(record.ended - record.launched);
     if (outcome.verdict == Verdict::error && outcome.error_cause == ErrorCause::unproven &&
         setup_.is_signalled()) {
       stop({StopReason::interrupted});
       outcome.error_cause = ErrorCause::stopped;
     }
     if (outcome.verdict == Verdict::error && outcome.error_cause != ErrorCause::stopped)
-      retry(ticket, outcome.error_cause, outcome.signature);
+      retry(attempt, outcome.error_cause, outcome.signature);
     ++unwritten_runs_;
     outbox_.push_back(std::move(submission));
   }
 
-  void retry(Ticket ticket, ErrorCause cause, const std::string& why) {
+  void retry(RunAttempt attempt, ErrorCause cause, const std::string& why) {
     const bool is_patient = cause == ErrorCause::stand || cause == ErrorCause::unwatched;
-    if (ticket.attempt >= (is_patient ? limits::patient_attempts : limits::attempts))
+    if (attempt.number >= (is_patient ? limits::patient_attempts : limits::attempts))
       return give_up(
-          ticket.lane,
-          fmt::format("run {} of {} ended in an error {} times in a row: {}", ticket.run,
-                      setup_.lanes[ticket.lane].experiment->profile().name, ticket.attempt, why));
-    const unsigned doublings = cause == ErrorCause::unwatched ? 0 : ticket.attempt - 1;
-    ++ticket.attempt;
-    if (schedule_.is_closed(ticket.lane))
-      return schedule_.retry(ticket);
-    pausing_.insert(ticket);
-    delayed_send(this, retry_pause * (1U << doublings), ticket);
+          attempt.campaign,
+          fmt::format("run {} of {} ended in an error {} times in a row: {}", attempt.run,
+                      setup_.campaigns[attempt.campaign].experiment->profile().name, attempt.number, why));
+    const unsigned doublings = cause == ErrorCause::unwatched ? 0 : attempt.number - 1;
+    ++attempt.number;
+    if (schedule_.is_closed(attempt.campaign))
+      return schedule_.retry(attempt);
+    pausing_.insert(attempt);
+    delayed_send(this, retry_pause * (1U << doublings), attempt);
   }
 
   void settle(const Counted& counted) {
     unwritten_ -= counted.submissions;
     unwritten_runs_ -= counted.runs;
-    for (const Ticket& ticket : counted.spoilt)
-      retry(ticket, ErrorCause::host, "its inputs keep being rewritten");
-    for (const Ticket& ticket : counted.to_repeat)
-      schedule_.retry({ticket.lane, ticket.run});
+    for (const RunAttempt& attempt : counted.to_retry)
+      retry(attempt, ErrorCause::host, "its inputs keep being rewritten");
+    for (const RunAttempt& attempt : counted.to_repeat)
+      schedule_.retry({attempt.campaign, attempt.run});
     bool has_closed = false;
-    for (const auto& [lane, decided] : counted.decided) {
-      has_closed = has_closed || (decided && !schedule_.is_closed(lane));
-      schedule_.set_decided(lane, decided);
+    for (const auto& [campaign, decided] : counted.decided) {
+      has_closed = has_closed || (decided && !schedule_.is_closed(campaign));
+      schedule_.set_decided(campaign, decided);
     }
     if (has_closed)
-      cut_closed_lanes();
-    for (const auto& [lane, why] : counted.errors)
-      give_up(lane, why);
+      cut_closed_campaigns();
+    for (const auto& [campaign, why] : counted.errors)
+      give_up(campaign, why);
   }
 
-  void mourn(const caf::actor_addr& dead) {
+  void on_actor_down(const caf::actor_addr& dead) {
     if (dead == journal_ || dead == aggregator_) {
       ending_ = {StopReason::host_error, "the farm's journal or aggregator died"};
       return quit();
@@ -230,41 +230,41 @@ private:
       return;
     const Assignment assignment = flight->second.assignment;
     // Nobody knows how far it came, so the guest may have been the cause.
-    const RunRecord record{assignment.ticket.run,
+    const RunRecord record{assignment.attempt.run,
                            assignment.seed,
                            assignment.launched,
                            assignment.launched,
                            {.signature = "the run's actor died", .had_output = true}};
-    finish(dead, {assignment.ticket, clock().now(), {record}});
+    finish(dead, {assignment.attempt, clock().now(), {record}});
     admit();
   }
 
-  void cut_closed_lanes() {
+  void cut_closed_campaigns() {
     for (const auto& [address, flight] : flights_)
-      if (schedule_.is_closed(flight.assignment.ticket.lane))
+      if (schedule_.is_closed(flight.assignment.attempt.campaign))
         send(flight.run, Reaction{{.stop = true, .hurry = true}});
-    // No pause keeps the farm waiting, and a lane that opens again still has its retries.
-    std::erase_if(pausing_, [&](const Ticket& ticket) {
-      const bool is_closed = schedule_.is_closed(ticket.lane);
+    // No pause keeps the farm waiting, and a campaign that opens again still has its retries.
+    std::erase_if(pausing_, [&](const RunAttempt& attempt) {
+      const bool is_closed = schedule_.is_closed(attempt.campaign);
       if (is_closed)
-        schedule_.retry(ticket);
+        schedule_.retry(attempt);
       return is_closed;
     });
   }
 
-  /// The other lanes go on.
-  void give_up(size_t lane, std::string why) {
-    given_up_.emplace(lane, std::move(why));
-    schedule_.close(lane);
-    cut_closed_lanes();
+  /// The other campaigns go on.
+  void give_up(size_t campaign, std::string why) {
+    given_up_.emplace(campaign, std::move(why));
+    schedule_.close(campaign);
+    cut_closed_campaigns();
   }
 
   void stop(Ending ending) {
     if (ending_)
       return;
     ending_ = std::move(ending);
-    for (size_t lane = 0; lane < setup_.lanes.size(); ++lane)
-      schedule_.close(lane);
+    for (size_t campaign = 0; campaign < setup_.campaigns.size(); ++campaign)
+      schedule_.close(campaign);
     delayed_send(this, last_call, Alarm::last_call);
   }
 
@@ -275,13 +275,13 @@ private:
   Schedule schedule_;
   std::chrono::steady_clock::time_point started_;
   std::map<caf::actor_addr, Flight> flights_;
-  MemoryBudget memory_;
+  Leases memory_;
   std::vector<Pulse> pulses_;
   /// The times for which a pulse's alarm is on its way.
   std::set<Duration> alarms_;
   std::set<caf::actor_addr> listening_;
   /// Retries that hold their place while they wait.
-  std::set<Ticket> pausing_;
+  std::set<RunAttempt> pausing_;
   std::vector<Submission> outbox_;
   size_t unwritten_ = 0;
   size_t unwritten_runs_ = 0;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "cli/trial.hpp"
+#include "workflows/campaign/trial_boots.hpp"
 #include "parsers/advice/traps.hpp"
 
 namespace bootfarm {

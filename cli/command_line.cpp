@@ -12,7 +12,7 @@ class Flags {
 public:
   explicit Flags(CLI::App* command) : command_(command) {}
 
-  Flags& value(const std::string& names, const std::string& type, Typed& into,
+  Flags& value(const std::string& names, const std::string& type, FlagValue& into,
                const std::string& help) {
     command_
         ->add_option_function<std::string>(
@@ -52,7 +52,7 @@ public:
     return flag("--json", into, "Print the result as JSON, one object a line");
   }
 
-  Flags& format(Typed& into) {
+  Flags& format(FlagValue& into) {
     return value("--format", "FORMAT", into,
                  "text (the default), json, csv, html, markdown, junit or kcidb");
   }

@@ -11,7 +11,7 @@ namespace bootfarm {
 namespace {
 
 template <class Parse>
-auto parse_flag(std::string_view flag, const Typed& typed, Parse parse)
+auto parse_flag(std::string_view flag, const FlagValue& typed, Parse parse)
     -> std::optional<decltype(parse(""))> {
   if (!typed)
     return std::nullopt;
@@ -27,7 +27,7 @@ auto parse_flag(std::string_view flag, const Typed& typed, Parse parse)
 
 } // namespace
 
-std::optional<uint64_t> integer_flag(std::string_view flag, const Typed& typed, uint64_t least,
+std::optional<uint64_t> integer_flag(std::string_view flag, const FlagValue& typed, uint64_t least,
                                      uint64_t most) {
   const auto value = typed ? parse_integer(*typed) : std::nullopt;
   if (typed && (!value || *value < least || *value > most))
@@ -36,19 +36,19 @@ std::optional<uint64_t> integer_flag(std::string_view flag, const Typed& typed, 
   return value;
 }
 
-std::optional<Duration> duration_flag(std::string_view flag, const Typed& typed) {
+std::optional<Duration> duration_flag(std::string_view flag, const FlagValue& typed) {
   return parse_flag(flag, typed, parse_duration);
 }
 
-std::optional<uint64_t> size_flag(std::string_view flag, const Typed& typed) {
+std::optional<uint64_t> size_flag(std::string_view flag, const FlagValue& typed) {
   return parse_flag(flag, typed, [](std::string_view text) { return parse_size(text); });
 }
 
-std::optional<double> share_flag(std::string_view flag, const Typed& typed) {
+std::optional<double> share_flag(std::string_view flag, const FlagValue& typed) {
   return parse_flag(flag, typed, parse_share);
 }
 
-uint64_t seed_flag(const Typed& typed) {
+uint64_t seed_flag(const FlagValue& typed) {
   std::random_device entropy;
   // Short enough to retype, and for JSON readers to keep.
   return integer_flag("--seed", typed, 0, UINT64_MAX)

@@ -5,7 +5,7 @@
 #include <cstdio>
 
 #include "cli/terminal.hpp"
-#include "cli/trial.hpp"
+#include "workflows/campaign/trial_boots.hpp"
 #include "models/errors.hpp"
 
 namespace {

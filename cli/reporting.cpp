@@ -68,7 +68,7 @@ Document gather(const Merges& merges, Scope scope, const std::function<void(cons
 
 } // namespace
 
-Format format_flag(const Typed& typed, bool json) {
+Format format_flag(const FlagValue& typed, bool json) {
   const std::string name = lower_case(typed.value_or(json ? "json" : "text"));
   const auto format = from_name<Format>(name == "md" ? "markdown" : name);
   if (!format)

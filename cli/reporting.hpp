@@ -13,7 +13,7 @@ inline constexpr auto names<Format> = spellings("text", "json", "csv", "html", "
                                                 "kcidb");
 
 /// By --format and --json.
-Format format_flag(const Typed& typed, bool json);
+Format format_flag(const FlagValue& typed, bool json);
 
 /// As `find_merges`, but throws InputError for a path without a campaign.
 Merges require_merges(const Words& paths);

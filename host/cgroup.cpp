@@ -23,10 +23,10 @@ void lower(uint64_t& left, std::optional<uint64_t> limit, uint64_t used = 0) {
     left = std::min(left, *limit - std::min(*limit, used));
 }
 
-void apply_group(const fs::path& group, Grant& grant) {
+void apply_group(const fs::path& group, CgroupLimits& allowed) {
   const auto lower_cores = [&](std::optional<uint64_t> quota, std::optional<uint64_t> period) {
     if (quota && period > 0U)
-      lower(grant.cores, std::max<uint64_t>(*quota / *period, 1));
+      lower(allowed.cores, std::max<uint64_t>(*quota / *period, 1));
   };
   const auto quota = number_in(group / "cpu.max");
   lower_cores(quota, number_in(group / "cpu.max", std::to_string(quota.value_or(0))));
@@ -41,27 +41,27 @@ void apply_group(const fs::path& group, Grant& grant) {
                         number_in(group / "memory.stat", prefix + "inactive_file").value_or(0));
   };
   for (const char* limit : {"memory.max", "memory.high"})
-    lower(grant.memory_bytes, number_in(group / limit), held("memory.current", ""));
-  lower(grant.memory_bytes, number_in(group / "memory.limit_in_bytes"),
+    lower(allowed.memory_bytes, number_in(group / limit), held("memory.current", ""));
+  lower(allowed.memory_bytes, number_in(group / "memory.limit_in_bytes"),
         held("memory.usage_in_bytes", "total_"));
-  lower(grant.tasks, number_in(group / "pids.max"), number_in(group / "pids.current").value_or(0));
+  lower(allowed.tasks, number_in(group / "pids.max"), number_in(group / "pids.current").value_or(0));
 }
 
 } // namespace
 
-Grant read_grant(const fs::path& membership, const fs::path& mount) {
-  Grant grant;
+CgroupLimits read_cgroup_limits(const fs::path& membership, const fs::path& mount) {
+  CgroupLimits allowed;
   std::ifstream lines(membership);
   for (std::string id, controllers, path; std::getline(lines, id, ':') &&
                                           std::getline(lines, controllers, ':') &&
                                           std::getline(lines, path);) {
     // A container may see its own group at the top, and none of the folders on the way.
     fs::path group = mount / controllers;
-    apply_group(group, grant);
+    apply_group(group, allowed);
     for (const fs::path& step : fs::path(path).relative_path())
-      apply_group(group /= step, grant);
+      apply_group(group /= step, allowed);
   }
-  return grant;
+  return allowed;
 }
 
 } // namespace bootfarm

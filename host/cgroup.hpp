@@ -7,7 +7,7 @@
 namespace bootfarm {
 
 /// What a process's control groups leave it, by the tightest of each group and its ancestors.
-struct Grant {
+struct CgroupLimits {
   /// A quota's share of a core counts as one.
   uint64_t cores = UINT64_MAX;
   uint64_t memory_bytes = UINT64_MAX;
@@ -15,7 +15,7 @@ struct Grant {
 };
 
 /// For cgroups of both versions. `membership` is a process's /proc/PID/cgroup.
-Grant read_grant(const fs::path& membership = "/proc/self/cgroup",
+CgroupLimits read_cgroup_limits(const fs::path& membership = "/proc/self/cgroup",
                  const fs::path& mount = "/sys/fs/cgroup");
 
 } // namespace bootfarm

@@ -51,20 +51,20 @@ unsigned usable_cores() {
   static const auto cores = [] {
     cpu_set_t allowed;
     const int count = sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : 1;
-    return static_cast<unsigned>(std::min<uint64_t>(count, read_grant().cores));
+    return static_cast<unsigned>(std::min<uint64_t>(count, read_cgroup_limits().cores));
   }();
   return cores;
 }
 
 uint64_t available_memory() {
-  return std::min(memory_field("MemAvailable"), read_grant().memory_bytes);
+  return std::min(memory_field("MemAvailable"), read_cgroup_limits().memory_bytes);
 }
 
 uint64_t available_tasks() {
   rlimit limit{};
   getrlimit(RLIMIT_NPROC, &limit);
   // The kernel does not hold root to it.
-  return std::min<uint64_t>(getuid() == 0 ? UINT64_MAX : limit.rlim_cur, read_grant().tasks);
+  return std::min<uint64_t>(getuid() == 0 ? UINT64_MAX : limit.rlim_cur, read_cgroup_limits().tasks);
 }
 
 double load_per_core() {

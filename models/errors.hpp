@@ -15,7 +15,7 @@ struct LocatedError : InputError {
 };
 
 /// A fault cannot be injected into this target. The message is the reason alone.
-struct Obstacle : InputError {
+struct FaultNotInjectable : InputError {
   using InputError::InputError;
 };
 

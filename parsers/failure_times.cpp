@@ -150,10 +150,10 @@ private:
           list_->path +
           " has no times; write the time between each two failures, one a line, with no unit");
     // A row of data that is spoilt must not pass for a title, and so be left out.
-    static const Pattern spoilt_time(R"(^\W*\d[\d.,]* ?\pL*\W*$)");
+    static const Pattern mistyped_time(R"(^\W*\d[\d.,]* ?\pL*\W*$)");
     static const Pattern numbered(R"(^\W*\d[\d\W]*$)");
     for (auto row = rows_.begin(); row != first; heading_ = *row++)
-      if (spoilt_time.matches(row->text) ||
+      if (mistyped_time.matches(row->text) ||
           (row->cells.size() == first->cells.size() && numbered.matches(row->cells.front())))
         fail(*row, fmt::format("'{}' is no time; write a number from 0, with no unit",
                                clip(row->text, 40)));

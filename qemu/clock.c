@@ -13,7 +13,7 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
-#include "../host/qemu/clock_protocol.h"
+#include "../host/machines/qemu/clock_protocol.h"
 
 // Weak, so that the library is inert in a wrapper script, and in a QEMU that hides them.
 #define QEMU __attribute__((weak)) extern

@@ -27,7 +27,7 @@ struct Grid {
 };
 
 /// Trouble on a console, and the way to the whole of it.
-struct Sighting {
+struct Excerpt {
   std::string title;
   std::string command;
   std::string excerpt;
@@ -85,7 +85,7 @@ struct Plot {
   std::optional<Grid> sketch;
 };
 
-using Block = std::variant<Note, Grid, Sighting, Plot>;
+using Block = std::variant<Note, Grid, Excerpt, Plot>;
 
 struct Section {
   std::string title;

@@ -161,11 +161,11 @@ void add_failures(Catalogue& out, const Manifest& manifest, const LiveFigures& f
   }
   add_counts(out, "failures_total", "Failed runs, by class and by the last stage reached.",
              failures);
-  for (const auto& [key, sighting] : figures.signatures) {
+  for (const auto& [key, seen] : figures.signatures) {
     const Labels labels{{"class", std::string(name_of(key.first))}, {"signature", key.second}};
     out.counter("signature_failures_total", "Failed runs, for the first 20 signatures.",
-                sighting.count, labels);
-    out.gauge("signature_latest_run", "The latest run with that signature.", sighting.latest_run,
+                seen.count, labels);
+    out.gauge("signature_latest_run", "The latest run with that signature.", seen.latest_run,
               labels);
   }
   std::map<Labels, uint64_t> known;

@@ -43,7 +43,7 @@ std::string bar(double share) {
   return fmt::format("{:█<{}}{:·<{}}", "", filled, "", width - filled);
 }
 
-Sighting sighting_of(const Group& group, const std::string& what, std::string command) {
+Excerpt excerpt_of(const Group& group, const std::string& what, std::string command) {
   const auto failure_class = from_name<FailureClass>(group.kind);
   return {fmt::format("{} × {}: {}", group.runs.size(), what, group.signature), std::move(command),
           group.excerpt,

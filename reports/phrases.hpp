@@ -23,7 +23,7 @@ std::string format_seconds(double value);
 std::string bar(double share);
 
 /// `what` stands between the count and the signature.
-Sighting sighting_of(const Group& group, const std::string& what, std::string command);
+Excerpt excerpt_of(const Group& group, const std::string& what, std::string command);
 
 /// The first lines of an excerpt, or its last.
 std::vector<std::string_view> some_lines(std::string_view excerpt, size_t lines, bool from_start);

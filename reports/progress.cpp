@@ -15,15 +15,15 @@ std::optional<Duration> time_left(const std::vector<Plan>& plans,
   double runs_left = 0;
   bool counts_runs = true;
   std::optional<Duration> by_clock;
-  for (size_t lane = 0; lane < plans.size(); ++lane) {
-    const uint64_t done = now[lane].tally.progress().size();
-    runs_done += static_cast<double>(done - at_start[lane].tally.progress().size());
-    counts_runs = counts_runs && plans[lane].runs;
-    if (!now[lane].tally.complete())
-      runs_left += static_cast<double>(plans[lane].own_runs().value_or(done) - done);
-    if (const auto duration = plans[lane].duration)
+  for (size_t campaign = 0; campaign < plans.size(); ++campaign) {
+    const uint64_t done = now[campaign].tally.progress().size();
+    runs_done += static_cast<double>(done - at_start[campaign].tally.progress().size());
+    counts_runs = counts_runs && plans[campaign].runs;
+    if (!now[campaign].tally.complete())
+      runs_left += static_cast<double>(plans[campaign].own_runs().value_or(done) - done);
+    if (const auto duration = plans[campaign].duration)
       by_clock = std::max(by_clock.value_or(Duration{}),
-                          *duration - at_start[lane].tally.elapsed() - running);
+                          *duration - at_start[campaign].tally.elapsed() - running);
   }
   if (!counts_runs || runs_done == 0)
     return by_clock;
@@ -40,11 +40,11 @@ std::string progress_line(const std::vector<Plan>& plans, const std::vector<Live
   Counts all;
   uint64_t planned = 0;
   double bound = 1;
-  for (size_t lane = 0; lane < plans.size(); ++lane) {
-    const Tally& tally = now[lane].tally;
+  for (size_t campaign = 0; campaign < plans.size(); ++campaign) {
+    const Tally& tally = now[campaign].tally;
     const Evidence evidence = tally.evidence();
     all += tally.everything();
-    planned += plans[lane].own_runs().value_or(0);
+    planned += plans[campaign].own_runs().value_or(0);
     bound = std::min(
         bound, lower_bound(evidence.counted.trials, tally.gate().confidence, evidence.method));
   }

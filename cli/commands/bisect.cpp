@@ -1,9 +1,9 @@
 #include <fmt/core.h>
 #include "cli/flags.hpp"
-#include "cli/hunter.hpp"
+#include "workflows/bisect/bisect.hpp"
 #include "cli/terminal.hpp"
 #include "host/bisect/repository.hpp"
-#include "host/shipped.hpp"
+#include "host/experiment/sources.hpp"
 #include "host/system.hpp"
 #include "models/errors.hpp"
 #include "models/limits.hpp"
@@ -29,53 +29,53 @@ std::vector<Revision> revisions_of_images(const Words& images) {
   return revisions;
 }
 
-Brief brief_for(const BisectArguments& arguments) {
-  Brief brief{.source = load_profile_source(arguments.profile, arguments.overrides),
+BisectOptions brief_for(const BisectArguments& arguments) {
+  BisectOptions options{.source = load_profile_source(arguments.profile, arguments.overrides),
               .rarest = share_flag("--rarest", arguments.rarest).value_or(0.001),
               .signature = arguments.signature.value_or(""),
               .slowdown = arguments.slowdown || arguments.slower_than,
               .slower_than = duration_flag("--slower-than", arguments.slower_than),
               .most_runs = integer_flag("-n", arguments.runs, 1, limits::runs),
               .seed = seed_flag(arguments.seed)};
-  const Profile profile = read_profile(brief.source);
-  brief.jobs =
+  const Profile profile = read_profile(options.source);
+  options.jobs =
       admit_jobs(arguments.farm.jobs.value_or(std::to_string(default_jobs(profile.target))), {});
-  brief.source.path = fs::absolute(brief.source.path);
-  brief.confidence =
+  options.source.path = fs::absolute(options.source.path);
+  options.confidence =
       share_flag("--confidence", arguments.confidence).value_or(profile.gate.confidence);
-  if (brief.confidence <= 0.5 || brief.confidence >= 1 || brief.rarest < 1e-7 || brief.rarest >= 1)
+  if (options.confidence <= 0.5 || options.confidence >= 1 || options.rarest < 1e-7 || options.rarest >= 1)
     throw InputError(
         "--confidence must lie between 0.5 and 1, and --rarest between 1e-7 and 1, such as 0.95 "
         "and 1/1000");
-  if (brief.slowdown && arguments.signature)
+  if (options.slowdown && arguments.signature)
     throw InputError("hunt either a --signature or a slowdown");
   // It may be a known bug's, which would then be no failure.
   if (arguments.signature)
-    brief.source.overrides.emplace_back("known=[]");
+    options.source.overrides.emplace_back("known=[]");
 
   const bool has_commits = arguments.good && arguments.bad && !arguments.build.value_or("").empty();
   if (arguments.images.empty() ? !has_commits : arguments.good || arguments.bad || arguments.build)
     throw InputError(
         "give --good, --bad and --build, or else --images; see bootfarm bisect --help");
   if (has_commits) {
-    brief.repository = fs::absolute(arguments.repository.value_or("."));
-    brief.build = *arguments.build;
-    brief.revisions = list_revisions(brief.repository, *arguments.good, *arguments.bad);
+    options.repository = fs::absolute(arguments.repository.value_or("."));
+    options.build = *arguments.build;
+    options.revisions = list_revisions(options.repository, *arguments.good, *arguments.bad);
   } else {
-    brief.revisions = revisions_of_images(arguments.images);
+    options.revisions = revisions_of_images(arguments.images);
   }
-  return brief;
+  return options;
 }
 
 /// The same command again takes its hunt up again, as after a CI job's retry.
-void require_same_hunt(const HuntFolder& folder, Brief asked) {
-  asked.source = withhold_secrets(std::move(asked.source), withheld_stages(folder.brief().source));
-  const auto essence = [](const Brief& brief) {
-    return std::tie(brief.source.text, brief.source.overrides, brief.build, brief.signature,
-                    brief.slowdown, brief.slower_than, brief.confidence, brief.rarest);
+void require_same_hunt(const BisectFolder& folder, BisectOptions asked) {
+  asked.source = withhold_secrets(std::move(asked.source), withheld_stages(folder.options().source));
+  const auto essence = [](const BisectOptions& options) {
+    return std::tie(options.source.text, options.source.overrides, options.build, options.signature,
+                    options.slowdown, options.slower_than, options.confidence, options.rarest);
   };
-  if (essence(folder.brief()) != essence(asked) ||
-      !std::ranges::equal(folder.brief().revisions, asked.revisions, {}, &Revision::name,
+  if (essence(folder.options()) != essence(asked) ||
+      !std::ranges::equal(folder.options().revisions, asked.revisions, {}, &Revision::name,
                           &Revision::name))
     throw InputError(
         folder.path().string() +
@@ -91,24 +91,24 @@ void require_hunt_format(const FarmArguments& arguments) {
 
 Exit bisect_command(const BisectArguments& arguments) {
   require_hunt_format(arguments.farm);
-  const Brief brief = brief_for(arguments);
+  const BisectOptions options = brief_for(arguments);
   Conductor conductor(arguments.farm);
   const fs::path path = output_folder(arguments.folder, "bisect");
-  const bool exists = HuntFolder::exists(path);
+  const bool exists = BisectFolder::exists(path);
   if (!exists && fs::exists(path) && !(fs::is_directory(path) && fs::is_empty(path)))
     throw InputError(path.string() + " is not an empty folder; give -o a new one");
-  HuntFolder folder(path, exists ? std::nullopt : std::optional(brief));
-  require_same_hunt(folder, brief);
-  folder.set_most_runs(brief.most_runs);
-  say(fmt::format("hunting among {} {}, in {}", brief.revisions.size() - 1,
-                  brief.build.empty() ? "images" : "commits", path.string()));
-  return Hunter(std::move(folder), brief.source, conductor, arguments.farm).hunt();
+  BisectFolder folder(path, exists ? std::nullopt : std::optional(options));
+  require_same_hunt(folder, options);
+  folder.set_most_runs(options.most_runs);
+  say(fmt::format("hunting among {} {}, in {}", options.revisions.size() - 1,
+                  options.build.empty() ? "images" : "commits", path.string()));
+  return Hunter(std::move(folder), options.source, conductor, arguments.farm).hunt();
 }
 
 Exit resume_hunt(const ResumeArguments& arguments) {
   require_hunt_format(arguments.farm);
   Conductor conductor(arguments.farm);
-  HuntFolder folder(arguments.folder, std::nullopt);
+  BisectFolder folder(arguments.folder, std::nullopt);
   ProfileSource source = read_again(folder.source(), false, arguments.overrides);
   return Hunter(std::move(folder), std::move(source), conductor, arguments.farm).hunt();
 }

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "cli/log_checker.hpp"
+#include "workflows/check/log_checker.hpp"
 #include "cli/terminal.hpp"
 #include "host/saved_logs.hpp"
 #include "models/errors.hpp"

@@ -26,16 +26,16 @@ constexpr Exit exit_for(Decision decision) {
 }
 
 using Words = std::vector<std::string>;
-using Typed = std::optional<std::string>;
+using FlagValue = std::optional<std::string>;
 
 /// Of the commands that keep a farm running.
 struct FarmArguments {
-  Typed jobs;
-  Typed time_limit;
-  Typed metrics;
-  Typed metrics_file;
-  Typed linger;
-  Typed format;
+  FlagValue jobs;
+  FlagValue time_limit;
+  FlagValue metrics;
+  FlagValue metrics_file;
+  FlagValue linger;
+  FlagValue format;
   bool json = false;
 };
 
@@ -44,13 +44,13 @@ struct RunArguments {
   Words overrides;
   Words labels;
   Words faults;
-  Typed runs;
-  Typed duration;
+  FlagValue runs;
+  FlagValue duration;
   bool until_decided = false;
-  Typed folder;
-  Typed seed;
-  Typed shard;
-  Typed disk_budget;
+  FlagValue folder;
+  FlagValue seed;
+  FlagValue shard;
+  FlagValue disk_budget;
   bool keep_inputs = false;
   bool dry_run = false;
   FarmArguments farm;
@@ -60,11 +60,11 @@ struct SensitivityArguments {
   std::string profile;
   Words overrides;
   Words faults;
-  Typed sweep;
+  FlagValue sweep;
   bool only = false;
-  Typed runs;
-  Typed folder;
-  Typed seed;
+  FlagValue runs;
+  FlagValue folder;
+  FlagValue seed;
   FarmArguments farm;
 };
 
@@ -79,27 +79,27 @@ struct ReplayArguments {
   std::string run;
   Words overrides;
   bool gdb = false;
-  Typed port;
-  Typed output;
+  FlagValue port;
+  FlagValue output;
   bool json = false;
 };
 
 struct BisectArguments {
   std::string profile;
   Words overrides;
-  Typed good;
-  Typed bad;
-  Typed build;
-  Typed repository;
+  FlagValue good;
+  FlagValue bad;
+  FlagValue build;
+  FlagValue repository;
   Words images;
-  Typed signature;
+  FlagValue signature;
   bool slowdown = false;
-  Typed slower_than;
-  Typed confidence;
-  Typed rarest;
-  Typed runs;
-  Typed folder;
-  Typed seed;
+  FlagValue slower_than;
+  FlagValue confidence;
+  FlagValue rarest;
+  FlagValue runs;
+  FlagValue folder;
+  FlagValue seed;
   FarmArguments farm;
 };
 
@@ -113,15 +113,15 @@ struct ReportArguments {
 struct CompareArguments {
   std::string base;
   std::string candidate;
-  Typed pass_tolerance;
-  Typed time_tolerance;
-  Typed format;
+  FlagValue pass_tolerance;
+  FlagValue time_tolerance;
+  FlagValue format;
   bool json = false;
 };
 
 struct ExportArguments {
   std::string folder;
-  Typed output;
+  FlagValue output;
   bool json = false;
 };
 
@@ -134,23 +134,23 @@ struct LogArguments {
 
 struct CheckArguments {
   Words logs;
-  Typed profile;
+  FlagValue profile;
   Words overrides;
   bool gate = false;
   bool patterns = false;
-  Typed format;
-  Typed folder;
+  FlagValue format;
+  FlagValue folder;
   bool json = false;
 };
 
 struct MonitorArguments {
-  Typed formula;
+  FlagValue formula;
   Words specifications;
-  Typed profile;
+  FlagValue profile;
   Words settings;
   Words optional;
   std::string trace;
-  Typed steer;
+  FlagValue steer;
   bool dot = false;
   bool header = false;
   bool decode = false;
@@ -161,57 +161,57 @@ struct MechanismArguments {
   /// Perhaps a step, and then a study or its folder.
   Words words;
   Words overrides;
-  Typed folder;
-  Typed states;
-  Typed run;
-  Typed save;
+  FlagValue folder;
+  FlagValue states;
+  FlagValue run;
+  FlagValue save;
   bool no_sandbox = false;
   FarmArguments farm;
 };
 
 struct GrowthArguments {
   std::string file;
-  Typed column;
+  FlagValue column;
   bool cumulative = false;
   bool json = false;
 };
 
 struct PlanArguments {
-  Typed profile;
+  FlagValue profile;
   Words overrides;
-  Typed p_min;
-  Typed confidence;
-  Typed failures;
-  Typed runs;
-  Typed budget;
-  Typed jobs;
-  Typed failure_rate;
+  FlagValue p_min;
+  FlagValue confidence;
+  FlagValue failures;
+  FlagValue runs;
+  FlagValue budget;
+  FlagValue jobs;
+  FlagValue failure_rate;
   bool json = false;
 };
 
 struct InitArguments {
   /// A QEMU line, or a qemuboot.conf.
   Words source;
-  Typed kernel;
-  Typed initrd;
+  FlagValue kernel;
+  FlagValue initrd;
   Words disks;
-  Typed dtb;
-  Typed bios;
-  Typed append;
-  Typed arch;
-  Typed memory;
-  Typed name;
-  Typed output;
-  Typed ready;
+  FlagValue dtb;
+  FlagValue bios;
+  FlagValue append;
+  FlagValue arch;
+  FlagValue memory;
+  FlagValue name;
+  FlagValue output;
+  FlagValue ready;
   Words allow;
-  Typed boots;
-  Typed margin;
-  Typed timeout;
+  FlagValue boots;
+  FlagValue margin;
+  FlagValue timeout;
   bool json = false;
 };
 
 struct DoctorArguments {
-  Typed profile;
+  FlagValue profile;
   Words overrides;
   bool json = false;
 };

@@ -9,7 +9,7 @@
 namespace bootfarm {
 namespace {
 
-std::optional<double> tolerance_flag(std::string_view flag, const Typed& typed,
+std::optional<double> tolerance_flag(std::string_view flag, const FlagValue& typed,
                                      double (*parse)(std::string_view)) try {
   return typed ? std::optional(parse(*typed)) : std::nullopt;
 } catch (const InputError& error) {

@@ -6,7 +6,7 @@
 #include "cli/terminal.hpp"
 #include "host/experiment/image_facts.hpp"
 #include "host/qemu/architecture.hpp"
-#include "host/shipped.hpp"
+#include "host/experiment/sources.hpp"
 #include "host/system.hpp"
 #include "models/errors.hpp"
 #include "reports/json.hpp"

@@ -1,9 +1,9 @@
 #include <fmt/core.h>
 
-#include "cli/campaigns.hpp"
+#include "workflows/campaign/open_campaign.hpp"
 #include "cli/reporting.hpp"
 #include "cli/terminal.hpp"
-#include "cli/trial.hpp"
+#include "workflows/campaign/trial_boots.hpp"
 #include "host/campaign/archive.hpp"
 #include "host/mechanism/study_folder.hpp"
 #include "models/errors.hpp"

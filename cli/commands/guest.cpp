@@ -3,7 +3,7 @@
 #include "cli/commands/commands.hpp"
 #include "cli/terminal.hpp"
 #include "host/qemu/architecture.hpp"
-#include "host/shipped.hpp"
+#include "host/experiment/sources.hpp"
 #include "models/errors.hpp"
 #include "models/text.hpp"
 #include "reports/json.hpp"

@@ -4,7 +4,7 @@
 
 #include "cli/advice.hpp"
 #include "cli/flags.hpp"
-#include "cli/init_target.hpp"
+#include "workflows/init/init_target.hpp"
 #include "cli/terminal.hpp"
 #include "host/experiment/image_facts.hpp"
 #include "models/errors.hpp"
@@ -13,7 +13,7 @@
 #include "parsers/profile/profile_reader.hpp"
 #include "parsers/quantities.hpp"
 #include "reports/json.hpp"
-#include "reports/profile_draft.hpp"
+#include "parsers/profile/profile_writer.hpp"
 
 namespace bootfarm {
 namespace {
@@ -53,7 +53,7 @@ Exit give_up(const Subject& subject, const Trial& trial, const RunRecord& record
 }
 
 /// Boots once, and takes the stages and the checks from what the console showed.
-std::optional<Exit> learn_stages(Draft& draft, const Typed& ready, Duration timeout) {
+std::optional<Exit> learn_stages(Draft& draft, const FlagValue& ready, Duration timeout) {
   draft.profile.stages = {
       {"ready", {ready.value_or(Pattern::any_of(ready_patterns()).source())}, timeout}};
   draft.comments = {""};

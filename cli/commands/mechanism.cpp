@@ -1,14 +1,14 @@
 #include <fmt/format.h>
 
-#include "cli/campaigns.hpp"
+#include "workflows/campaign/open_campaign.hpp"
 #include "cli/flags.hpp"
-#include "cli/researcher.hpp"
+#include "workflows/mechanism/mechanism_study.hpp"
 #include "cli/terminal.hpp"
 #include "host/mechanism/findings.hpp"
 #include "host/mechanism/runs.hpp"
 #include "host/mechanism/state_file.hpp"
 #include "host/mechanism/traced_run.hpp"
-#include "host/shipped.hpp"
+#include "host/experiment/sources.hpp"
 #include "models/errors.hpp"
 #include "parsers/mechanism/study_reader.hpp"
 #include "reports/mechanism/report.hpp"

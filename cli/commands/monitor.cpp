@@ -1,11 +1,11 @@
 
 #include <fmt/format.h>
 
-#include "cli/campaigns.hpp"
+#include "workflows/campaign/open_campaign.hpp"
 #include "cli/commands/commands.hpp"
 #include "cli/terminal.hpp"
-#include "cli/trace_session.hpp"
-#include "host/shipped.hpp"
+#include "workflows/monitor/trace_check.hpp"
+#include "host/experiment/sources.hpp"
 #include "host/trace_file.hpp"
 #include "models/errors.hpp"
 #include "parsers/profile/profile_reader.hpp"

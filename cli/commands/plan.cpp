@@ -2,8 +2,8 @@
 
 #include "cli/flags.hpp"
 #include "cli/terminal.hpp"
-#include "cli/trial.hpp"
-#include "host/shipped.hpp"
+#include "workflows/campaign/trial_boots.hpp"
+#include "host/experiment/sources.hpp"
 #include "models/errors.hpp"
 #include "parsers/profile/profile_reader.hpp"
 #include "reports/plan_report.hpp"
@@ -11,7 +11,7 @@
 namespace bootfarm {
 namespace {
 
-double measure_runs_per_hour(const ProfileSource& source, const Typed& typed_jobs) {
+double measure_runs_per_hour(const ProfileSource& source, const FlagValue& typed_jobs) {
   const Subject subject = prepare_subject(source);
   const size_t jobs = admit_jobs(typed_jobs, {subject});
   say(fmt::format("timing a few boots, {} at a time", jobs));

@@ -1,7 +1,7 @@
 #include <fmt/core.h>
 #include "cli/flags.hpp"
 #include "cli/terminal.hpp"
-#include "cli/trial.hpp"
+#include "workflows/campaign/trial_boots.hpp"
 #include "host/campaign/console_codec.hpp"
 #include "host/loopback.hpp"
 #include "host/qemu/architecture.hpp"
@@ -13,7 +13,7 @@
 namespace bootfarm {
 namespace {
 
-Subject under_debugger(const Subject& subject, const Typed& typed_port) {
+Subject under_debugger(const Subject& subject, const FlagValue& typed_port) {
   const Target& target = subject.experiment->profile().target;
   if (target.is_command())
     throw InputError("--gdb needs QEMU, and the target is a command");

@@ -1,6 +1,6 @@
 #include <thread>
 
-#include "cli/conductor.hpp"
+#include "cli/terminal_observer.hpp"
 #include "cli/terminal.hpp"
 #include "host/mechanism/study_folder.hpp"
 #include "models/errors.hpp"

@@ -1,14 +1,14 @@
 #include <fmt/core.h>
-#include "cli/campaigns.hpp"
+#include "workflows/campaign/open_campaign.hpp"
 #include "cli/terminal.hpp"
-#include "host/bisect/hunt_folder.hpp"
+#include "host/bisect/bisect_folder.hpp"
 #include "host/mechanism/study_folder.hpp"
 #include "host/system.hpp"
 
 namespace bootfarm {
 
 Exit resume_command(const ResumeArguments& arguments) {
-  if (HuntFolder::exists(arguments.folder))
+  if (BisectFolder::exists(arguments.folder))
     return resume_hunt(arguments);
   if (mechanism::StudyFolder{arguments.folder}.exists())
     return mechanism_command({.words = {arguments.folder}, .farm = arguments.farm});

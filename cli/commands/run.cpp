@@ -2,10 +2,10 @@
 
 #include <fmt/core.h>
 
-#include "cli/campaigns.hpp"
+#include "workflows/campaign/open_campaign.hpp"
 #include "cli/flags.hpp"
 #include "cli/terminal.hpp"
-#include "host/shipped.hpp"
+#include "host/experiment/sources.hpp"
 #include "models/campaign/summary.hpp"
 #include "models/errors.hpp"
 #include "models/statistics/random.hpp"
@@ -63,7 +63,7 @@ Plan plan_for(Plan asked, const Profile& profile) {
   return asked;
 }
 
-std::vector<CampaignFolder> folders_for(const Typed& given, const std::vector<Subject>& subjects) {
+std::vector<CampaignFolder> folders_for(const FlagValue& given, const std::vector<Subject>& subjects) {
   std::set<std::string> taken;
   for (const Subject& subject : subjects)
     if (const auto& name = subject.experiment->profile().name;
@@ -109,7 +109,7 @@ Exit run_command(const RunArguments& arguments) {
     source.faults = arguments.faults;
     try {
       subjects.push_back(prepare_subject(std::move(source)));
-    } catch (const Obstacle& obstacle) {
+    } catch (const FaultNotInjectable& obstacle) {
       throw InputError(fmt::format("{}: a fault cannot be injected: {}", name, obstacle.what()));
     }
   }

@@ -2,10 +2,10 @@
 
 #include <fmt/core.h>
 
-#include "cli/campaigns.hpp"
+#include "workflows/campaign/open_campaign.hpp"
 #include "cli/flags.hpp"
 #include "cli/terminal.hpp"
-#include "host/shipped.hpp"
+#include "host/experiment/sources.hpp"
 #include "models/errors.hpp"
 #include "parsers/profile/profile_reader.hpp"
 #include "parsers/qemu/options.hpp"
@@ -89,7 +89,7 @@ Exit sensitivity_command(const SensitivityArguments& arguments) {
     Subject subject{with_fault(source, spec), control.experiment};
     try {
       subject = spec.empty() ? control : prepare_subject(subject.source);
-    } catch (const Obstacle& obstacle) {
+    } catch (const FaultNotInjectable& obstacle) {
       scenario.obstacle = obstacle.what();
     }
     Manifest manifest =

@@ -11,21 +11,21 @@
 namespace bootfarm {
 namespace {
 
-Captured git(const fs::path& folder, std::vector<std::string> words) {
+ToolResult git(const fs::path& folder, std::vector<std::string> words) {
   // Inside a hook, these would point at the user's own checkout.
   words.insert(words.begin(),
                {require_tool("env", "coreutils"), "-u", "GIT_DIR", "-u", "GIT_WORK_TREE", "-u",
                 "GIT_INDEX_FILE", require_tool("git", "git"), "-C", folder});
   std::string output;
-  Captured result =
-      attend({std::move(words)}, {.on_output = [&](std::string_view piece) { output += piece; }});
+  ToolResult result =
+      run_tool({std::move(words)}, {.on_output = [&](std::string_view piece) { output += piece; }});
   result.output = trim(output);
   return result;
 }
 
 std::string resolve_revision(const fs::path& repository, std::string_view flag,
                              const std::string& revision) {
-  const Captured found = git(
+  const ToolResult found = git(
       repository, {"rev-parse", "--verify", "--quiet", "--end-of-options", revision + "^{commit}"});
   if (!found.succeeded)
     throw InputError(fmt::format("{}: {} has no revision '{}'; give a commit, a tag or a branch",
@@ -74,7 +74,7 @@ std::vector<Revision> list_revisions(const fs::path& repository, const std::stri
 }
 
 void check_out(const fs::path& repository, const std::string& commit, const fs::path& source) {
-  const auto must = [&](const Captured& result) {
+  const auto must = [&](const ToolResult& result) {
     if (!result.succeeded)
       throw HostError(fmt::format("cannot check out {} in {}: {}", commit, source.string(),
                                   trim(result.messages)));

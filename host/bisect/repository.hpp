@@ -2,7 +2,7 @@
 
 #include <functional>
 #include "host/files.hpp"
-#include "models/bisect/brief.hpp"
+#include "models/bisect/options.hpp"
 
 namespace bootfarm {
 

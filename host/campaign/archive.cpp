@@ -18,10 +18,10 @@ namespace {
 
 class Packer {
 public:
-  Packer(fs::path file, std::function<void()> heed)
+  Packer(fs::path file, std::function<void()> check_for_stop)
       : name_(std::move(file)),
         draft_(fmt::format("{}.{}.partial", name_.string(), getpid())),
-        heed_(std::move(heed)) {
+        check_for_stop_(std::move(check_for_stop)) {
     if (archive_write_set_format_filter_by_ext(writer_.get(), name_.c_str()) != ARCHIVE_OK ||
         name_.extension() == ".iso")
       throw InputError(
@@ -76,7 +76,7 @@ private:
     require(archive_write_header(writer_.get(), entry.get()) >= ARCHIVE_WARN);
     Sha256 hash;
     for (uint64_t offset = 0; offset < size; offset += limits::mib) {
-      heed_();
+      check_for_stop_();
       const std::string piece = read(offset, std::min<uint64_t>(limits::mib, size - offset));
       hash.add(piece);
       require(archive_write_data(writer_.get(), piece.data(), piece.size()) >= 0);
@@ -91,7 +91,7 @@ private:
 
   fs::path name_;
   fs::path draft_;
-  std::function<void()> heed_;
+  std::function<void()> check_for_stop_;
   fs::perms open_mode_{};
   fs::path top_;
   Fd file_;
@@ -129,12 +129,12 @@ void pack_campaign(Packer& packer, const CampaignFolder& folder, const fs::path&
 
 void export_campaigns(const fs::path& source, const fs::path& file,
                       const std::map<std::string, std::string>& extras,
-                      const std::function<void()>& heed) {
+                      const std::function<void()>& check_for_stop) {
   if (fs::exists(fs::symlink_status(file)))
     throw InputError(file.string() + " exists, and is never overwritten; choose another with -o");
   const auto folders = require_campaigns(source);
   const fs::perms mode = fs::status(folders.front().journal_file()).permissions();
-  Packer packer(file, heed);
+  Packer packer(file, check_for_stop);
   for (const auto& [name, text] : extras)
     packer.add_text(name, text, mode);
   for (const CampaignFolder& folder : folders)

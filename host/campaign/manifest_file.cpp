@@ -41,7 +41,7 @@ void from_json(const nlohmann::json& from, Manifest& to) {
 }
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Revision, name, title, parents)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Brief, source, repository, build, revisions, confidence, rarest,
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(BisectOptions, source, repository, build, revisions, confidence, rarest,
                                    signature, slowdown, slower_than, most_runs, seed, jobs)
 
 namespace {
@@ -79,13 +79,13 @@ Manifest read_manifest(const fs::path& file) {
   return read_versioned<Manifest>(file, is_sound, limits::manifest_bytes, add_later_keys);
 }
 
-void write_brief(const fs::path& file, const Brief& brief) {
-  write_versioned(file, brief);
+void write_bisect_options(const fs::path& file, const BisectOptions& options) {
+  write_versioned(file, options);
 }
 
-Brief read_brief(const fs::path& file) {
-  return read_versioned<Brief>(
-      file, [](const Brief& brief) { return brief.revisions.size() > 1 && brief.rarest > 0; });
+BisectOptions read_bisect_options(const fs::path& file) {
+  return read_versioned<BisectOptions>(
+      file, [](const BisectOptions& options) { return options.revisions.size() > 1 && options.rarest > 0; });
 }
 
 } // namespace bootfarm

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "host/files.hpp"
-#include "models/bisect/brief.hpp"
+#include "models/bisect/options.hpp"
 #include "models/campaign/manifest.hpp"
 
 namespace bootfarm {
@@ -13,7 +13,7 @@ void write_manifest(const fs::path& file, const Manifest& manifest);
 Manifest read_manifest(const fs::path& file);
 
 /// The same for a hunt.
-void write_brief(const fs::path& file, const Brief& brief);
-Brief read_brief(const fs::path& file);
+void write_bisect_options(const fs::path& file, const BisectOptions& options);
+BisectOptions read_bisect_options(const fs::path& file);
 
 } // namespace bootfarm

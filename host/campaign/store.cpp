@@ -8,7 +8,7 @@
 namespace bootfarm {
 
 struct DiskStore::State {
-  struct Lane {
+  struct Output {
     CampaignWriter* writer;
     InputWatch inputs;
     std::chrono::steady_clock::time_point inputs_still_since;
@@ -17,48 +17,48 @@ struct DiskStore::State {
   };
 
   void write(size_t index, std::vector<Submission>& batch, Receipt& receipt) {
-    Lane& lane = lanes[index];
-    if (lane.inputs.was_rewritten())
-      lane.inputs_still_since = std::chrono::steady_clock::now();
+    Output& campaign = campaigns[index];
+    if (campaign.inputs.was_rewritten())
+      campaign.inputs_still_since = std::chrono::steady_clock::now();
     std::vector<PendingEntry> entries;
-    std::vector<Ticket> tickets;
-    for (auto& [ticket, launched, pending] : batch) {
-      if (ticket.lane != index)
+    std::vector<RunAttempt> attempts;
+    for (auto& [attempt, launched, pending] : batch) {
+      if (attempt.campaign != index)
         continue;
       // An error is being tried again already.
       if (auto* record = std::get_if<RunRecord>(&pending.entry);
           record != nullptr && record->outcome.verdict != Verdict::error &&
-          launched < lane.inputs_still_since) {
+          launched < campaign.inputs_still_since) {
         record->outcome = {.signature = "an input was rewritten while it ran",
                            .error_cause = ErrorCause::host,
                            .secrets = record->outcome.secrets};
-        receipt.spoilt.push_back(ticket);
+        receipt.to_retry.push_back(attempt);
       }
-      tickets.push_back(ticket);
+      attempts.push_back(attempt);
       entries.push_back(std::move(pending));
     }
-    lane.writer->append(entries);
+    campaign.writer->append(entries);
     for (size_t i = 0; i < entries.size(); ++i)
-      receipt.durable.emplace_back(tickets[i], std::move(entries[i].entry));
+      receipt.durable.emplace_back(attempts[i], std::move(entries[i].entry));
   }
 
   Receipt write(std::vector<Submission>& batch) {
     Receipt receipt = Receipt::of(batch);
     std::set<size_t> touched;
     for (const Submission& submission : batch)
-      touched.insert(submission.ticket.lane);
+      touched.insert(submission.attempt.campaign);
     for (const size_t index : touched) {
       try {
-        if (lanes[index].error.empty())
+        if (campaigns[index].error.empty())
           write(index, batch, receipt);
       } catch (const std::exception& error) {
-        receipt.errors[index] = lanes[index].error = error.what();
+        receipt.errors[index] = campaigns[index].error = error.what();
       }
     }
     return receipt;
   }
 
-  std::vector<Lane> lanes;
+  std::vector<Output> campaigns;
   asio::thread_pool thread{1};
 };
 
@@ -72,8 +72,8 @@ void DiskStore::shut_down() {
   state_->thread.join();
 }
 
-void DiskStore::add_lane(CampaignWriter& writer, InputWatch inputs) {
-  state_->lanes.push_back({&writer, std::move(inputs), {}});
+void DiskStore::add_campaign(CampaignWriter& writer, InputWatch inputs) {
+  state_->campaigns.push_back({&writer, std::move(inputs), {}});
 }
 
 void DiskStore::commit(std::vector<Submission> batch, std::function<void(Receipt)> done) {

@@ -1,13 +1,13 @@
 #pragma once
 
 #include "host/campaign/writer.hpp"
-#include "host/experiment/input_watch.hpp"
+#include "host/inputs/input_watch.hpp"
 #include "models/campaign/schedule.hpp"
 
 namespace bootfarm {
 
 struct Submission {
-  Ticket ticket;
+  RunAttempt attempt;
   std::chrono::steady_clock::time_point launched;
   PendingEntry pending;
 };
@@ -17,10 +17,10 @@ struct Receipt {
   size_t submitted = 0;
   /// Of those, the records of runs.
   size_t runs = 0;
-  std::vector<std::pair<Ticket, JournalEntry>> durable;
+  std::vector<std::pair<RunAttempt, JournalEntry>> durable;
   /// Recorded as errors, since an input was being rewritten while they ran.
-  std::vector<Ticket> spoilt;
-  /// By lane: why its campaign cannot go on.
+  std::vector<RunAttempt> to_retry;
+  /// By campaign: why its campaign cannot go on.
   std::map<size_t, std::string> errors;
 
   /// Nothing has become of `batch` yet.
@@ -47,7 +47,7 @@ public:
   ~DiskStore() override;
 
   /// `writer` must outlive the store.
-  void add_lane(CampaignWriter& writer, InputWatch inputs);
+  void add_campaign(CampaignWriter& writer, InputWatch inputs);
   void commit(std::vector<Submission> batch, std::function<void(Receipt)> done) override;
 
   /// Waits for the last commit. No callback is called after this.

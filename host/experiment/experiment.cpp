@@ -6,12 +6,12 @@
 
 #include <fmt/format.h>
 
-#include "host/experiment/symbol_file.hpp"
+#include "host/machines/qemu/symbol_file.hpp"
 #include "host/faults/preparation.hpp"
 #include "host/process/spawn.hpp"
 #include "host/qemu/architecture.hpp"
-#include "host/qemu/guest_clock.hpp"
-#include "host/shipped.hpp"
+#include "host/machines/qemu/guest_clock.hpp"
+#include "host/experiment/sources.hpp"
 #include "host/system.hpp"
 #include "models/errors.hpp"
 #include "models/profile/secrets.hpp"
@@ -219,7 +219,7 @@ Experiment prepare_experiment(Profile profile, const fs::path& folder,
       recorded && recorded->kept_in && (profile.target.inputs || !fs::is_directory(folder));
   const fs::path start = among_copies ? fs::absolute(*recorded->kept_in / "inputs") : folder;
   read_secrets(profile, true);
-  Experiment experiment{.ingredients = parser_ingredients(profile)};
+  Experiment experiment{.ingredients = parser_parts(profile)};
   InputFinder finder(profile, start, std::move(recorded), experiment.watch);
   if (profile.target.is_command())
     prepare_command(profile, start, finder, experiment);
@@ -293,15 +293,15 @@ void read_secrets(Profile& profile, bool is_needed) {
   }
 }
 
-Ingredients parser_ingredients(const Profile& profile) {
-  Ingredients parts = judging_ingredients(profile);
+FingerprintParts parser_parts(const Profile& profile) {
+  FingerprintParts parts = judging_parts(profile);
   if (profile.specification)
     parts["properties"] = "sha256:" + sha256_of_text(profile.specification->canonical());
   parts["parser"] = std::to_string(parser_version);
   return parts;
 }
 
-std::string fingerprint_of(const Ingredients& ingredients) {
+std::string fingerprint_of(const FingerprintParts& ingredients) {
   std::string text;
   for (const auto& [name, value] : ingredients)
     text += fmt::format("{}:{}{}:{}", name.size(), name, value.size(), value);

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "host/experiment/inputs.hpp"
-#include "host/process/child.hpp"
+#include "host/inputs/inputs.hpp"
+#include "host/machines/machine.hpp"
 #include "parsers/console/rules.hpp"
 
 namespace bootfarm {
@@ -21,7 +21,7 @@ struct Experiment {
   std::vector<Input> inputs;
   /// Over those, and over QEMU and its own firmware.
   InputWatch watch;
-  Ingredients ingredients;
+  FingerprintParts ingredients;
   /// A run goes the same way each time that it is launched.
   bool is_repeatable = false;
   /// Where the host could not give what the profile asks for.
@@ -42,8 +42,8 @@ Experiment prepare_experiment(Profile profile, const fs::path& folder,
 void read_secrets(Profile& profile, bool is_needed);
 
 /// The parts of a fingerprint that do not depend on the target.
-Ingredients parser_ingredients(const Profile& profile);
-std::string fingerprint_of(const Ingredients& ingredients);
+FingerprintParts parser_parts(const Profile& profile);
+std::string fingerprint_of(const FingerprintParts& ingredients);
 
 /// The folder that a profile's paths start from.
 fs::path folder_of(const ProfileSource& source);

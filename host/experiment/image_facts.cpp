@@ -33,7 +33,7 @@ ImageFacts image_facts(const Experiment& experiment) {
 }
 
 void copy_as_raw(const fs::path& disk, const std::string& format, const fs::path& copy) {
-  const Captured result =
+  const ToolResult result =
       capture({require_tool("qemu-img", "qemu-utils"), "convert", "--force-share", "-f", format,
                "-O", "raw", fs::absolute(disk), copy});
   if (!result.succeeded)
@@ -46,7 +46,7 @@ std::vector<Partition> ext_file_systems(const fs::path& raw_disk) {
       [&](uint64_t offset, size_t size) { return read_at(disk, offset, size); });
 }
 
-Captured run_debugfs(const fs::path& raw_disk, const Partition& partition,
+ToolResult run_debugfs(const fs::path& raw_disk, const Partition& partition,
                      const std::string& script, bool writable) {
   // Links, since debugfs gives a meaning to "?", quotes and line ends in a name.
   const ScratchFolder scratch;
@@ -57,7 +57,7 @@ Captured run_debugfs(const fs::path& raw_disk, const Partition& partition,
                                  fmt::format("disk?offset={}", partition.offset)};
   if (writable)
     words.insert(words.begin() + 1, "-w");
-  return attend({words, scratch.path()}, {});
+  return run_tool({words, scratch.path()}, {});
 }
 
 std::vector<Partition> partitions_with(const fs::path& raw_disk, const std::string& file) {

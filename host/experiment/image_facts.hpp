@@ -21,7 +21,7 @@ std::vector<Partition> ext_file_systems(const fs::path& raw_disk);
 std::vector<Partition> partitions_with(const fs::path& raw_disk, const std::string& file);
 
 /// Runs debugfs commands on one file system of a disk. In them, "beside" is the disk's folder.
-Captured run_debugfs(const fs::path& raw_disk, const Partition& partition,
+ToolResult run_debugfs(const fs::path& raw_disk, const Partition& partition,
                      const std::string& script, bool writable);
 
 } // namespace bootfarm

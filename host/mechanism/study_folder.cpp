@@ -61,7 +61,7 @@ void compile(const Program& program, const fs::path& home, const fs::path& to) {
   for (const std::string& source : program.sources)
     words.push_back(source.starts_with('/') ? source : "./" + source);
   words.insert(words.end(), program.flags.begin(), program.flags.end());
-  if (const Captured compiler = attend({words, home}, {}); !compiler.succeeded)
+  if (const ToolResult compiler = run_tool({words, home}, {}); !compiler.succeeded)
     throw InputError(fmt::format("{}: {} does not compile:\n{}", program.origin, program.name,
                                  clip(trim(compiler.messages), 2000)));
 }

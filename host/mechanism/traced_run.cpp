@@ -7,7 +7,7 @@
 #include <fmt/format.h>
 
 #include "host/process/spawn.hpp"
-#include "host/shipped.hpp"
+#include "host/experiment/sources.hpp"
 #include "models/errors.hpp"
 #include "models/text.hpp"
 #include "parsers/mechanism/executable.hpp"
@@ -212,7 +212,7 @@ void require_sandbox() {
         "there is no sandbox: install it with `sudo apt-get install bubblewrap`; {}", remedy));
   Arguments words = sandbox();
   words.emplace_back("/usr/bin/true");
-  if (const Captured trial = capture(words, 60s); !trial.succeeded)
+  if (const ToolResult trial = capture(words, 60s); !trial.succeeded)
     throw HostError(
         fmt::format("the sandbox does not work here ({}); {}", trim(trial.messages), remedy));
 }
@@ -233,7 +233,7 @@ TracedRun trace_run(const StudyFolder& folder, const Study& study, size_t pair,
 
   require_room(scratch.path);
   RecordReader reader(take, cover);
-  const Captured run = attend(
+  const ToolResult run = run_tool(
       {command_for(study, pair, read_executable(executable), scratch.path, allowance.blocks), work},
       {.patience = allowance.time,
        .on_output = [&](std::string_view bytes) { reader.feed(bytes); }});

@@ -6,14 +6,14 @@
 #include <asio/post.hpp>
 #include <asio/thread_pool.hpp>
 
-#include "host/process/guest_timed_child.hpp"
-#include "host/process/polled_child.hpp"
+#include "host/machines/qemu/guest_timed_qemu.hpp"
+#include "host/machines/qemu/polled_qemu.hpp"
 
 namespace bootfarm {
 namespace {
 
 /// Carries a run's wishes over to the loop's thread.
-class Remote : public Child {
+class Remote : public Instance {
 public:
   Remote(asio::io_context& io, std::shared_ptr<LiveChild> child)
       : io_(&io), child_(std::move(child)) {}
@@ -60,7 +60,7 @@ void EventLoop::shut_down() {
   state_.reset();
 }
 
-std::unique_ptr<Child> EventLoop::launch(LaunchSpec spec, Sink sink) {
+std::unique_ptr<Instance> EventLoop::launch(LaunchSpec spec, Sink sink) {
   asio::io_context& io = state_->io;
   std::shared_ptr<LiveChild> child;
   if (spec.clock == RunClock::guest)

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "host/process/child.hpp"
+#include "host/machines/machine.hpp"
 
 namespace bootfarm {
 
@@ -13,7 +13,7 @@ public:
   /// Kills what is still running.
   ~EventLoop() override;
 
-  std::unique_ptr<Child> launch(LaunchSpec spec, Sink sink) override;
+  std::unique_ptr<Instance> launch(LaunchSpec spec, Sink sink) override;
 
   /// Drops every child and its sink. No sink is called after this.
   void shut_down();

@@ -10,8 +10,8 @@
 #include <csignal>
 #include <sstream>
 
-#include "host/checkpoint/guest_memory.hpp"
-#include "host/shipped.hpp"
+#include "host/machines/qemu/guest_memory.hpp"
+#include "host/experiment/sources.hpp"
 #include "models/errors.hpp"
 
 namespace bootfarm {
@@ -180,13 +180,13 @@ fs::path require_tool(const std::string& name, const std::string& package) {
   return *tool;
 }
 
-Captured attend(const LaunchSpec& spec, const Attendance& attendance) {
+ToolResult run_tool(const LaunchSpec& spec, const ToolOptions& attendance) {
   const auto& [patience, on_message, on_output, is_unwanted] = attendance;
   Process process =
       spawn(spec, patience || is_unwanted ? Attachment::own_group : Attachment::shared_group);
   process.input = {};
   const auto start = std::chrono::steady_clock::now();
-  Captured captured;
+  ToolResult captured;
 
   std::array<pollfd, 2> pipes{
       {{process.output.get(), POLLIN, 0}, {process.messages.get(), POLLIN, 0}}};

@@ -3,7 +3,7 @@
 #include <sys/types.h>
 
 #include "host/files.hpp"
-#include "host/process/child.hpp"
+#include "host/machines/machine.hpp"
 
 namespace bootfarm {
 
@@ -41,7 +41,7 @@ std::optional<fs::path> find_program(const std::string& name, const fs::path& fo
 /// Throws HostError, naming Debian's package, if the tool is missing.
 fs::path require_tool(const std::string& name, const std::string& package);
 
-struct Captured {
+struct ToolResult {
   bool succeeded = false;
   bool timed_out = false;
   /// As a shell gives it: above 128 for a signal.
@@ -51,7 +51,7 @@ struct Captured {
 };
 
 /// How a tool is attended. One that may be killed gets a process group of its own.
-struct Attendance {
+struct ToolOptions {
   /// Past this, the tool is killed.
   std::optional<Duration> patience;
   /// These get its standard error and output as they come.
@@ -62,11 +62,11 @@ struct Attendance {
 };
 
 /// Runs a tool to its end, and keeps the start of what it says.
-Captured attend(const LaunchSpec& spec, const Attendance& attendance);
+ToolResult run_tool(const LaunchSpec& spec, const ToolOptions& attendance);
 
-inline Captured capture(const std::vector<std::string>& argv,
+inline ToolResult capture(const std::vector<std::string>& argv,
                         std::optional<Duration> patience = {}) {
-  return attend({argv}, {patience});
+  return run_tool({argv}, {patience});
 }
 
 } // namespace bootfarm

@@ -49,8 +49,8 @@ void LiveFigures::describe(const RunRecord& record) {
     ++failures[{outcome.failure_class, outcome.last_stage()}];
     const std::pair key{outcome.failure_class, outcome.signature};
     if (signatures.size() < most_signatures || signatures.contains(key)) {
-      Sighting& sighting = signatures[key];
-      sighting = {sighting.count + 1, std::max(sighting.latest_run, record.run)};
+      FailureCount& seen = signatures[key];
+      seen = {seen.count + 1, std::max(seen.latest_run, record.run)};
     }
   }
 }

@@ -2,7 +2,7 @@
 
 #include "models/campaign/property_counts.hpp"
 #include "models/campaign/tally.hpp"
-#include "models/faults/fault_counts.hpp"
+#include "models/campaign/fault_counts.hpp"
 
 namespace bootfarm {
 
@@ -24,7 +24,7 @@ struct LiveFigures {
     std::optional<size_t> stage;
     auto operator<=>(const Place&) const = default;
   };
-  struct Sighting {
+  struct FailureCount {
     uint64_t count = 0;
     uint64_t latest_run = 0;
   };
@@ -44,7 +44,7 @@ struct LiveFigures {
   size_t active = 0;
   std::map<Place, uint64_t> failures;
   /// The first ones seen, so that a label once published never goes away.
-  std::map<std::pair<FailureClass, std::string>, Sighting> signatures;
+  std::map<std::pair<FailureClass, std::string>, FailureCount> signatures;
   /// Of passed runs.
   Histogram time;
   std::vector<Histogram> stage_durations;

@@ -88,7 +88,7 @@ struct Manifest {
 
   std::string profile;
   std::string fingerprint;
-  Ingredients ingredients;
+  FingerprintParts ingredients;
   std::vector<std::string> stages;
   std::vector<std::string> properties;
   Gate gate;

@@ -2,12 +2,12 @@
 
 namespace bootfarm {
 
-void Schedule::add_lane(const Plan& plan, Progress done, Duration elapsed) {
+void Schedule::add_campaign(const Plan& plan, Progress done, Duration elapsed) {
   const uint64_t launched = done.prefix;
-  lanes_.push_back({plan, std::move(done), elapsed, launched});
+  campaigns_.push_back({plan, std::move(done), elapsed, launched});
 }
 
-std::optional<uint64_t> Schedule::Lane::next(Duration now) {
+std::optional<uint64_t> Schedule::Cursor::next(Duration now) {
   while (done.has(launched + 1))
     ++launched;
   // A gap is filled even when the time is up, or the runs behind it could never be counted.
@@ -18,18 +18,18 @@ std::optional<uint64_t> Schedule::Lane::next(Duration now) {
   return plan.shard.run_at(++launched);
 }
 
-std::optional<Ticket> Schedule::next(Duration now) {
+std::optional<RunAttempt> Schedule::next(Duration now) {
   const auto retry =
-      std::ranges::find_if(retries_, [&](const Ticket& ticket) { return !is_closed(ticket.lane); });
+      std::ranges::find_if(retries_, [&](const RunAttempt& attempt) { return !is_closed(attempt.campaign); });
   if (retry != retries_.end()) {
-    const Ticket ticket = *retry;
+    const RunAttempt attempt = *retry;
     retries_.erase(retry);
-    return ticket;
+    return attempt;
   }
-  for (size_t tried = 0; tried < lanes_.size(); ++tried) {
-    const size_t lane = turn_++ % lanes_.size();
-    if (const auto run = is_closed(lane) ? std::nullopt : lanes_[lane].next(now))
-      return Ticket{lane, *run};
+  for (size_t tried = 0; tried < campaigns_.size(); ++tried) {
+    const size_t campaign = turn_++ % campaigns_.size();
+    if (const auto run = is_closed(campaign) ? std::nullopt : campaigns_[campaign].next(now))
+      return RunAttempt{campaign, *run};
   }
   return std::nullopt;
 }

@@ -6,35 +6,35 @@
 
 namespace bootfarm {
 
-/// One attempt at one run. A lane is one profile's campaign.
-struct Ticket {
-  size_t lane = 0;
+/// One attempt at one run. A campaign is one profile's campaign.
+struct RunAttempt {
+  size_t campaign = 0;
   uint64_t run = 0;
   unsigned attempt = 1;
 
-  auto operator<=>(const Ticket&) const = default;
+  auto operator<=>(const RunAttempt&) const = default;
 };
 
 /// Decides which run is launched next. Lanes take turns, so that drift of the host hits them alike.
 class Schedule {
 public:
   /// `done` and `elapsed` are what an earlier farm left.
-  void add_lane(const Plan& plan, Progress done, Duration elapsed);
+  void add_campaign(const Plan& plan, Progress done, Duration elapsed);
 
   /// `now` counts from the start of this farm.
-  std::optional<Ticket> next(Duration now);
+  std::optional<RunAttempt> next(Duration now);
 
   /// Puts a run that has no verdict yet at the front.
-  void retry(Ticket ticket) { retries_.push_back(ticket); }
+  void retry(RunAttempt attempt) { retries_.push_back(attempt); }
 
-  /// Launches no more of this lane's runs.
-  void close(size_t lane) { lanes_.at(lane).closed = true; }
+  /// Launches no more of this campaign's runs.
+  void close(size_t campaign) { campaigns_.at(campaign).closed = true; }
   /// The same, for as long as its gate has an answer.
-  void set_decided(size_t lane, bool decided) { lanes_.at(lane).decided = decided; }
-  bool is_closed(size_t lane) const { return lanes_.at(lane).closed || lanes_[lane].decided; }
+  void set_decided(size_t campaign, bool decided) { campaigns_.at(campaign).decided = decided; }
+  bool is_closed(size_t campaign) const { return campaigns_.at(campaign).closed || campaigns_[campaign].decided; }
 
 private:
-  struct Lane {
+  struct Cursor {
     Plan plan;
     Progress done;
     Duration elapsed{};
@@ -45,8 +45,8 @@ private:
     std::optional<uint64_t> next(Duration now);
   };
 
-  std::vector<Lane> lanes_;
-  std::deque<Ticket> retries_;
+  std::vector<Cursor> campaigns_;
+  std::deque<RunAttempt> retries_;
   size_t turn_ = 0;
 };
 

@@ -5,7 +5,7 @@
 #include "models/campaign/executions.hpp"
 #include "models/campaign/merge.hpp"
 #include "models/campaign/property_counts.hpp"
-#include "models/faults/fault_counts.hpp"
+#include "models/campaign/fault_counts.hpp"
 
 namespace bootfarm {
 

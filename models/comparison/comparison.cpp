@@ -125,8 +125,8 @@ std::vector<Group> only_in(const Groups& own, const Series& other) {
   return groups;
 }
 
-Ingredients described(const Manifest& manifest) {
-  Ingredients parts = manifest.ingredients;
+FingerprintParts described(const Manifest& manifest) {
+  FingerprintParts parts = manifest.ingredients;
   parts.insert({{"kernel version", manifest.kernel_version},
                 {"host", manifest.host.name},
                 {"host CPU", manifest.host.cpu},
@@ -158,8 +158,8 @@ void compare_stages(const Series& base, const Series& candidate, Comparison& com
 }
 
 void compare_manifests(const Series& base, const Series& candidate, Comparison& comparison) {
-  Ingredients before = described(base.manifest());
-  Ingredients after = described(candidate.manifest());
+  FingerprintParts before = described(base.manifest());
+  FingerprintParts after = described(candidate.manifest());
   std::vector<std::string> conditions;
   for (const auto& what : differences(before, after)) {
     // A command's words may hold a password, and so may the stages of format 1.

@@ -106,15 +106,15 @@ std::vector<std::string> Profile::fault_descriptions() const {
   return result;
 }
 
-Ingredients judging_ingredients(const Profile& profile) {
-  Ingredients parts{{"stages", describe_stages(profile.stages)},
+FingerprintParts judging_parts(const Profile& profile) {
+  FingerprintParts parts{{"stages", describe_stages(profile.stages)},
                     {"console", describe_console(profile)}};
   if (profile.checks)
     parts["checks"] = describe_checks(*profile.checks);
   return parts;
 }
 
-std::vector<std::string> differences(const Ingredients& left, const Ingredients& right) {
+std::vector<std::string> differences(const FingerprintParts& left, const FingerprintParts& right) {
   std::vector<std::pair<std::string, std::string>> unmatched;
   std::set_symmetric_difference(left.begin(), left.end(), right.begin(), right.end(),
                                 std::back_inserter(unmatched), [](const auto& a, const auto& b) {

@@ -24,7 +24,7 @@ struct Stage {
   Duration deadline{};
   /// Forbidden while this stage is awaited.
   std::vector<std::string> forbid;
-  /// Typed once this stage is reached.
+  /// FlagValue once this stage is reached.
   std::string send;
   /// False when the guest does not echo, so that `send` is typed once and unverified.
   bool echo = true;
@@ -60,7 +60,7 @@ struct ConsolePolicy {
   bool settles() const { return settle > Duration{}; }
 };
 
-/// Typed into the guest's shell after the last stage; passes with exit status 0.
+/// FlagValue into the guest's shell after the last stage; passes with exit status 0.
 struct ShellCheck {
   std::string name;
   std::string command;
@@ -103,12 +103,12 @@ struct Profile {
 };
 
 /// The named parts of an experiment. The fingerprint is their hash.
-using Ingredients = std::map<std::string, std::string>;
+using FingerprintParts = std::map<std::string, std::string>;
 
 /// The parts that decide a run's verdict. The gate is not among them: it judges the series.
-Ingredients judging_ingredients(const Profile& profile);
+FingerprintParts judging_parts(const Profile& profile);
 
 /// The names of the parts that differ.
-std::vector<std::string> differences(const Ingredients& left, const Ingredients& right);
+std::vector<std::string> differences(const FingerprintParts& left, const FingerprintParts& right);
 
 } // namespace bootfarm

@@ -1,7 +1,7 @@
 #include "parsers/console/boot_tracker.hpp"
 
 #include "models/text.hpp"
-#include "parsers/console/signature.hpp"
+#include "parsers/signature.hpp"
 
 namespace bootfarm {
 namespace {

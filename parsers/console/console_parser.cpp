@@ -1,8 +1,8 @@
 #include "parsers/console/console_parser.hpp"
 
-#include "models/faults/injection.hpp"
+#include "models/run/injection.hpp"
 #include "models/text.hpp"
-#include "parsers/console/signature.hpp"
+#include "parsers/signature.hpp"
 #include "parsers/console/tap_line.hpp"
 
 namespace bootfarm {
@@ -33,10 +33,10 @@ ConsoleParser::ConsoleParser(const ConsoleRules& rules, bool live, std::vector<s
     : rules_(&rules),
       withheld_(std::move(withheld)),
       lines_([this](const Line& line) { sift_line(line); }),
-      typist_(out_, live),
+      input_(out_, live),
       watched_(rules.watched, out_),
-      stages_(rules, typist_, watched_, out_),
-      trouble_(rules, typist_, out_) {}
+      stages_(rules, input_, watched_, out_),
+      crashes_(rules, input_, out_) {}
 
 Parsed ConsoleParser::parse(std::span<const StreamItem> items) {
   for (const StreamItem& item : items)
@@ -57,7 +57,7 @@ std::optional<Duration> ConsoleParser::next_look() const {
 }
 
 std::optional<Duration> ConsoleParser::next_wake() const {
-  return earlier(next_look(), earlier(typist_.wake(), trouble_.patience()));
+  return earlier(next_look(), earlier(input_.wake(), crashes_.patience()));
 }
 
 /// Does, in order, what has fallen due.
@@ -68,11 +68,11 @@ void ConsoleParser::catch_up(Duration to) {
       rested_ = *due >= last_output_.at + silence;
       unseen_since_.reset();
       lines_.show(rested_ ? Line::State::resting : Line::State::growing);
-    } else if (due == typist_.wake()) {
+    } else if (due == input_.wake()) {
       // From the present, since keys cannot be pressed in the past.
-      typist_.act(to);
+      input_.act(to);
     } else {
-      trouble_.close();
+      crashes_.close();
     }
   }
 }
@@ -87,7 +87,7 @@ void ConsoleParser::take(const StreamItem& item) {
     // The host may have cut a line anywhere, so after its error `$` has nothing to match.
     const bool by_host = item.kind == Kind::host_error || item.kind >= Kind::host_fault;
     lines_.show(by_host ? Line::State::growing : Line::State::finished);
-    trouble_.close();
+    crashes_.close();
     rested_ = true;
     unseen_since_.reset();
   }
@@ -99,7 +99,7 @@ void ConsoleParser::take(const StreamItem& item) {
   } else if (item.kind == Kind::resets_reported) {
     boots_.trust_reset_reports();
   } else if (item.kind == Kind::restored) {
-    typist_.keep_still_until(now_.at);
+    input_.keep_still_until(now_.at);
     // So the stages up to the checkpoint count as reached now, and the next has its whole deadline.
     out_.push(now_, 0, event::Tick{now_.at});
   } else if (item.kind == Kind::reset) {
@@ -207,19 +207,19 @@ void ConsoleParser::take_line(const Line& line) {
       ++finished_lines_ > rules_->profile.console.max_bytes / limits::bytes_per_line + 1000)
     overflow("the console has more lines than console.max_size allows");
   const size_t stage = stages_.reached();
-  const bool suspect = rules_->trouble_sieve.may_match(line);
+  const bool suspect = rules_->crash_filter.may_match(line);
   if (suspect && line.finished() && boots_.may_begin_boot(line))
     before_next_boot_ = end_as_of_now();
   diagnosis_.observe(line);
   // Bad news first: a line that is both forbidden and a marker fails.
-  trouble_.observe(line, suspect, stage);
+  crashes_.observe(line, suspect, stage);
   if (line.finished())
     if (auto tap = read_tap(line))
       out_.push(line.last_arrival(), line.number, std::move(*tap));
   stages_.observe(line, acting_at_);
   if (line.finished())
     watched_.observe(line);
-  typist_.observe(line, acting_at_);
+  input_.observe(line, acting_at_);
   if (stage == 0 && stages_.reached() > 0)
     first_stage_id_ = line.id;
   if (line.finished())
@@ -238,7 +238,7 @@ void ConsoleParser::follow_boots(const Line& line, bool suspect, size_t stages_b
   if (stages.size() < 2 || stages_.reached() == 0 || stages.front().types())
     return;
   const bool is_first_again =
-      stages_before == stages_.reached() && rules_->marker_sieve.may_match(line) &&
+      stages_before == stages_.reached() && rules_->marker_filter.may_match(line) &&
       line.find(rules_->markers.front().front()) && stages.front().markers.size() == 1;
   if ((line.id == first_stage_id_ || is_first_again) &&
       boots_.repeats_first_line(line, stages_before == stages.size()))
@@ -246,8 +246,8 @@ void ConsoleParser::follow_boots(const Line& line, bool suspect, size_t stages_b
 }
 
 void ConsoleParser::start_over(const Line& line, uint64_t first_line, std::string how) {
-  trouble_.close();
-  trouble_.forget_boot();
+  crashes_.close();
+  crashes_.forget_boot();
   out_.push(
       line.last_arrival(), line.number,
       event::Restart{first_line, std::exchange(before_next_boot_, {}).value_or(end_as_of_now())});

@@ -6,7 +6,7 @@
 #include "parsers/console/diagnosis.hpp"
 #include "parsers/console/line_assembler.hpp"
 #include "parsers/console/stage_tracker.hpp"
-#include "parsers/console/trouble_reader.hpp"
+#include "parsers/console/crash_parser.hpp"
 #include "parsers/temporal/wire.hpp"
 
 namespace bootfarm {
@@ -43,10 +43,10 @@ private:
   std::vector<size_t> withheld_;
   EventQueue out_;
   LineAssembler lines_;
-  Typist typist_;
+  InputSender input_;
   PatternWatch watched_;
   StageTracker stages_;
-  TroubleReader trouble_;
+  CrashParser crashes_;
   BootTracker boots_;
   Diagnosis diagnosis_;
   WireDecoder trace_;

@@ -3,7 +3,7 @@
 #include <utility>
 
 #include "models/text.hpp"
-#include "parsers/console/signature.hpp"
+#include "parsers/signature.hpp"
 
 namespace bootfarm {
 

@@ -1,7 +1,7 @@
 #include "parsers/console/headlines.hpp"
 
 #include "models/text.hpp"
-#include "parsers/console/signature.hpp"
+#include "parsers/signature.hpp"
 
 namespace bootfarm {
 namespace {

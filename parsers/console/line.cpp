@@ -56,7 +56,7 @@ std::optional<Span> Line::find(const Pattern& pattern, size_t from) const {
   return quoted ? std::nullopt : found;
 }
 
-Sieve::Group::Group(const std::vector<std::string>& sources) : is_empty(sources.empty()) {
+Prefilter::Group::Group(const std::vector<std::string>& sources) : is_empty(sources.empty()) {
   const auto with_anchor = those_of(sources, [](const std::string& source) {
     return source.find('^') != std::string::npos || source.find("\\A") != std::string::npos;
   });
@@ -70,7 +70,7 @@ Sieve::Group::Group(const std::vector<std::string>& sources) : is_empty(sources.
   }
 }
 
-bool Sieve::Group::may_match(const Line& line, Span window) const {
+bool Prefilter::Group::may_match(const Line& line, Span window) const {
   const bool holds_restart =
       line.restart > 0 && window.begin <= line.restart && line.restart <= window.end;
   return !is_empty &&
@@ -79,16 +79,16 @@ bool Sieve::Group::may_match(const Line& line, Span window) const {
            anchored->matches(line.text.substr(line.restart), {0, window.end - line.restart})));
 }
 
-Sieve::Sieve(const std::vector<std::string>& sources, LiteralFilter& literals)
+Prefilter::Prefilter(const std::vector<std::string>& sources, LiteralFilter& literals)
     : every_(sources),
       wordless_(
           those_of(sources, [&](const std::string& source) { return !literals.add(source); })) {}
 
-bool Sieve::may_match(const Line& line) const {
+bool Prefilter::may_match(const Line& line) const {
   return may_match(line, {0, line.text.size()});
 }
 
-bool Sieve::may_match(const Line& line, Span window) const {
+bool Prefilter::may_match(const Line& line, Span window) const {
   return !line.finished() || (line.is_cleared ? wordless_ : every_).may_match(line, window);
 }
 

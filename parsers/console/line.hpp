@@ -52,10 +52,10 @@ struct Line {
 };
 
 /// Says in one pass whether any of many patterns may match a line. Most lines match none.
-class Sieve {
+class Prefilter {
 public:
-  /// Teaches `literals` its patterns, so that one look at a line serves several sieves.
-  Sieve(const std::vector<std::string>& sources, LiteralFilter& literals);
+  /// Teaches `literals` its patterns, so that one look at a line serves several prefilters.
+  Prefilter(const std::vector<std::string>& sources, LiteralFilter& literals);
 
   bool may_match(const Line& line) const;
   /// Whether a match may lie within `window`.

@@ -26,7 +26,7 @@ std::vector<ConsoleRules::Ban> compile_bans(const Profile& profile) {
   return bans;
 }
 
-std::vector<std::string> trouble_sources(const std::vector<ConsoleRules::Ban>& bans) {
+std::vector<std::string> crash_sources(const std::vector<ConsoleRules::Ban>& bans) {
   auto sources = headline_patterns();
   for (auto& sign : BootTracker::patterns())
     sources.push_back(std::move(sign));
@@ -48,15 +48,15 @@ ConsoleRules::ConsoleRules(Profile source)
       watched(compile(profile.specification ? profile.specification->patterns
                                             : std::vector<std::string>{})),
 
-      marker_sieve(marker_sources(profile), literals),
-      trouble_sieve(trouble_sources(bans), literals) {
+      marker_filter(marker_sources(profile), literals),
+      crash_filter(crash_sources(bans), literals) {
   for (const Stage& stage : profile.stages)
     markers.push_back(compile(stage.markers));
 }
 
 std::vector<std::string> ConsoleRules::sources() const {
   auto all = marker_sources(profile);
-  std::ranges::move(trouble_sources(bans), std::back_inserter(all));
+  std::ranges::move(crash_sources(bans), std::back_inserter(all));
   return all;
 }
 

@@ -21,7 +21,7 @@ struct ConsoleRules {
 
   explicit ConsoleRules(Profile source);
 
-  /// All that the sieves look for.
+  /// All that the prefilters look for.
   std::vector<std::string> sources() const;
   bool allows(const Line& line) const;
   bool fails_on(FindingKind kind) const;
@@ -35,9 +35,9 @@ struct ConsoleRules {
   std::vector<Pattern> watched;
 
   LiteralFilter literals;
-  Sieve marker_sieve;
+  Prefilter marker_filter;
   /// For the bans, the built-in headlines and the signs of a boot's course.
-  Sieve trouble_sieve;
+  Prefilter crash_filter;
 };
 
 } // namespace bootfarm

@@ -2,7 +2,7 @@
 
 #include "models/run/masking.hpp"
 #include "models/text.hpp"
-#include "parsers/console/signature.hpp"
+#include "parsers/signature.hpp"
 
 namespace bootfarm {
 

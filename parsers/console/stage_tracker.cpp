@@ -3,14 +3,14 @@
 #include <fmt/core.h>
 
 #include "models/text.hpp"
-#include "parsers/console/signature.hpp"
+#include "parsers/signature.hpp"
 #include "parsers/quantities.hpp"
 
 namespace bootfarm {
 
-StageTracker::StageTracker(const ConsoleRules& rules, Typist& typist, PatternWatch& watched,
+StageTracker::StageTracker(const ConsoleRules& rules, InputSender& input, PatternWatch& watched,
                            EventQueue& out)
-    : rules_(&rules), typist_(&typist), watched_(&watched), out_(&out) {
+    : rules_(&rules), input_(&input), watched_(&watched), out_(&out) {
   if (!rules.markers.empty())
     seen_.resize(rules.markers.front().size());
 }
@@ -26,7 +26,7 @@ std::optional<Span> StageTracker::find(const Line& line, size_t stage, size_t ma
     if (span && span->end <= from)
       span.reset();
   }
-  while (span && typist_->is_echo(line, pattern, *span))
+  while (span && input_->is_echo(line, pattern, *span))
     span = span->end < line.text.size() ? line.find(pattern, span->begin + 1) : std::nullopt;
   return span;
 }
@@ -50,7 +50,7 @@ std::optional<Span> StageTracker::find_awaited(const Line& line) {
 /// A later stage whose marker ends by `before`, and is not also an earlier stage's.
 std::optional<size_t> StageTracker::find_later(const Line& line, size_t before) const {
   // Trying every later marker at every stage would take the square of their number.
-  if (!rules_->marker_sieve.may_match(
+  if (!rules_->marker_filter.may_match(
           line, {std::min(line.id == used_id_ ? used_end_ : 0, before), before}))
     return std::nullopt;
   const auto& markers = rules_->markers;
@@ -75,7 +75,7 @@ void StageTracker::observe(const Line& line, Duration now) {
   const auto& stages = rules_->profile.stages;
   if (stage_ == stages.size())
     return observe_check(line, now);
-  if (skipped_ || !rules_->marker_sieve.may_match(line))
+  if (skipped_ || !rules_->marker_filter.may_match(line))
     return;
   while (stage_ < stages.size()) {
     const auto span = find_awaited(line);
@@ -102,13 +102,13 @@ void StageTracker::reach(const Line& line, Span span, Duration now) {
   out_->push(line.arrival(span.end), line.number, event::StageReached{stage_});
   used_id_ = line.id;
   used_end_ = span.end;
-  typist_->acknowledge();
+  input_->acknowledge();
   if (++stage_ < profile.stages.size())
     seen_.assign(rules_->markers[stage_].size(), false);
   if (stage_ == profile.stages.size() && profile.shell_checks() > 0)
     type_check(line, span.end, now);
   else if (!stage.send.empty())
-    typist_->type({stage.send, stage.echo, stage_ - 1, !stage.send_env.empty()}, line, span.end,
+    input_->type({stage.send, stage.echo, stage_ - 1, !stage.send_env.empty()}, line, span.end,
                   now);
 }
 
@@ -120,7 +120,7 @@ std::string StageTracker::shell_line(const ShellCheck& check, size_t index) {
 void StageTracker::type_check(const Line& line, size_t prompt_end, Duration now) {
   const Profile& profile = rules_->profile;
   check_output_ = {};
-  typist_->type({shell_line(profile.checks->commands[check_], check_), profile.stages.back().echo},
+  input_->type({shell_line(profile.checks->commands[check_], check_), profile.stages.back().echo},
                 line, prompt_end, now);
 }
 
@@ -142,7 +142,7 @@ void StageTracker::observe_check(const Line& line, Duration now) {
       event::ShellCheckEnded{
           check_, status, check_output_.excerpt(rules_->profile.checks->commands[check_].command),
           status == 0 ? "" : normalise(check_output_.last_line())});
-  typist_->acknowledge();
+  input_->acknowledge();
   if (++check_ < rules_->profile.shell_checks())
     type_check(line, line.text.size(), now);
 }

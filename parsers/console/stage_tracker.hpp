@@ -3,15 +3,15 @@
 #include "parsers/console/check_output.hpp"
 #include "parsers/console/event_queue.hpp"
 #include "parsers/console/rules.hpp"
-#include "parsers/console/typist.hpp"
-#include "parsers/temporal/console_patterns.hpp"
+#include "parsers/console/input_sender.hpp"
+#include "parsers/console/pattern_watch.hpp"
 
 namespace bootfarm {
 
 /// Follows the markers through the stages, and then the shell checks, typing what each asks for.
 class StageTracker {
 public:
-  StageTracker(const ConsoleRules& rules, Typist& typist, PatternWatch& watched, EventQueue& out);
+  StageTracker(const ConsoleRules& rules, InputSender& input, PatternWatch& watched, EventQueue& out);
 
   void observe(const Line& line, Duration now);
 
@@ -29,7 +29,7 @@ private:
   void type_check(const Line& line, size_t prompt_end, Duration now);
 
   const ConsoleRules* rules_;
-  Typist* typist_;
+  InputSender* input_;
   PatternWatch* watched_;
   EventQueue* out_;
   size_t stage_ = 0;

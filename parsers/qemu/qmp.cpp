@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
 
-#include "models/faults/injection.hpp"
+#include "models/run/injection.hpp"
 #include "parsers/pattern.hpp"
 #include "parsers/qemu/monitor_answers.hpp"
 

@@ -57,7 +57,7 @@ std::string with_article(Sort sort) {
                      name_of(sort));
 }
 
-Typed ExpressionReader::read(const Syntax& syntax) try {
+FlagValue ExpressionReader::read(const Syntax& syntax) try {
   if (syntax.kind != Syntax::Kind::expression)
     return operand(syntax);
   Row row{syntax.children.data(), syntax.children.data() + syntax.children.size()};
@@ -68,8 +68,8 @@ Typed ExpressionReader::read(const Syntax& syntax) try {
   syntax.fail(error.what());
 }
 
-Typed ExpressionReader::read(const Syntax& syntax, Sort wanted) {
-  Typed result = read(syntax);
+FlagValue ExpressionReader::read(const Syntax& syntax, Sort wanted) {
+  FlagValue result = read(syntax);
   if (wanted == Sort::condition)
     return {truth_of(syntax, result)};
   if (wanted == Sort::interrupt && result.sort == Sort::value &&
@@ -92,24 +92,24 @@ TermId ExpressionReader::present(const Syntax& where, Sort wanted) {
   return id;
 }
 
-TermId ExpressionReader::truth_of(const Syntax& where, const Typed& typed) const {
+TermId ExpressionReader::truth_of(const Syntax& where, const FlagValue& typed) const {
   if (!is_truth(typed.sort) && (typed.sort != Sort::value || typed.id > Terms::truth))
     where.fail(fmt::format("{} is neither true nor false; compare it with something",
                            with_article(typed.sort)));
   return typed.id;
 }
 
-Typed ExpressionReader::climb(Row& row, int least) {
+FlagValue ExpressionReader::climb(Row& row, int least) {
   const Syntax& first = *row.at++;
   if (++depth_ > limits::formula_depth + 10)
     first.fail(fmt::format("this is nested more than {} deep; split it into several properties",
                            limits::formula_depth));
-  const auto labelled = [&](Typed typed) {
+  const auto labelled = [&](FlagValue typed) {
     if (terms().label(typed.id).empty())
       terms().set_label(typed.id, {first.text.data(), row.at[-1].text.end()});
     return typed;
   };
-  Typed left = labelled(
+  FlagValue left = labelled(
       first.kind != Syntax::Kind::prefix
           ? operand(first)
           : apply_prefix(first, climb(row, symbol_of(first) == "-" ? sign_level : prefix_level)));
@@ -120,14 +120,14 @@ Typed ExpressionReader::climb(Row& row, int least) {
     if (level < least)
       break;
     ++row.at;
-    const Typed right = climb(row, is_right_first ? level : level + 1);
+    const FlagValue right = climb(row, is_right_first ? level : level + 1);
     left = labelled(apply_infix(infix, symbol, left, right));
   }
   --depth_;
   return left;
 }
 
-Typed ExpressionReader::operand(const Syntax& syntax) {
+FlagValue ExpressionReader::operand(const Syntax& syntax) {
   switch (syntax.kind) {
     case Syntax::Kind::name:
       return named(syntax);
@@ -150,12 +150,12 @@ Typed ExpressionReader::operand(const Syntax& syntax) {
   }
 }
 
-Typed ExpressionReader::text(std::string value) {
+FlagValue ExpressionReader::text(std::string value) {
   const double number = parse_number(value).value_or(value_of_text(value));
   return {terms().leaf(Op::constant, number), Sort::value, std::move(value)};
 }
 
-Typed ExpressionReader::proposition(const Syntax& where, const std::string& name) {
+FlagValue ExpressionReader::proposition(const Syntax& where, const std::string& name) {
   auto& known = out_->propositions;
   const auto place = static_cast<size_t>(std::ranges::find(known, name) - known.begin());
   if (place == limits::propositions)
@@ -168,7 +168,7 @@ Typed ExpressionReader::proposition(const Syntax& where, const std::string& name
   return {id, Sort::event};
 }
 
-Typed ExpressionReader::named(const Syntax& syntax) {
+FlagValue ExpressionReader::named(const Syntax& syntax) {
   static const Pattern run_together(R"(^[GFX]+[a-z]\d*$)");
   const std::string name(syntax.text);
   if (const std::string lower = lower_case(name); lower == "true" || lower == "false")
@@ -196,7 +196,7 @@ Typed ExpressionReader::named(const Syntax& syntax) {
       known.empty() ? "add it before its first use" : suggest(name, known)));
 }
 
-Typed ExpressionReader::number(const Syntax& syntax) {
+FlagValue ExpressionReader::number(const Syntax& syntax) {
   static const std::map<std::string, double> units{{"ns", 1},    {"us", 1e3},  {"µs", 1e3},
                                                    {"μs", 1e3},  {"ms", 1e6},  {"s", 1e9},
                                                    {"sec", 1e9}, {"min", 6e10}};
@@ -213,7 +213,7 @@ Typed ExpressionReader::number(const Syntax& syntax) {
   return {terms().leaf(Op::constant, value), Sort::value, {}, !unit.empty()};
 }
 
-double ExpressionReader::time_in(const Syntax& where, const Typed& time) const {
+double ExpressionReader::time_in(const Syntax& where, const FlagValue& time) const {
   const Term& term = terms()[time.id];
   if (!time.is_time || term.op != Op::constant || term.number <= 0 ||
       term.number > static_cast<double>(limits::longest_duration.count()))
@@ -229,7 +229,7 @@ double ExpressionReader::bound_of(const Syntax& op, bool is_allowed) {
   return time_in(op.children[1], read(op.children[1]));
 }
 
-Typed ExpressionReader::apply_prefix(const Syntax& prefix, const Typed& operand) {
+FlagValue ExpressionReader::apply_prefix(const Syntax& prefix, const FlagValue& operand) {
   const std::string symbol = symbol_of(prefix);
   const double bound =
       bound_of(prefix, symbol == "f" || symbol == "g" || symbol == "o" || symbol == "h");
@@ -253,7 +253,7 @@ Typed ExpressionReader::apply_prefix(const Syntax& prefix, const Typed& operand)
   return {id};
 }
 
-Typed ExpressionReader::within(const Syntax& infix, const Typed& left, const Typed& right) {
+FlagValue ExpressionReader::within(const Syntax& infix, const FlagValue& left, const FlagValue& right) {
   const double bound = time_in(infix, right);
   const Term term = terms()[truth_of(infix, left)];
   if ((term.op == Op::eventually || term.op == Op::until) && !term.is_bounded())
@@ -261,8 +261,8 @@ Typed ExpressionReader::within(const Syntax& infix, const Typed& left, const Typ
   return {terms().make(Op::eventually, left.id, 0, bound)};
 }
 
-Typed ExpressionReader::compare(const Syntax& infix, std::string_view symbol, const Typed& left,
-                                const Typed& right) {
+FlagValue ExpressionReader::compare(const Syntax& infix, std::string_view symbol, const FlagValue& left,
+                                const FlagValue& right) {
   const auto family = [](Sort sort) { return sort == Sort::mutex ? Sort::queue : sort; };
   const bool is_equality = symbol == "==" || symbol == "!=";
   if (is_truth(left.sort) || family(left.sort) != family(right.sort) ||
@@ -278,7 +278,7 @@ Typed ExpressionReader::compare(const Syntax& infix, std::string_view symbol, co
         terms().negate(terms().make(Op::equal, left.id, right.id)))};
   const bool is_arithmetic = binding_of(std::string(symbol)).level > 10;
   // "time(b) - time(a) < 5" would be nanoseconds.
-  const auto is_bare = [&](const Typed& one) {
+  const auto is_bare = [&](const FlagValue& one) {
     return !one.is_time && one.id != Terms::falsity && terms()[one.id].op == Op::constant;
   };
   if (symbol != "*" && symbol != "/" &&
@@ -306,8 +306,8 @@ Typed ExpressionReader::compare(const Syntax& infix, std::string_view symbol, co
           is_time};
 }
 
-Typed ExpressionReader::apply_infix(const Syntax& infix, std::string_view symbol, const Typed& left,
-                                    const Typed& right) {
+FlagValue ExpressionReader::apply_infix(const Syntax& infix, std::string_view symbol, const FlagValue& left,
+                                    const FlagValue& right) {
   const double bound = bound_of(infix, symbol == "u" || symbol == "s");
   if (symbol == "within")
     return within(infix, left, right);

@@ -7,7 +7,7 @@
 
 namespace bootfarm {
 
-struct Typed {
+struct FlagValue {
   TermId id = 0;
   Sort sort = Sort::condition;
   /// Of a quoted text.
@@ -20,7 +20,7 @@ struct NameScope;
 
 /// What a name stands for. One with parameters is written out anew at each use.
 struct Meaning {
-  Typed value;
+  FlagValue value;
   std::vector<std::pair<std::string, Sort>> parameters;
   const Syntax* body = nullptr;
   const NameScope* home = nullptr;
@@ -35,7 +35,7 @@ struct NameScope {
   std::map<std::string, std::shared_ptr<Meaning>, std::less<>> names;
 };
 
-using Bindings = std::map<std::string, Typed, std::less<>>;
+using Bindings = std::map<std::string, FlagValue, std::less<>>;
 
 /// Turns expressions into a specification's terms, and checks their sorts.
 class ExpressionReader {
@@ -44,14 +44,14 @@ public:
                    size_t depth = 0)
       : out_(&specification), scope_(&scope), bindings_(std::move(bindings)), depth_(depth) {}
 
-  Typed read(const Syntax& syntax);
+  FlagValue read(const Syntax& syntax);
   /// Refuses another sort. An event also serves as a condition, which holds at that moment.
-  Typed read(const Syntax& syntax, Sort wanted);
+  FlagValue read(const Syntax& syntax, Sort wanted);
   /// From now on, `violation(PROPERTY)` may be used.
   void allow_violations() { takes_violations_ = true; }
 
-  Typed text(std::string value);
-  Typed proposition(const Syntax& where, const std::string& name);
+  FlagValue text(std::string value);
+  FlagValue proposition(const Syntax& where, const std::string& name);
   static bool is_built_in(std::string_view name);
 
 private:
@@ -60,28 +60,28 @@ private:
     const Syntax* end;
   };
 
-  Typed climb(Row& row, int least);
-  Typed operand(const Syntax& syntax);
-  Typed named(const Syntax& syntax);
-  Typed number(const Syntax& syntax);
-  Typed apply_prefix(const Syntax& prefix, const Typed& operand);
-  Typed apply_infix(const Syntax& infix, std::string_view symbol, const Typed& left,
-                    const Typed& right);
-  Typed compare(const Syntax& infix, std::string_view symbol, const Typed& left,
-                const Typed& right);
-  Typed within(const Syntax& infix, const Typed& left, const Typed& right);
+  FlagValue climb(Row& row, int least);
+  FlagValue operand(const Syntax& syntax);
+  FlagValue named(const Syntax& syntax);
+  FlagValue number(const Syntax& syntax);
+  FlagValue apply_prefix(const Syntax& prefix, const FlagValue& operand);
+  FlagValue apply_infix(const Syntax& infix, std::string_view symbol, const FlagValue& left,
+                    const FlagValue& right);
+  FlagValue compare(const Syntax& infix, std::string_view symbol, const FlagValue& left,
+                const FlagValue& right);
+  FlagValue within(const Syntax& infix, const FlagValue& left, const FlagValue& right);
   double bound_of(const Syntax& op, bool is_allowed);
-  double time_in(const Syntax& where, const Typed& time) const;
-  TermId truth_of(const Syntax& where, const Typed& typed) const;
+  double time_in(const Syntax& where, const FlagValue& time) const;
+  TermId truth_of(const Syntax& where, const FlagValue& typed) const;
   TermId present(const Syntax& where, Sort wanted);
 
   // In functions.cpp.
-  Typed call(const Syntax& syntax);
-  Typed call_defined(const Syntax& syntax, Meaning& meaning);
-  std::optional<Typed> call_atomic(const Syntax& syntax, std::string_view name);
-  Typed call_with_text(const Syntax& syntax, std::string_view name);
-  Typed value_at(const Syntax& syntax);
-  Typed violation(const Syntax& syntax);
+  FlagValue call(const Syntax& syntax);
+  FlagValue call_defined(const Syntax& syntax, Meaning& meaning);
+  std::optional<FlagValue> call_atomic(const Syntax& syntax, std::string_view name);
+  FlagValue call_with_text(const Syntax& syntax, std::string_view name);
+  FlagValue value_at(const Syntax& syntax);
+  FlagValue violation(const Syntax& syntax);
 
   Terms& terms() const { return out_->terms; }
 

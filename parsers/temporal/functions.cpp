@@ -98,7 +98,7 @@ bool ExpressionReader::is_built_in(std::string_view name) {
          std::ranges::count(atomics(), name, &Atomic::name) > 0;
 }
 
-Typed ExpressionReader::call(const Syntax& syntax) {
+FlagValue ExpressionReader::call(const Syntax& syntax) {
   const std::string_view name = syntax.children.front().text;
   if (const auto known = scope_->names.find(name);
       known != scope_->names.end() && !is_built_in(name))
@@ -131,7 +131,7 @@ Typed ExpressionReader::call(const Syntax& syntax) {
   if (name == "count")
     return {terms().make(Op::count, present(argument, Sort::event)), Sort::value};
   if (name == "defined") {
-    const Typed typed = read(argument);
+    const FlagValue typed = read(argument);
     if (typed.sort > Sort::condition)
       return {terms().make(Op::defined, typed.id)};
     TermId all = Terms::truth;
@@ -148,7 +148,7 @@ Typed ExpressionReader::call(const Syntax& syntax) {
           Sort::event};
 }
 
-Typed ExpressionReader::call_defined(const Syntax& syntax, Meaning& meaning) {
+FlagValue ExpressionReader::call_defined(const Syntax& syntax, Meaning& meaning) {
   need_arguments(syntax, meaning.parameters.size());
   if (meaning.parameters.empty())
     return meaning.value;
@@ -163,13 +163,13 @@ Typed ExpressionReader::call_defined(const Syntax& syntax, Meaning& meaning) {
     meaning.uses[key] =
         ExpressionReader(*out_, *meaning.home, std::move(arguments), depth_).read(*meaning.body).id;
   }
-  Typed result = meaning.value;
+  FlagValue result = meaning.value;
   result.id = meaning.uses[key];
   terms().set_label(result.id, syntax.text);
   return result;
 }
 
-std::optional<Typed> ExpressionReader::call_atomic(const Syntax& syntax, std::string_view name) {
+std::optional<FlagValue> ExpressionReader::call_atomic(const Syntax& syntax, std::string_view name) {
   const auto atomic = std::ranges::find(atomics(), name, &Atomic::name);
   if (atomic == atomics().end())
     return std::nullopt;
@@ -184,18 +184,18 @@ std::optional<Typed> ExpressionReader::call_atomic(const Syntax& syntax, std::st
           "'any' is for events; use a parameter here, and `for each` in the property");
     operand = terms().leaf(Op::any, static_cast<double>(usual));
   } else {
-    const Typed given = read(syntax.children[1]);
+    const FlagValue given = read(syntax.children[1]);
     operand = std::ranges::count(atomic->operands, given.sort) > 0
                   ? given.id
                   : read(syntax.children[1], usual).id;
   }
   const double which =
       std::visit([](auto what) { return static_cast<double>(what); }, atomic->what);
-  return Typed{terms().make(happening != nullptr ? Op::happening : Op::query, operand, 0, which),
+  return FlagValue{terms().make(happening != nullptr ? Op::happening : Op::query, operand, 0, which),
                atomic->result};
 }
 
-Typed ExpressionReader::call_with_text(const Syntax& syntax, std::string_view name) {
+FlagValue ExpressionReader::call_with_text(const Syntax& syntax, std::string_view name) {
   need_pedl(syntax, *scope_);
   const Syntax& argument = syntax.children[1];
   const auto given = read(argument).text;
@@ -211,7 +211,7 @@ Typed ExpressionReader::call_with_text(const Syntax& syntax, std::string_view na
   return {terms().leaf(Op::console, place_in(out_->patterns, *given)), Sort::event};
 }
 
-Typed ExpressionReader::value_at(const Syntax& syntax) {
+FlagValue ExpressionReader::value_at(const Syntax& syntax) {
   if (syntax.children.size() != 2)
     need_arguments(syntax, 2);
   const TermId event = present(syntax.children[1], Sort::event);
@@ -237,7 +237,7 @@ Typed ExpressionReader::value_at(const Syntax& syntax) {
           Sort::value};
 }
 
-Typed ExpressionReader::violation(const Syntax& syntax) {
+FlagValue ExpressionReader::violation(const Syntax& syntax) {
   if (!takes_violations_)
     syntax.fail("violation() is for feedback, as in: on violation(mission) do suspend(b);");
   auto& properties = out_->properties;

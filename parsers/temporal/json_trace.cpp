@@ -6,7 +6,7 @@
 #include "models/errors.hpp"
 #include "models/text.hpp"
 #include "parsers/suggestion.hpp"
-#include "parsers/temporal/console_patterns.hpp"
+#include "parsers/console/pattern_watch.hpp"
 
 namespace bootfarm {
 

@@ -109,10 +109,10 @@ private:
   }
 
   /// The statement's own value, unless a setting replaces it.
-  Typed read_constant(const Syntax& statement) {
+  FlagValue read_constant(const Syntax& statement) {
     const std::string name(name_in(statement).text);
     const Syntax* written = statement.find(Piece::expression);
-    Typed value = written != nullptr ? reader().read(*written, Sort::value) : reader().text(name);
+    FlagValue value = written != nullptr ? reader().read(*written, Sort::value) : reader().text(name);
     if (out_.terms[value.id].op != Op::constant)
       statement.fail("a constant is a number, a time or a text; use `value` for what changes");
     settable_.insert(name);
@@ -125,7 +125,7 @@ private:
       return reader().text(setting->second);
     const SpecificationFile typed{"the setting " + name, setting->second};
     const Syntax syntax = parse_formula(typed);
-    Typed given = reader().read(syntax, Sort::value);
+    FlagValue given = reader().read(syntax, Sort::value);
     if (given.is_time != value.is_time || given.text || out_.terms[given.id].op != Op::constant)
       syntax.fail(value.is_time ? "this needs a time with its unit, such as 5ms"
                                 : "this needs a plain number");
@@ -134,7 +134,7 @@ private:
 
   void read_monitored(const Syntax& statement) {
     const Sort sort = sort_in(statement);
-    const Typed given = read_constant(statement);
+    const FlagValue given = read_constant(statement);
     const double number = out_.terms[given.id].number;
     if (sort == Sort::interrupt
             ? given.text || std::abs(number) > INT32_MAX || number != std::floor(number)
@@ -153,7 +153,7 @@ private:
     define(name_in(statement), {{id, sort}});
   }
 
-  Typed variable(Sort sort) {
+  FlagValue variable(Sort sort) {
     return {out_.terms.leaf(Op::bound, static_cast<double>(sort)), sort};
   }
 
@@ -191,7 +191,7 @@ private:
 
   void import_name(const Syntax& name, Sort sort) {
     if (!has_pedl_ && sort <= Sort::condition) {
-      Typed proposition = reader().proposition(name, std::string(name.text));
+      FlagValue proposition = reader().proposition(name, std::string(name.text));
       proposition.sort = sort;
       return define(name, {proposition});
     }

@@ -66,7 +66,7 @@ Section pass_rate(const CampaignView& view) {
 Section failures(const CampaignView& view) {
   Section section{"Failures"};
   for (const Group& group : view.summary.failures)
-    section.blocks.emplace_back(sighting_of(
+    section.blocks.emplace_back(excerpt_of(
         group,
         fmt::format("{} {}", group.kind, after_stage(view.series.manifest().stages, group.stage)),
         view.console_of(group.example)));
@@ -110,13 +110,13 @@ Section other_trouble(const CampaignView& view) {
     const auto title = fmt::format("{} × known bug {}, tolerated in {} of runs: {}", runs.size(),
                                    bug.ticket, format_percent(bug.rate), bug.signature);
     section.blocks.push_back(runs.empty() ? Block(Note{title})
-                                          : Sighting{title, view.console_of(runs.front())});
+                                          : Excerpt{title, view.console_of(runs.front())});
   }
   for (const Group& group : view.series.errors().ranked())
     section.blocks.emplace_back(
-        sighting_of(group, error_title(group.kind), view.console_of(group.example)));
+        excerpt_of(group, error_title(group.kind), view.console_of(group.example)));
   for (const Group& group : view.series.findings().ranked())
-    section.blocks.emplace_back(sighting_of(group, fmt::format("also seen, {}", group.kind),
+    section.blocks.emplace_back(excerpt_of(group, fmt::format("also seen, {}", group.kind),
                                             view.console_of(group.example)));
   return section;
 }

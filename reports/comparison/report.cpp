@@ -150,7 +150,7 @@ Section signatures(const std::string& title, std::string_view word,
   Section section{title};
   for (const Group& group : groups)
     section.blocks.emplace_back(
-        sighting_of(group,
+        excerpt_of(group,
                     fmt::format("{} {} {}", word, group.kind,
                                 after_stage(side.series.manifest().stages, group.stage)),
                     side.console_of(group.example)));
@@ -160,7 +160,7 @@ Section signatures(const std::string& title, std::string_view word,
 Section new_findings(const ComparisonView& view) {
   Section section{"New findings"};
   for (const Group& group : view.comparison.new_findings)
-    section.blocks.emplace_back(sighting_of(group, fmt::format("new {}", group.kind),
+    section.blocks.emplace_back(excerpt_of(group, fmt::format("new {}", group.kind),
                                             view.candidate.console_of(group.example)));
   return section;
 }

@@ -95,19 +95,19 @@ private:
                 (note.is_warning ? "Warning: " : "") + note.text);
   }
 
-  void write(const Sighting& sighting) {
+  void write(const Excerpt& shown) {
     const size_t size =
-        sighting.title.size() + sighting.command.size() + sighting.excerpt.size() + 100;
+        shown.title.size() + shown.command.size() + shown.excerpt.size() + 100;
     if (excerpt_bytes_ == 0) {
       ++left_out_;
       return;
     }
     excerpt_bytes_ -= std::min(size, excerpt_bytes_);
     const auto details = add_element(body_, "details", {{"open", ""}});
-    add_element(details, "summary", {}, sighting.title);
-    if (!sighting.excerpt.empty())
-      add_element(details, "pre", {}, sighting.excerpt);
-    add_element(details, "code", {}, sighting.command);
+    add_element(details, "summary", {}, shown.title);
+    if (!shown.excerpt.empty())
+      add_element(details, "pre", {}, shown.excerpt);
+    add_element(details, "code", {}, shown.command);
   }
 
   void write(const Plot& plot) {

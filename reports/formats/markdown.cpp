@@ -64,11 +64,11 @@ std::string markdown_of(const Grid& grid) {
   return text + "\n";
 }
 
-std::string markdown_of(const Sighting& sighting) {
-  auto lines = some_lines(sighting.excerpt, 12, sighting.from_start);
-  const std::string command = "$ " + sighting.command;
+std::string markdown_of(const Excerpt& shown) {
+  auto lines = some_lines(shown.excerpt, 12, shown.from_start);
+  const std::string command = "$ " + shown.command;
   lines.insert(lines.begin(), command);
-  return inert(sighting.title) + "\n\n" + fenced(fmt::format("{}", fmt::join(lines, "\n")));
+  return inert(shown.title) + "\n\n" + fenced(fmt::format("{}", fmt::join(lines, "\n")));
 }
 
 std::string markdown_of(const Plot& plot) {
@@ -94,7 +94,7 @@ std::vector<std::string> markdown_pieces(const Document& document) {
         const std::string text =
             std::visit([](const auto& what) { return markdown_of(what); }, block);
         if (!text.empty() &&
-            !(std::holds_alternative<Sighting>(block) && ++sightings > markdown_sightings))
+            !(std::holds_alternative<Excerpt>(block) && ++sightings > markdown_sightings))
           pieces.push_back(std::exchange(heading, "") + text);
       }
       if (sightings > markdown_sightings)

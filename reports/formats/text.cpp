@@ -22,12 +22,12 @@ public:
     paint(start, conclusion.label.size(),
           std::array{"1;32", "1;33", "1;31"}.at(static_cast<size_t>(conclusion.decision)));
     for (const Section& section : conclusion.sections) {
-      sightings_ = 0;
+      excerpts_ = 0;
       for (const Block& block : section.blocks)
         std::visit([this](const auto& what) { write(what); }, block);
-      if (sightings_ > most_sightings)
+      if (excerpts_ > most_excerpts)
         wrap(fmt::format("and {}, which --format json lists",
-                         count_of(sightings_ - most_sightings, "more signature")),
+                         count_of(excerpts_ - most_excerpts, "more signature")),
              2);
     }
   }
@@ -61,7 +61,7 @@ public:
   }
 
 private:
-  static constexpr size_t most_sightings = 10;
+  static constexpr size_t most_excerpts = 10;
 
   void write(const Note& note) {
     const size_t start = text_.size();
@@ -70,18 +70,18 @@ private:
       paint(start + 2, 8, "33");
   }
 
-  void write(const Sighting& sighting) {
-    if (++sightings_ > most_sightings)
+  void write(const Excerpt& shown) {
+    if (++excerpts_ > most_excerpts)
       return;
     // A command is never broken, so that it can be copied.
-    const std::string both = printable("  " + sighting.title + "     " + sighting.command);
+    const std::string both = printable("  " + shown.title + "     " + shown.command);
     if (width_of(both) <= columns_) {
       text_ += both + "\n";
     } else {
-      wrap(sighting.title, 2);
-      text_ += "    " + printable(sighting.command) + "\n";
+      wrap(shown.title, 2);
+      text_ += "    " + printable(shown.command) + "\n";
     }
-    for (const auto line : some_lines(sighting.excerpt, 4, sighting.from_start))
+    for (const auto line : some_lines(shown.excerpt, 4, shown.from_start))
       text_ +=
           fmt::format("      | {}\n", clip(printable(line), std::min<size_t>(140, columns_ - 8)));
   }
@@ -128,7 +128,7 @@ private:
 
   size_t columns_;
   bool colour_;
-  size_t sightings_ = 0;
+  size_t excerpts_ = 0;
   std::string text_;
 };
 

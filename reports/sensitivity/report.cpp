@@ -134,7 +134,7 @@ void add_remarks(std::vector<Block>& blocks, const ScenarioResult& result,
     note(fmt::format("{} did not fire in {}: {}", result.fault, count_of(count, "run"), reason));
   if (!result.kind) {
     for (const Group& group : result.failures)
-      blocks.emplace_back(sighting_of(group, fmt::format("false alarm, {}", group.kind),
+      blocks.emplace_back(excerpt_of(group, fmt::format("false alarm, {}", group.kind),
                                       console_of(result.scenario, group.example)));
     return;
   }
@@ -146,7 +146,7 @@ void add_remarks(std::vector<Block>& blocks, const ScenarioResult& result,
   const std::string missed = count_of(result.missed(), "run");
   if (result.is_blind_spot())
     blocks.emplace_back(
-        Sighting{fmt::format("{} was missed in {}: {}", result.fault, missed, result.remedy()),
+        Excerpt{fmt::format("{} was missed in {}: {}", result.fault, missed, result.remedy()),
                  console_of(result.scenario, result.missed_run.value_or(1))});
   else if (result.counts.missed() > 0 && result.scenario.dose.empty())
     note(fmt::format(

@@ -2,7 +2,7 @@
 
 #include <functional>
 
-#include "models/faults/sensitivity.hpp"
+#include "models/sensitivity/sensitivity.hpp"
 #include "reports/document.hpp"
 
 namespace bootfarm {

@@ -48,7 +48,7 @@ Inputs elf_seeds() {
       scratch_file("seed.c", files_in("tests/data/programs", "constructs.c").at(0));
   const fs::path program = source.parent_path() / "seed";
   for (const char* flag : {"-O0", "-O2", "-s"}) {
-    const Captured compiler = capture({require_tool("cc", "gcc"), flag,
+    const ToolResult compiler = capture({require_tool("cc", "gcc"), flag,
                                        "-Wl,-z,noseparate-code,-z,norelro", "-o", program, source});
     expect(compiler.succeeded, "the seed compiles");
     seeds.push_back(read_file(program, limits::mib));

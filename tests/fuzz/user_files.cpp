@@ -22,7 +22,7 @@ void take_profile(std::string_view input) {
   source.text = input;
   const Profile given = read_profile(source);
   expect(!given.stages.empty(), "a profile has a stage");
-  judging_ingredients(given);
+  judging_parts(given);
   given.fault_descriptions();
 }
 

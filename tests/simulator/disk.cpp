@@ -28,8 +28,8 @@ Receipt Disk::write() {
     if (!survives(submission.pending.entry, sabotage_))
       continue;
     std::vector<PendingEntry> entries{std::move(submission.pending)};
-    writers_.at(submission.ticket.lane)->append(entries);
-    receipt.durable.emplace_back(submission.ticket, std::move(entries.front().entry));
+    writers_.at(submission.attempt.campaign)->append(entries);
+    receipt.durable.emplace_back(submission.attempt, std::move(entries.front().entry));
   }
   return receipt;
 }
@@ -40,10 +40,10 @@ void Disk::tear() {
   for (const CampaignWriter* writer : writers_)
     sizes.push_back(fs::file_size(writer->folder().journal_file()));
   write();
-  for (size_t lane = 0; lane < writers_.size(); ++lane) {
-    const fs::path file = writers_[lane]->folder().journal_file();
+  for (size_t campaign = 0; campaign < writers_.size(); ++campaign) {
+    const fs::path file = writers_[campaign]->folder().journal_file();
     fs::resize_file(file,
-                    sizes[lane] + timeline_->random().below(fs::file_size(file) - sizes[lane] + 1));
+                    sizes[campaign] + timeline_->random().below(fs::file_size(file) - sizes[campaign] + 1));
   }
 }
 

@@ -7,7 +7,7 @@ using Kind = StreamItem::Kind;
 
 constexpr const char* panic = "Kernel panic - not syncing: Attempted to kill init!\n";
 
-class Machine : public Child {
+class Machine : public Instance {
 public:
   Machine(Timeline& timeline, Launcher::Sink sink)
       : timeline_(&timeline),
@@ -43,7 +43,7 @@ private:
 
 } // namespace
 
-std::unique_ptr<Child> Machines::launch(LaunchSpec spec, Sink sink) {
+std::unique_ptr<Instance> Machines::launch(LaunchSpec spec, Sink sink) {
   auto machine = std::make_unique<Machine>(*timeline_, std::move(sink));
   Random& random = timeline_->random();
   if (random.uniform() < story_->stand_faults) {

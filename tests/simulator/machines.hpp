@@ -1,6 +1,6 @@
 #pragma once
 
-#include "host/process/child.hpp"
+#include "host/machines/machine.hpp"
 #include "story.hpp"
 #include "timeline.hpp"
 
@@ -11,7 +11,7 @@ class Machines : public Launcher {
 public:
   Machines(Timeline& timeline, const Story& story) : timeline_(&timeline), story_(&story) {}
 
-  std::unique_ptr<Child> launch(LaunchSpec spec, Sink sink) override;
+  std::unique_ptr<Instance> launch(LaunchSpec spec, Sink sink) override;
 
 private:
   Timeline* timeline_;

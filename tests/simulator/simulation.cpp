@@ -31,7 +31,7 @@ Simulation::Simulation(fs::path folder, Sabotage sabotage)
       subjects_.at(is_qemu).at(image) = {
           source, std::make_shared<Experiment>(Experiment{
                       rules, {.folder = std::to_string(image), .is_qemu = is_qemu == 1}})};
-  draft_ = draft_manifest(source, rules->profile, parser_ingredients(rules->profile));
+  draft_ = draft_manifest(source, rules->profile, parser_parts(rules->profile));
 }
 
 std::vector<CampaignFolder> Simulation::begin(const Story& story, uint64_t seed, uint64_t shard) {

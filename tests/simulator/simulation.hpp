@@ -1,6 +1,6 @@
 #pragma once
 
-#include "cli/campaigns.hpp"
+#include "workflows/campaign/open_campaign.hpp"
 #include "story.hpp"
 #include "timeline.hpp"
 

@@ -22,7 +22,7 @@ struct FakeLauncher : Launcher {
     bool told_to_stop() const { return std::ranges::any_of(steerings, &Steering::stop); }
   };
 
-  struct FakeChild : Child {
+  struct FakeChild : Instance {
     explicit FakeChild(Seen& to) : seen(&to) {}
     ~FakeChild() override {
       seen->destroyed = true;
@@ -35,7 +35,7 @@ struct FakeLauncher : Launcher {
     Seen* seen;
   };
 
-  std::unique_ptr<Child> launch(LaunchSpec spec, Sink sink) override {
+  std::unique_ptr<Instance> launch(LaunchSpec spec, Sink sink) override {
     return std::make_unique<FakeChild>(
         children.emplace_back(Seen{std::move(spec), std::move(sink)}));
   }
@@ -49,14 +49,14 @@ struct FakeStore : Store {
     Receipt receipt = Receipt::of(batch);
     for (const Submission& submission : batch) {
       if (!error.empty()) {
-        receipt.errors.emplace(submission.ticket.lane, error);
+        receipt.errors.emplace(submission.attempt.campaign, error);
         continue;
       }
       if (const auto* record = std::get_if<RunRecord>(&submission.pending.entry))
         records.push_back(*record);
       if (const auto* launch = std::get_if<LaunchRecord>(&submission.pending.entry))
         launches.push_back(launch->run);
-      receipt.durable.emplace_back(submission.ticket, submission.pending.entry);
+      receipt.durable.emplace_back(submission.attempt, submission.pending.entry);
     }
     pending = [receipt, done] { done(receipt); };
     if (!stalled)
@@ -233,7 +233,7 @@ TEST_CASE_FIXTURE(TestFarm, "a parser's death is a parser error") {
 
 TEST_CASE_FIXTURE(TestFarm, "credit returns only once the monitor has seen the bytes") {
   start({.runs = 1}, 1);
-  const Delivery flood{{bytes(1s, std::string(Child::credit_window, 'x'))}};
+  const Delivery flood{{bytes(1s, std::string(Instance::credit_window, 'x'))}};
   child(0).sink(flood);
   scheduler.run(2);
   CHECK(child(0).credit == 0);

@@ -1,22 +1,22 @@
 #include "host/cgroup.hpp"
-#include "models/campaign/memory_budget.hpp"
+#include "models/campaign/leases.hpp"
 #include "scripted.hpp"
 
 namespace bootfarm {
 namespace {
 
-Grant grant_of(const std::string& membership, const std::map<std::string, std::string>& files) {
+CgroupLimits limits_of(const std::string& membership, const std::map<std::string, std::string>& files) {
   const ScratchFolder mount;
   replace_file(mount.path() / "membership", membership);
   for (const auto& [name, text] : files) {
     fs::create_directories((mount.path() / name).parent_path());
     replace_file(mount.path() / name, text);
   }
-  return read_grant(mount.path() / "membership", mount.path());
+  return read_cgroup_limits(mount.path() / "membership", mount.path());
 }
 
 TEST_CASE("the tightest of a cgroup and its ancestors counts, and the page cache does not") {
-  const Grant grant = grant_of(
+  const CgroupLimits allowed = limits_of(
       "0::/ci/job:1\n", {{"ci/cpu.max", "350000 100000\n"},
                          {"ci/memory.max", "1000\n"},
                          {"ci/memory.current", "900\n"},
@@ -25,28 +25,28 @@ TEST_CASE("the tightest of a cgroup and its ancestors counts, and the page cache
                          {"ci/job:1/memory.max", "5000\n"},
                          {"ci/job:1/pids.max", "64\n"},
                          {"ci/job:1/pids.current", "4\n"}});
-  CHECK(grant.cores == 3);
-  CHECK(grant.memory_bytes == 700);
-  CHECK(grant.tasks == 60);
+  CHECK(allowed.cores == 3);
+  CHECK(allowed.memory_bytes == 700);
+  CHECK(allowed.tasks == 60);
 }
 
 TEST_CASE("a container on cgroups of version 1 sees its own group at the top") {
-  const Grant grant =
-      grant_of("4:memory:/docker/f00\n2:cpu,cpuacct:/docker/f00\n1:pids:/\n",
+  const CgroupLimits allowed =
+      limits_of("4:memory:/docker/f00\n2:cpu,cpuacct:/docker/f00\n1:pids:/\n",
                {{"cpu,cpuacct/cpu.cfs_quota_us", "50000\n"},
                 {"cpu,cpuacct/cpu.cfs_period_us", "100000\n"},
                 {"memory/memory.limit_in_bytes", "1000\n"},
                 {"memory/memory.usage_in_bytes", "400\n"},
                 {"memory/memory.stat", "inactive_file 1\ntotal_inactive_file 100\n"},
                 {"pids/pids.max", "max\n"}});
-  CHECK(grant.cores == 1);
-  CHECK(grant.memory_bytes == 700);
-  CHECK(grant.tasks == UINT64_MAX);
+  CHECK(allowed.cores == 1);
+  CHECK(allowed.memory_bytes == 700);
+  CHECK(allowed.tasks == UINT64_MAX);
 }
 
 TEST_CASE("runs count at their worst until one has passed") {
-  MemoryBudget budget(1000);
-  budget.add_lane(400);
+  Leases budget(1000);
+  budget.add_campaign(400);
   const auto filled = [&] {
     while (budget.has_room())
       budget.begin_run(0);

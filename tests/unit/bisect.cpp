@@ -1,6 +1,6 @@
 #include <set>
 
-#include "models/bisect/hunt.hpp"
+#include "models/bisect/search.hpp"
 #include "models/statistics/random.hpp"
 #include "scripted.hpp"
 
@@ -32,11 +32,11 @@ Hunts simulate_hunts(const Planted& planted, size_t count) {
   Hunts hunts;
   for (size_t number = 0; number < count; ++number) {
     const size_t culprit = 1 + number * 97 % (planted.history.size() - 1);
-    Hunt hunt(planted.history, 0.95, 0.001);
+    BisectSearch hunt(planted.history, 0.95, 0.001);
     hunt.note_built(0);
     std::set<size_t> built{0};
-    while (hunt.result().kind == HuntResult::Kind::unfinished) {
-      const HuntStep step = hunt.next({.build = planted.build_cost});
+    while (hunt.result().kind == BisectResult::Kind::unfinished) {
+      const BisectStep step = hunt.next({.build = planted.build_cost});
       const double rate = planted.history.contained_in(step.commit).test(culprit)
                               ? planted.rate
                               : planted.background;
@@ -48,8 +48,8 @@ Hunts simulate_hunts(const Planted& planted, size_t count) {
       hunts.boots += static_cast<double>(trials.total()) / static_cast<double>(count);
     }
     hunts.builds += static_cast<double>(built.size()) / static_cast<double>(count);
-    const HuntResult result = hunt.result();
-    hunts.right += result.kind == HuntResult::Kind::found && result.suspects[0] == culprit ? 1 : 0;
+    const BisectResult result = hunt.result();
+    hunts.right += result.kind == BisectResult::Kind::found && result.suspects[0] == culprit ? 1 : 0;
   }
   MESSAGE(hunts.right, " of ", count, " right, ", hunts.boots, " boots, ", hunts.builds, " builds");
   return hunts;

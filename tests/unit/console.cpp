@@ -3,7 +3,7 @@
 
 #include "models/statistics/random.hpp"
 #include "parsers/console/saved_log.hpp"
-#include "parsers/console/signature.hpp"
+#include "parsers/signature.hpp"
 #include "scripted.hpp"
 
 namespace bootfarm {

@@ -189,15 +189,15 @@ TEST_CASE("a shown bound is never rounded across the gate") {
   CHECK(format_probability(0.989996, 0.99) == "0.989996");
 }
 
-TEST_CASE("lanes take turns, retries go first, and a gap is filled after the time is up") {
+TEST_CASE("campaigns take turns, retries go first, and a gap is filled after the time is up") {
   Schedule schedule;
-  schedule.add_lane({.runs = 3}, {.prefix = 1}, {});
-  schedule.add_lane({.duration = 10s}, {.later = {2}, .furthest = 2}, 10s);
-  CHECK(schedule.next(0s) == Ticket{0, 2});
-  CHECK(schedule.next(0s) == Ticket{1, 1});
+  schedule.add_campaign({.runs = 3}, {.prefix = 1}, {});
+  schedule.add_campaign({.duration = 10s}, {.later = {2}, .furthest = 2}, 10s);
+  CHECK(schedule.next(0s) == RunAttempt{0, 2});
+  CHECK(schedule.next(0s) == RunAttempt{1, 1});
   schedule.retry({0, 2, 2});
-  CHECK(schedule.next(0s) == Ticket{0, 2, 2});
-  CHECK(schedule.next(0s) == Ticket{0, 3});
+  CHECK(schedule.next(0s) == RunAttempt{0, 2, 2});
+  CHECK(schedule.next(0s) == RunAttempt{0, 3});
   CHECK_FALSE(schedule.next(0s));
 }
 

@@ -46,13 +46,13 @@ TEST_CASE("a profile saved on Windows is the same profile") {
   std::string text = "\xef\xbb\xbf";
   for (const char c : three_stages)
     text += c == '\n' ? std::string("\r\n") : std::string(1, c);
-  CHECK(judging_ingredients(read_profile({"test.toml", text})) == judging_ingredients(profile()));
+  CHECK(judging_parts(read_profile({"test.toml", text})) == judging_parts(profile()));
 }
 
 TEST_CASE("what judges a run is in the fingerprint, and the gate is not") {
   const auto changed = [](const std::string& assignment) {
-    return differences(judging_ingredients(profile()),
-                       judging_ingredients(profile("", {assignment})));
+    return differences(judging_parts(profile()),
+                       judging_parts(profile("", {assignment})));
   };
   CHECK(changed("gate.p_min=0.9").empty());
   CHECK(changed("stage.init.deadline=5000ms").empty());

@@ -1,0 +1,114 @@
+#include "host/experiment/sources.hpp"
+
+#include <set>
+
+#include <fmt/format.h>
+
+#include "host/process/spawn.hpp"
+#include "models/errors.hpp"
+#include "models/text.hpp"
+#include "parsers/profile/profile_reader.hpp"
+
+namespace bootfarm {
+
+fs::path data_folder() {
+  const fs::path program = fs::read_symlink("/proc/self/exe").parent_path();
+  for (const fs::path& prefix : {program, program.parent_path()})
+    if (fs::is_directory(prefix / "share/bootfarm"))
+      return prefix / "share/bootfarm";
+  throw HostError(fmt::format("share/bootfarm is missing from {}; build or install bootfarm again",
+                              program.string()));
+}
+
+fs::path library_folder() {
+  return data_folder().parent_path().parent_path() / "lib/bootfarm";
+}
+
+namespace {
+
+/// A file that the user names, or else the shipped one of that name in `shelf`.
+fs::path own_or_shipped(const std::string& name, const fs::path& folder, std::string_view what,
+                        const fs::path& shelf, std::string_view extension) {
+  std::error_code unreadable;
+  if (fs::exists(folder / name, unreadable) && !fs::is_directory(folder / name, unreadable))
+    return folder / name;
+  std::set<std::string> shipped;
+  for (const fs::path& file : fs::directory_iterator(data_folder() / shelf))
+    if (file.extension() == extension)
+      shipped.insert(file.stem());
+  if (!shipped.contains(name) && fs::exists(folder / (name + std::string(extension)), unreadable))
+    throw InputError(
+        fmt::format("there is no {0} '{1}'; did you mean '{1}{2}'?", what, name, extension));
+  if (!shipped.contains(name))
+    throw InputError(fmt::format("there is no {} '{}'; give a file, or a shipped one: {}", what,
+                                 name, fmt::join(shipped, ", ")));
+  return fs::canonical(data_folder() / shelf / (name + std::string(extension)));
+}
+
+} // namespace
+
+void load_specification(const std::string& name, const fs::path& folder,
+                        std::vector<SpecificationFile>& files) {
+  const auto add = [&](const fs::path& path) {
+    if (std::ranges::count(files, path.lexically_normal().string(), &SpecificationFile::path) == 0)
+      files.push_back({path.lexically_normal(), read_file(path, limits::specification_bytes)});
+  };
+  const fs::path path = own_or_shipped(name, folder, "specification", "config/specs", ".spec");
+  if (const auto pedl = fs::path(path).replace_extension(".pedl");
+      path.extension() == ".medl" && fs::exists(pedl))
+    add(pedl);
+  add(path);
+}
+
+void load_specifications(ProfileSource& source) {
+  source.specifications.clear();
+  for (const auto& [name, where] : specifications_in(source)) {
+    try {
+      load_specification(name, fs::path(source.path).parent_path(), source.specifications);
+    } catch (const InputError& error) {
+      throw InputError(fmt::format("{}: specs: {}", where, error.what()));
+    }
+  }
+}
+
+ProfileSource load_study_source(const std::string& name, std::vector<std::string> overrides) {
+  const fs::path path = own_or_shipped(name, {}, "study", "config/studies", ".toml");
+  return {path, read_file(path, limits::profile_bytes), std::move(overrides)};
+}
+
+ProfileSource load_profile_source(const std::string& name, std::vector<std::string> overrides) {
+  const fs::path path = own_or_shipped(name, {}, "profile", "config", ".toml");
+  const char* output = secure_getenv("BOOTFARM_OUTPUT");
+  ProfileSource source{.path = path.string(),
+                       .text = read_file(path, limits::profile_bytes),
+                       .overrides = std::move(overrides),
+                       .output = output != nullptr && *output != '\0' ? fs::absolute(output) : ""};
+  load_specifications(source);
+  return source;
+}
+
+namespace {
+
+fs::path built_by(const char* script, Arch arch, std::string_view what) {
+  const auto show = [](std::string_view progress) {
+    std::fwrite(progress.data(), 1, progress.size(), stderr);
+  };
+  const ToolResult build = run_tool({{data_folder() / "guests" / script, std::string(name_of(arch))}},
+                                {.on_message = show});
+  if (!build.succeeded)
+    throw HostError(
+        fmt::format("the {} {} could not be built; the reason is above", name_of(arch), what));
+  return trim(build.output);
+}
+
+} // namespace
+
+fs::path reference_guest(Arch arch) {
+  return built_by("build", arch, "guest");
+}
+
+fs::path fault_shim(Arch arch) {
+  return built_by("build-shim", arch, "fault shim") / "shim";
+}
+
+} // namespace bootfarm

@@ -1,0 +1,146 @@
+#include "host/inputs/inputs.hpp"
+
+#include <fmt/core.h>
+#include <nlohmann/json.hpp>
+
+#include "host/process/spawn.hpp"
+#include "models/errors.hpp"
+#include "models/text.hpp"
+
+namespace bootfarm {
+namespace {
+
+constexpr std::string_view backing = " backing ";
+
+const Input* find_role(const std::vector<Input>& inputs, const std::string& role) {
+  const auto found = std::find_if(inputs.begin(), inputs.end(),
+                                  [&](const Input& input) { return input.role == role; });
+  return found == inputs.end() ? nullptr : &*found;
+}
+
+/// The files that hold the sectors of an image that does not hold them itself.
+std::vector<std::string> data_files_of(const nlohmann::json& info) {
+  const auto details = info.value("/format-specific/data"_json_pointer, nlohmann::json::object());
+  std::vector<std::string> files;
+  if (details.contains("data-file"))
+    files.push_back(details["data-file"]);
+  for (const auto& extent : details.value("extents", nlohmann::json::array()))
+    if (extent.at("filename") != info.at("filename"))
+      files.push_back(extent["filename"]);
+  return files;
+}
+
+} // namespace
+
+const Input* RecordedInputs::find(const std::string& role) const {
+  return find_role(inputs, role);
+}
+
+std::string image_format(const fs::path& image) {
+  struct Magic {
+    size_t offset;
+    std::string_view bytes;
+    const char* format;
+  };
+  using namespace std::string_view_literals;
+  constexpr std::array magics{Magic{0, "QFI\xfb\0\0\0\1"sv, "qcow"},
+                              Magic{0, "QFI\xfb", "qcow2"},
+                              Magic{0, "QED\0"sv, "qed"},
+                              Magic{0, "KDMV", "vmdk"},
+                              Magic{0, "# Disk DescriptorFile", "vmdk"},
+                              Magic{0, "conectix", "vpc"},
+                              Magic{0, "vhdxfile", "vhdx"},
+                              Magic{64, "\x7f\x10\xda\xbe", "vdi"}};
+  const std::string head = read_at(open_input(image), 0, 128);
+  for (const auto& [offset, bytes, format] : magics)
+    if (head.size() > offset && head.compare(offset, bytes.size(), bytes) == 0)
+      return format;
+  return "raw";
+}
+
+std::string InputFinder::name(const std::string& role, const std::string& key,
+                              const std::string& typed) {
+  if (const Input* known = find_role(inputs_, role))
+    return known->path;
+  const Input* copy = has_copies() ? recorded_->find(role) : nullptr;
+  const fs::path path =
+      fs::absolute(copy != nullptr ? *recorded_->kept_in / copy->path : folder_ / typed);
+  std::error_code unreadable;
+  if (!fs::is_regular_file(path, unreadable))
+    throw LocatedError(
+        fmt::format("{}: {}: {} {}; build it or mend the path, which is relative to the profile",
+                    profile_->origin(key), key, path.string(),
+                    fs::exists(path, unreadable) ? "is not a file" : "does not exist"));
+  inputs_.push_back(watch_->add(role, path));
+  if (!profile_->target.is_command() && image_format(path) != "raw")
+    add_backing_files(role, path);
+  return path.string();
+}
+
+void InputFinder::add_backing_files(const std::string& role, const fs::path& image) {
+  // A qcow2's header gives the place of its backing file's name, and has a bit for a data file.
+  const std::string header = read_at(open_input(image), 0, 80);
+  if (header.size() == 80 && image_format(image) == "qcow2" &&
+      header.substr(8, 8) == std::string(8, '\0') && (header[7] < 3 || (header[79] & 4) == 0))
+    return;
+
+  // From where the runs start, since QEMU looks for a data file there.
+  const ToolResult info = run_tool({{require_tool("qemu-img", "qemu-utils"), "info", "--force-share",
+                                 "--backing-chain", "--output=json", image},
+                                folder_},
+                               {60s});
+  if (!info.succeeded)
+    throw LocatedError(fmt::format("{}: {}", profile_->origin("disk"), trim(info.messages)));
+  const auto chain = nlohmann::json::parse(info.output);
+  for (size_t depth = 1; depth < chain.size(); ++depth) {
+    const auto path = chain[depth].at("filename").get<std::string>();
+    inputs_.push_back(watch_->add(fmt::format("{}{}{}", role, backing, depth), path));
+  }
+  size_t count = 0;
+  for (const auto& layer : chain) {
+    for (const std::string& file : data_files_of(layer)) {
+      const std::string part = fmt::format("{}{}data {}", role, backing, ++count);
+      // A campaign of format 1 has no hash of it.
+      if (!recorded_ || recorded_->find(part) != nullptr)
+        inputs_.push_back(watch_->add(part, fs::absolute(folder_ / file)));
+    }
+  }
+}
+
+bool InputFinder::is_input(const std::string& role, const std::string& word) {
+  // A file that the runs have made since is their output.
+  if (recorded_)
+    return recorded_->find(role) != nullptr;
+  std::error_code no_path;
+  const fs::path path = folder_ / word;
+  return fs::is_regular_file(path, no_path) && fs::file_size(path, no_path) > 0;
+}
+
+std::string InputFinder::disk_format(const std::string& role) {
+  return image_format(find_role(inputs_, role)->path);
+}
+
+std::vector<Input> keep_inputs(const std::vector<Input>& inputs, const fs::path& profile_folder,
+                               const fs::path& campaign) {
+  std::vector<Input> kept;
+  for (const Input& input : inputs) {
+    if (input.role.find(backing) != std::string::npos)
+      throw InputError(
+          fmt::format("--keep-inputs cannot move a disk that is backed by {}; flatten it "
+                      "with qemu-img convert",
+                      input.path));
+    // Files beside the profile keep their places, so that a script finds its neighbours.
+    const fs::path whole = fs::path(input.path).lexically_normal();
+    fs::path place = whole.lexically_relative(profile_folder.lexically_normal());
+    if (place.empty() || *place.begin() == "..")
+      place = "elsewhere" / whole.relative_path();
+    place = "inputs" / place;
+    fs::create_directories((campaign / place).parent_path());
+    fs::copy_file(input.path, campaign / place, fs::copy_options::overwrite_existing);
+    make_durable(open_input(campaign / place), campaign / place);
+    kept.push_back({input.role, place.string(), input.sha256});
+  }
+  return kept;
+}
+
+} // namespace bootfarm

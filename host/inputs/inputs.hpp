@@ -1,0 +1,72 @@
+#pragma once
+
+#include "host/inputs/input_watch.hpp"
+#include "host/files.hpp"
+#include "host/machines/qemu/config.hpp"
+#include "models/campaign/manifest.hpp"
+
+namespace bootfarm {
+
+/// What a campaign recorded of its inputs, for when it is taken up again.
+struct RecordedInputs {
+  std::vector<Input> inputs;
+  /// The campaign's folder, if the inputs were copied into it. Their paths are relative to it.
+  std::optional<fs::path> kept_in;
+
+  const Input* find(const std::string& role) const;
+};
+
+/// Finds, checks and hashes the files of an experiment, and names each by its absolute path.
+class InputFinder : public FileNamer {
+public:
+  InputFinder(const Profile& profile, fs::path folder, std::optional<RecordedInputs> recorded,
+              InputWatch& watch)
+      : profile_(&profile),
+        watch_(&watch),
+        folder_(std::move(folder)),
+        recorded_(std::move(recorded)) {}
+
+  std::string name(const std::string& role, const std::string& key,
+                   const std::string& typed) override;
+  bool is_input(const std::string& role, const std::string& word) override;
+  std::string disk_format(const std::string& role) override;
+
+  bool has_copies() const { return recorded_ && recorded_->kept_in; }
+  const std::vector<Input>& inputs() const { return inputs_; }
+
+private:
+  void add_backing_files(const std::string& role, const fs::path& image);
+
+  const Profile* profile_;
+  InputWatch* watch_;
+  fs::path folder_;
+  std::optional<RecordedInputs> recorded_;
+  std::vector<Input> inputs_;
+};
+
+/// Names the same files by their roles, since a fingerprint holds no path.
+class RoleNamer : public FileNamer {
+public:
+  explicit RoleNamer(InputFinder& finder) : finder_(&finder) {}
+
+  std::string name(const std::string& role, const std::string& /*key*/,
+                   const std::string& /*typed*/) override {
+    return "<" + role + ">";
+  }
+  bool is_input(const std::string& role, const std::string& word) override {
+    return finder_->is_input(role, word);
+  }
+  std::string disk_format(const std::string& role) override { return finder_->disk_format(role); }
+
+private:
+  InputFinder* finder_;
+};
+
+/// QEMU's name for a disk's format, by the file's content.
+std::string image_format(const fs::path& image);
+
+/// Copies the inputs into a campaign's folder, and gives them with paths relative to it.
+std::vector<Input> keep_inputs(const std::vector<Input>& inputs, const fs::path& profile_folder,
+                               const fs::path& campaign);
+
+} // namespace bootfarm

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "host/machines/qemu/config.hpp"
+
+namespace bootfarm {
+
+/// A profile's `args`, with their files named, their drives protected and their networks isolated.
+/// Throws InputError for those that would break a run's isolation or take its console.
+std::vector<std::string> isolate_arguments(const std::vector<std::string>& args, FileNamer& files);
+
+} // namespace bootfarm

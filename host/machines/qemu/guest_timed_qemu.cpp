@@ -1,0 +1,115 @@
+#include "host/machines/qemu/guest_timed_qemu.hpp"
+
+#include <cstring>
+#include "models/run/injection.hpp"
+#include "parsers/qemu/monitor_answers.hpp"
+
+namespace bootfarm {
+namespace {
+
+// Counted in rounds, so that a farm that was stopped for long does not blame its guests.
+constexpr unsigned watchdog_rounds = 10;
+
+std::string order_frame(clock_message message, std::string_view data = {}, Duration time = {}) {
+  const clock_frame frame{time.count(), message, static_cast<uint32_t>(data.size())};
+  return std::string(reinterpret_cast<const char*>(&frame), sizeof frame).append(data);
+}
+
+} // namespace
+
+void GuestTimedChild::begin() {
+  when(console_, readable, &GuestTimedChild::follow_console);
+  if (!spec().debugged)
+    watch();
+}
+
+void GuestTimedChild::watch() {
+  if (silent_rounds_++ == watchdog_rounds)
+    return give_up("the guest's clock stood still for " + format_duration(limits::guest_watchdog));
+  after(watchdog_, Clock::now() + limits::guest_watchdog / watchdog_rounds,
+        &GuestTimedChild::watch);
+}
+
+void GuestTimedChild::obey(const Steering& steering, size_t /*credit*/) {
+  std::string orders = steering.keys.empty() ? "" : order_frame(clock_keys, steering.keys);
+  for (const Order order : steering.orders) {
+    if (order == Order::report_memory)
+      send_qmp(qmp_command(order));
+    else if (order == Order::freeze)
+      orders += order_frame(clock_freeze);
+    else
+      orders +=
+          order_frame(clock_monitor, order == Order::reset ? "system_reset" : registers_question);
+  }
+  if (!steering.sysrq.empty()) {
+    emit(Kind::sysrq, steering.sysrq);
+    orders += order_frame(clock_sysrq, steering.sysrq);
+  }
+  send_input(orders + order_frame(clock_resume, {}, steering.wake.value_or(Duration::max())));
+}
+
+void GuestTimedChild::hold() {
+  send_input(order_frame(clock_monitor, "stop") + order_frame(clock_let_go) +
+             order_frame(clock_resume));
+}
+
+void GuestTimedChild::follow_console() {
+  read_console();
+  if (exited_ && !console_.is_open())
+    finish();
+  else if (!cut_at_)
+    when(console_, readable, &GuestTimedChild::follow_console);
+}
+
+size_t GuestTimedChild::read_console() {
+  const std::string_view bytes = cut_at_ ? std::string_view() : console_.read();
+  std::string_view rest = frames_.append(bytes);
+  for (clock_frame frame{}; rest.size() >= sizeof frame;) {
+    std::memcpy(&frame, rest.data(), sizeof frame);
+    if (frame.message > clock_ended || frame.size > limits::mib) {
+      give_up("something else than QEMU wrote to its standard output");
+      rest = {};
+    } else if (rest.size() - sizeof frame < frame.size) {
+      break;
+    } else {
+      take_frame(frame, rest.substr(sizeof frame, frame.size));
+      rest.remove_prefix(sizeof frame + frame.size);
+    }
+  }
+  frames_ = std::string(rest);
+  return bytes.size();
+}
+
+void GuestTimedChild::take_frame(const clock_frame& frame, std::string_view data) {
+  now_ = Duration(frame.time_ns);
+  silent_rounds_ = 0;
+  if (frame.message == clock_output) {
+    had_output_ = true;
+    emit(Kind::bytes, std::string(data));
+  } else if (frame.message == clock_answer && !data.empty()) {
+    emit(Kind::cpus, read_cpu_places(data, *spec().symbols));
+  } else if (frame.message == clock_frozen) {
+    emit(Kind::notice, std::string(proof::frozen));
+  } else if (frame.message == clock_waiting) {
+    for (StreamItem& item : std::exchange(from_qmp_, {}))
+      emit(item.kind, std::move(item.data));
+    emit(Kind::tick);
+    deliver(true);
+  }
+}
+
+void GuestTimedChild::take_qmp(const QmpMessage& message) {
+  if (is_new_notice(message.text))
+    from_qmp_.push_back({Kind::notice, {}, message.text});
+  if (message.kind == QmpMessage::Kind::reset)
+    from_qmp_.push_back({Kind::reset});
+}
+
+void GuestTimedChild::conclude(StreamItem last) {
+  from_qmp_.push_back(std::move(last));
+  for (StreamItem& item : from_qmp_)
+    emit(item.kind, std::move(item.data));
+  watchdog_.cancel();
+}
+
+} // namespace bootfarm

@@ -1,0 +1,39 @@
+#pragma once
+
+#include "host/machines/child_instance.hpp"
+#include "host/machines/qemu/clock_protocol.h"
+
+namespace bootfarm {
+
+/// A QEMU in step with the farm, through the clock library. The guest stands still from each
+/// delivery until it is steered, so that the run depends on its seed alone.
+class GuestTimedChild : public LiveChild {
+public:
+  GuestTimedChild(asio::io_context& io, LaunchSpec spec, Launcher::Sink sink)
+      : LiveChild(io, std::move(spec), std::move(sink)), watchdog_(io) {}
+
+private:
+  void begin() override;
+  void obey(const Steering& steering, size_t credit) override;
+  size_t read_console() override;
+  void take_qmp(const QmpMessage& message) override;
+  void hold() override;
+  void conclude(StreamItem last) override;
+
+  void follow_console();
+  void take_frame(const clock_frame& frame, std::string_view data);
+  void watch();
+  void emit(Kind kind, std::string data = {}) {
+    pending_.push_back({kind, {now_}, std::move(data)});
+  }
+
+  asio::steady_timer watchdog_;
+  /// The watchdog's rounds since the guest was last heard.
+  unsigned silent_rounds_ = 0;
+  std::string frames_;
+  Duration now_{};
+  /// QMP has no guest time, so what it tells waits for the next frame that has.
+  Stream from_qmp_;
+};
+
+} // namespace bootfarm

@@ -1,0 +1,127 @@
+#include "host/machines/qemu/shim.hpp"
+
+#include <fcntl.h>
+
+#include <archive.h>
+#include <archive_entry.h>
+#include <fmt/core.h>
+
+#include "host/experiment/image_facts.hpp"
+#include "models/errors.hpp"
+#include "models/text.hpp"
+
+namespace bootfarm {
+namespace {
+
+constexpr std::string_view orders_file = ".bootfarm-orders";
+
+/// The last value of a kernel parameter.
+std::string parameter(const QemuWords& qemu, const std::string& name, const std::string& fallback) {
+  const std::string line = qemu.get("-append").value_or("");
+  const auto found = Pattern(fmt::format(R"((?:^|.*\s){}=(\S+))", name))
+                         .groups(std::string_view(line).substr(0, line.find(" -- ")));
+  return found.empty() ? fallback : std::string(found[1]);
+}
+
+void append_cpio(const Fd& file, const std::vector<std::pair<std::string, std::string>>& members) {
+  const std::unique_ptr<archive, decltype(&archive_write_free)> writer(archive_write_new(),
+                                                                       archive_write_free);
+  archive_write_set_format_cpio_newc(writer.get());
+  bool written = archive_write_open_fd(writer.get(), file.get()) == ARCHIVE_OK;
+  for (const auto& [name, content] : members) {
+    const std::unique_ptr<archive_entry, decltype(&archive_entry_free)> entry(archive_entry_new(),
+                                                                              archive_entry_free);
+    archive_entry_set_pathname(entry.get(), name.c_str());
+    archive_entry_set_mode(entry.get(), AE_IFREG | 0755);
+    archive_entry_set_nlink(entry.get(), 1);
+    archive_entry_set_size(entry.get(), static_cast<la_int64_t>(content.size()));
+    written = written && archive_write_header(writer.get(), entry.get()) == ARCHIVE_OK &&
+              archive_write_data(writer.get(), content.data(), content.size()) >= 0;
+  }
+  if (!written || archive_write_close(writer.get()) != ARCHIVE_OK)
+    throw HostError(describe_errno("cannot write an initrd for the fault"));
+}
+
+/// The kernel unpacks one archive after another, over its built-in one.
+void install_in_initrd(QemuWords& qemu, const fs::path& shim, const std::string& orders,
+                       const fs::path& folder) {
+  const fs::path copy = folder / "initrd";
+  if (const auto original = qemu.get("-initrd")) {
+    fs::copy_file(*original, copy);
+    fs::permissions(copy, fs::perms::owner_write, fs::perm_options::add);
+    fs::resize_file(copy, (fs::file_size(copy) + 511) / 512 * 512);
+  }
+  // A DEL shows as nothing, so "Run /init as init process" stays a marker, and /init stays in
+  // place.
+  const std::string init = parameter(qemu, "rdinit", "/init");
+  const std::string stand_in = init + "\x7f";
+  append_cpio(
+      open_output(copy, O_CREAT | O_APPEND),
+      {{stand_in.substr(stand_in.starts_with("/") ? 1 : 0), read_file(shim, 16 * limits::mib)},
+       {std::string(orders_file), fmt::format("{}0 exec {}\n", orders, init)}});
+  std::string line = qemu.get("-append").value_or("");
+  line.insert(std::min(line.find(" -- "), line.size()), " rdinit=" + stand_in);
+  qemu.set("-append", line);
+  qemu.set("-initrd", copy);
+}
+
+void write_into(const fs::path& disk, const Partition& partition, const fs::path& init,
+                const fs::path& shim, const std::string& orders, const fs::path& folder) {
+  const std::string real = init.string() + ".bootfarm";
+  replace_file(folder / "orders", fmt::format("{}0 exec {}\n", orders, real));
+  fs::copy_file(shim, folder / "shim", fs::copy_options::skip_existing);
+  const auto script = fmt::format(
+      "expand_dir {0}\nln {1} {2}\nunlink {1}\ncd {0}\nwrite beside/shim {3}\ncd /\n"
+      "write beside/orders {4}\ndump {1} beside/written\ncat {4}\n",
+      init.parent_path().string(), init.string(), real, init.filename().string(), orders_file);
+  const ToolResult result = run_debugfs(disk, partition, script, true);
+  // debugfs exits with 0 whatever happens.
+  if (!fs::exists(folder / "written") ||
+      sha256_of_file(folder / "written") != sha256_of_file(shim) ||
+      result.output.find(" exec ") == std::string::npos)
+    throw FaultNotInjectable(fmt::format("a copy of the root does not take the shim: {}",
+                               trim(result.messages.substr(result.messages.find('\n') + 1))));
+}
+
+bool install_on_disk(QemuWords& qemu, const fs::path& shim, const std::string& orders,
+                     const fs::path& folder) {
+  static const Pattern plain_path(R"(^/[\w./+-]+$)");
+  const std::string init = parameter(qemu, "init", "/sbin/init");
+  const fs::path copy = folder / "disk";
+  for (const auto& drive : qemu.drives()) {
+    QemuOptions options(drive.is_bare ? "" : qemu.words[drive.place]);
+    copy_as_raw(drive.file, options.get("format").value_or(image_format(drive.file)), copy);
+    // Of an A/B pair, nobody can tell from here which one boots.
+    const auto roots =
+        plain_path.matches(init) ? partitions_with(copy, init) : std::vector<Partition>{};
+    for (const Partition& root : roots)
+      write_into(copy, root, init, shim, orders, folder);
+    if (!roots.empty()) {
+      qemu.words[drive.place] =
+          drive.is_bare ? copy.string() : options.set("file", copy).set("format", "raw").text();
+      return true;
+    }
+    fs::remove(copy);
+  }
+  return false;
+}
+
+} // namespace
+
+void install_shim(QemuWords& qemu, const fs::path& shim, const std::string& orders,
+                  const fs::path& folder) {
+  const bool has_kernel = qemu.get("-kernel").has_value();
+  const std::string root = parameter(qemu, "root", "");
+  if ((!has_kernel || !root.empty()) && install_on_disk(qemu, shim, orders, folder))
+    return;
+  const auto initrd = qemu.get("-initrd");
+  // With a root= and no initrd, the kernel mounts the root itself, and a shim would take that from
+  // it.
+  if (!has_kernel || (initrd ? !ext_file_systems(fs::path(*initrd)).empty() : !root.empty()))
+    throw FaultNotInjectable(
+        "the shim needs a cpio initrd, or a root on ext2, ext3 or ext4, and this target has "
+        "neither");
+  install_in_initrd(qemu, shim, orders, folder);
+}
+
+} // namespace bootfarm

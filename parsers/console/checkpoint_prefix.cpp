@@ -1,0 +1,69 @@
+#include "parsers/console/checkpoint_prefix.hpp"
+
+#include <algorithm>
+
+namespace bootfarm {
+namespace {
+
+// QEMU writes a byte at a time, and every run would pay for as many items.
+constexpr Duration grain = 5ms;
+// Long enough for the parser to look at an unfinished line.
+constexpr Duration last_look = 100ms;
+
+Profile with_roomy_deadlines(Profile profile) {
+  for (Stage& stage : profile.stages)
+    stage.deadline = 2 * stage.deadline + 5s;
+  return profile;
+}
+
+} // namespace
+
+CheckpointPrefix::CheckpointPrefix(const ConsoleRules& rules)
+    : rules_(&rules),
+      stage_(rules.profile.checkpoint.value()),
+      patient_(with_roomy_deadlines(rules.profile)),
+      parser_(rules, true),
+      readiness_(patient_) {}
+
+std::string CheckpointPrefix::add(StreamItem item) {
+  std::string keys;
+  bool eventful = false;
+  for (const Event& event : parser_.parse({&item, 1}).events) {
+    readiness_.apply(event);
+    eventful = eventful || !std::holds_alternative<event::Tick>(event.what);
+    if (!arrived_ && readiness_.outcome().stage_times.size() > stage_)
+      arrived_ = item.stamp.at;
+    const auto* typed = std::get_if<event::Keys>(&event.what);
+    if (typed != nullptr && arrived_)
+      arrived_ = std::min(*arrived_, event.stamp.at);
+    else if (typed != nullptr)
+      keys += typed->bytes;
+  }
+  const bool is_text = item.kind == StreamItem::Kind::bytes;
+  if (is_text && uneventful_since_ && item.stamp.at - *uneventful_since_ < grain) {
+    stream_.back().data += item.data;
+    stream_.back().stamp = item.stamp;
+  } else if (eventful || item.kind != StreamItem::Kind::tick) {
+    uneventful_since_ = is_text ? std::optional(item.stamp.at) : std::nullopt;
+    stream_.push_back(std::move(item));
+  }
+  if (eventful)
+    uneventful_since_.reset();
+  return keys;
+}
+
+std::optional<Stream> CheckpointPrefix::finish() const {
+  Stream stream = stream_;
+  for (StreamItem& item : stream)
+    item.stamp.at = std::min(item.stamp.at - arrived_.value(), Duration{});
+  stream.push_back({StreamItem::Kind::tick, {last_look}});
+  const Events events = ConsoleParser(*rules_, true).parse(stream).events;
+  stream.pop_back();
+  const auto steps = std::ranges::count_if(events, [](const Event& event) {
+    return std::holds_alternative<event::StageReached>(event.what) ||
+           std::holds_alternative<event::ShellCheckEnded>(event.what);
+  });
+  return static_cast<size_t>(steps) == stage_ + 1 ? std::optional(stream) : std::nullopt;
+}
+
+} // namespace bootfarm

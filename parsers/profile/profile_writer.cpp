@@ -1,0 +1,90 @@
+#include "parsers/profile/profile_writer.hpp"
+
+#include <fmt/format.h>
+
+#include "models/text.hpp"
+#include "reports/json.hpp"
+
+namespace bootfarm {
+namespace {
+
+/// JSON's strings are TOML's too.
+std::string in_quotes(const std::string& text) {
+  return Json(text).dump(-1, ' ', false, Json::error_handler_t::replace);
+}
+
+std::string quoted_pattern(const std::string& pattern) {
+  return pattern.find_first_of("'\n") == std::string::npos && printable(pattern) == pattern
+             ? "'" + pattern + "'"
+             : in_quotes(pattern);
+}
+
+std::string list(const std::vector<std::string>& texts, std::string (*quote)(const std::string&)) {
+  std::vector<std::string> items;
+  std::transform(texts.begin(), texts.end(), std::back_inserter(items), quote);
+  return fmt::format("[{}]", fmt::join(items, ", "));
+}
+
+std::string write_target(const Target& target) {
+  std::string text = "[target] # paths are relative to this file\n";
+  const auto add = [&](std::string_view key, const std::string& value) {
+    if (!value.empty())
+      text += fmt::format("{} = {}\n", key, in_quotes(value));
+  };
+  add("arch", std::string(name_of(target.arch.value())));
+  add("qemu", target.qemu);
+  add("machine", target.machine);
+  add("cpu", target.cpu);
+  if (!target.is_microcontroller())
+    add("memory", fmt::format("{}M", target.memory_bytes / limits::mib));
+  add("bios", target.bios);
+  add("kernel", target.kernel);
+  add("initrd", target.initrd.value_or(""));
+  add("dtb", target.dtb);
+  add("append", target.append);
+  std::vector<std::string> disks;
+  disks.reserve(target.disks.size());
+  for (const Disk& disk : target.disks)
+    disks.push_back(disk.file);
+  if (!disks.empty())
+    text += fmt::format("disk = {} # never written to\n", list(disks, in_quotes));
+  if (target.smp != 1)
+    text += fmt::format("smp = {}\n", target.smp);
+  if (target.kvm)
+    text += "kvm = true\n";
+  if (!target.args.empty())
+    text += fmt::format("args = {}\n", list(target.args, in_quotes));
+  return text;
+}
+
+} // namespace
+
+std::string write_profile(const Profile& profile, const std::string& heading,
+                          const std::vector<std::string>& stage_comments) {
+  std::string text = fmt::format("{}name = {}\n\n{}", heading, in_quotes(profile.name),
+                                 write_target(profile.target));
+  for (size_t i = 0; i < profile.stages.size(); ++i) {
+    const Stage& stage = profile.stages[i];
+    text += fmt::format("\n# {}\n[[stage]]\nname = {}\nmarker = {}\ndeadline = \"{}s\"\n",
+                        stage_comments.at(i), in_quotes(stage.name),
+                        quoted_pattern(stage.markers.front()), to_seconds(stage.deadline));
+  }
+  text +=
+      "\n[console] # panics, oopses, lockups and failed systemd units fail a run by themselves\n";
+  if (!profile.console.allow.empty())
+    text += fmt::format("allow = {}\n", list(profile.console.allow, quoted_pattern));
+  text +=
+      "# forbid = ['watchdog expired']\n# fail_on = [\"warning\"]\n# settle = \"2s\" # keep "
+      "listening after ready\n\n";
+  if (profile.checks)
+    text += fmt::format("[checks] # the TAP results that the image prints\nrequire = {}\n",
+                        list(profile.checks->require, in_quotes));
+  else
+    text +=
+        "# For smoke checks, give the login stage send = \"root\\n\", add a last stage for the "
+        "shell's\n"
+        "# prompt, and list commands:\n# [checks.commands]\n# proc = \"test -r /proc/version\"\n";
+  return text + "\n[gate] # takes 299 runs without a failure; see `bootfarm plan`\np_min = 0.99\n";
+}
+
+} // namespace bootfarm

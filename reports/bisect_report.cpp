@@ -1,0 +1,138 @@
+#include "reports/bisect_report.hpp"
+
+#include <fmt/core.h>
+#include "models/campaign/decision.hpp"
+#include "models/text.hpp"
+#include "reports/json.hpp"
+
+namespace bootfarm {
+namespace {
+
+using HuntKind = BisectResult::Kind;
+
+std::string titled(const BisectOptions& options, size_t revision) {
+  return std::string(trim(short_name(options, revision) + " " + options.revisions.at(revision).title));
+}
+
+std::string hunted(const HuntView& hunt) {
+  if (hunt.threshold)
+    return "a boot slower than " + format_duration(*hunt.threshold);
+  return hunt.options.signature.empty() ? "a failure"
+                                      : fmt::format("the failure '{}'", hunt.options.signature);
+}
+
+std::string hunt_headline(const HuntView& hunt) {
+  const BisectResult& result = hunt.result;
+  const std::string odds =
+      "with probability " + format_probability(std::min(result.probability, 0.999));
+  switch (result.kind) {
+    case HuntKind::found:
+      return fmt::format("FOUND  {}, {}", titled(hunt.options, result.suspects.front()), odds);
+    case HuntKind::narrowed:
+      return fmt::format(
+          "NARROWED  to one of {}, {}; those that would tell cannot be built or tested",
+          count_of(result.suspects.size(), "commit"), odds);
+    case HuntKind::good_fails_too:
+      return fmt::format(
+          "NO CULPRIT  the good revision shows {} about as often as the bad one; try an older "
+          "--good",
+          hunted(hunt));
+    case HuntKind::bad_never_fails:
+      if (hunt.options.slowdown && !hunt.threshold)
+        return "NO CULPRIT  the bad revision's median is not surely slower than the good one's; "
+               "for a slow tail, give --slower-than";
+      return fmt::format(
+          "NO CULPRIT  the bad revision never showed {} in {}; check --bad and the profile, or "
+          "lower --rarest",
+          hunted(hunt), count_of(result.with.total(), "boot"));
+    case HuntKind::unfinished:
+      break;
+  }
+  return "INCONCLUSIVE  " +
+         (hunt.gaps.empty() ? "the hunt was stopped before it was sure" : hunt.gaps.front());
+}
+
+Json revision_names(const BisectOptions& options, const std::vector<size_t>& places) {
+  Json list = Json::array();
+  for (const size_t place : places)
+    list.push_back(options.revisions.at(place).name);
+  return list;
+}
+
+} // namespace
+
+std::string short_name(const BisectOptions& options, size_t revision) {
+  const std::string& name = options.revisions.at(revision).name;
+  return options.build.empty() ? name : name.substr(0, 12);
+}
+
+std::string text_report(const HuntView& hunt, const StepView& step) {
+  const BisectResult& result = hunt.result;
+  std::string text =
+      fmt::format("step {}: {}: {} of {} {}", step.number, short_name(hunt.options, step.revision),
+                  step.trials.failed, step.trials.total(), hunt.options.slowdown ? "slow" : "failed");
+  if (!result.suspects.empty())
+    text +=
+        fmt::format("; {:.0f}% on {}", 100 * result.probability,
+                    result.suspects.size() == 1 ? short_name(hunt.options, result.suspects.front())
+                                                : count_of(result.suspects.size(), "suspect"));
+  return text;
+}
+
+std::string json_report(const HuntView& hunt, const StepView& step) {
+  return json_line({{"step", step.number},
+                    {"commit", hunt.options.revisions.at(step.revision).name},
+                    {"runs", step.trials.total()},
+                    {"failed", step.trials.failed},
+                    {"folder", step.folder}});
+}
+
+std::string text_report(const HuntView& hunt) {
+  constexpr size_t most_listed = 10;
+  const BisectResult& result = hunt.result;
+  std::string text = hunt_headline(hunt) + "\n";
+  for (size_t i = 0;
+       result.kind == HuntKind::narrowed && i < std::min(result.suspects.size(), most_listed); ++i)
+    text += "    " + titled(hunt.options, result.suspects[i]) + "\n";
+  if (result.kind == HuntKind::found || result.kind == HuntKind::narrowed)
+    text += fmt::format("  {} showed in {} of {} with it, and in {} of {} without\n", hunted(hunt),
+                        result.with.failed, count_of(result.with.total(), "boot"),
+                        result.without.failed, result.without.total());
+  for (size_t listed = 0; const auto& [signature, sighting] : hunt.signatures)
+    if (listed++ < most_listed)
+      text += fmt::format("  {} × {}     {}\n", sighting.first, signature, sighting.second);
+  if (hunt.signatures.size() > 1)
+    text += "  warning: these may be several bugs; hunt one with --signature\n";
+  text += fmt::format("  {} in {}, {}, {} skipped, in {}\n", count_of(hunt.boots, "boot"),
+                      count_of(hunt.steps, "step"), count_of(hunt.builds, "build"),
+                      hunt.skipped.size(), hunt.folder);
+  if (result.kind == HuntKind::unfinished && hunt.gaps.empty() &&
+      hunt.boots < hunt.options.most_runs.value_or(UINT64_MAX))
+    text += fmt::format("  continue it with: bootfarm resume {}\n", shell_path(hunt.folder));
+  return printable(text);
+}
+
+std::string json_report(const HuntView& hunt) {
+  const BisectResult& result = hunt.result;
+  const bool found = result.kind == HuntKind::found;
+  return json_line(
+      {{"format", 1},
+       {"result",
+        std::array{"found", "narrowed", "bad_never_fails", "good_fails_too", "unfinished"}.at(
+            static_cast<size_t>(result.kind))},
+       {"culprit", found ? revision_names(hunt.options, result.suspects).front() : Json()},
+       {"probability",
+        found || result.kind == HuntKind::narrowed ? Json(result.probability) : Json()},
+       {"suspects", found || result.kind == HuntKind::narrowed
+                        ? revision_names(hunt.options, result.suspects)
+                        : Json::array()},
+       {"reason", hunt_headline(hunt)},
+       {"slower_than_s", hunt.threshold ? Json(to_seconds(*hunt.threshold)) : Json()},
+       {"boots", hunt.boots},
+       {"builds", hunt.builds},
+       {"steps", hunt.steps},
+       {"skipped", revision_names(hunt.options, hunt.skipped)},
+       {"folder", hunt.folder}});
+}
+
+} // namespace bootfarm

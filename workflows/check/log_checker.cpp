@@ -1,0 +1,248 @@
+#include "workflows/check/log_checker.hpp"
+
+#include <fmt/core.h>
+
+#include "workflows/campaign/open_campaign.hpp"
+#include "cli/flags.hpp"
+#include "cli/terminal.hpp"
+#include "host/campaign/console_codec.hpp"
+#include "host/saved_logs.hpp"
+#include "host/experiment/sources.hpp"
+#include "models/errors.hpp"
+#include "models/run/masking.hpp"
+#include "models/statistics/random.hpp"
+#include "parsers/console/boot_splitter.hpp"
+#include "parsers/profile/profile_reader.hpp"
+#include "reports/campaign/report.hpp"
+#include "reports/log_report.hpp"
+
+namespace bootfarm {
+namespace {
+
+Profile judging_profile(const ProfileSource& source) {
+  if (source.path.empty())
+    return {.console = {.max_bytes = SIZE_MAX}};
+  Profile profile = read_profile(source);
+  read_secrets(profile, false);
+  return profile;
+}
+
+} // namespace
+
+LogChecker::LogChecker(const CheckArguments& arguments)
+    : arguments_(&arguments),
+      format_(format_flag(arguments.format, arguments.json)),
+      source_(arguments.profile ? load_profile_source(*arguments.profile, arguments.overrides)
+                                : ProfileSource{}),
+      rules_(judging_profile(source_)),
+      printed_(rules_.profile.gate) {}
+
+void LogChecker::begin(const Manifest& original, const std::string& consoles) {
+  if (!arguments_->profile)
+    throw InputError(
+        "--gate, -o and --format need --profile, whose stages say when a boot is ready");
+  FingerprintParts ingredients = parser_parts(rules_.profile);
+  ingredients["consoles"] = consoles;
+  Manifest& manifest = manifest_.emplace(draft_manifest(source_, rules_.profile, ingredients));
+  manifest.plan = original.plan;
+  manifest.seed = original.seed;
+  manifest.clock = original.clock;
+  manifest.checkpoint = original.checkpoint;
+  manifest.longest_run = original.longest_run;
+  manifest.faults = original.faults;
+  manifest.after_the_fact = true;
+  if (arguments_->folder) {
+    writer_ = CampaignWriter::claim(*arguments_->folder);
+    writer_->begin(manifest);
+  }
+}
+
+Exit LogChecker::check_files(const std::vector<fs::path>& files) {
+  // With no end to its plan, a folder that is left half written never looks complete.
+  if (arguments_->gate || arguments_->folder || format_ > Format::json)
+    begin({.plan = {.duration = limits::longest_duration}, .seed = seed_flag({})},
+          Manifest::saved_logs);
+  bool unreadable = false;
+  for (const fs::path& file : files) {
+    try {
+      check_file(file);
+    } catch (const InputError& error) {
+      // A series with a log missing would say nothing sure.
+      if (manifest_)
+        throw;
+      say(fmt::format("bootfarm: {}", error.what()));
+      unreadable = true;
+    }
+  }
+  if (manifest_) {
+    const Plan whole{.runs = boots_.size()};
+    if (writer_) {
+      manifest_ = writer_->manifest();
+      manifest_->plan = whole;
+      writer_->begin(*manifest_);
+    }
+    manifest_->plan = whole;
+    series_.emplace(std::vector{*manifest_}, Scope::campaign);
+    for (; !boots_.empty(); boots_.pop_front())
+      series_->add(std::move(boots_.front()));
+  }
+  const Exit verdict = finish([&](uint64_t run) { return boot_names_.at(run - 1); });
+  return unreadable ? Exit::bad_input : verdict;
+}
+
+void LogChecker::check_file(const fs::path& file) {
+  SecretList secrets(rules_.profile.stages);
+  ConsoleRecorder recorder(&secrets);
+  LogClock clock;
+  ConsoleHash hash;
+  uint64_t boot = 0;
+  const auto take_lines = [&](const Judge& judge, std::string_view lines) {
+    if (manifest_)
+      hash.add_text(lines);
+    secrets.add(judge.outcome().secrets);
+    for (const StreamItem& item : writer_ ? clock.stamp(lines) : Stream{})
+      recorder.add(item);
+  };
+  const auto take_boot = [&](const Judge& judge, uint64_t lines_before, bool is_last) {
+    ++boot;
+    const Place place{file, boot, boot > 1 || !is_last, lines_before};
+    RunRecord record{
+        .run = boots_.size() + 1, .outcome = tell(judge, place, secrets), .from_log = true};
+    if (!manifest_)
+      return;
+    // Without times, two boots may well print the same. Such a console is a copy only if it comes
+    // as often in another series.
+    const uint64_t content = std::exchange(hash, {}).value();
+    record.execution =
+        record.outcome.time > Duration{} ? content : run_seed(content, ++untimed_[content]);
+    record.seed = run_seed(manifest_->seed, record.run);
+    boot_names_.push_back(place.is_one_of_several
+                              ? fmt::format("{}, from line {}", place.name, lines_before + 1)
+                              : place.name);
+    recorder.add(std::exchange(clock, {}).end());
+    keep({boots_.emplace_back(std::move(record)),
+          std::exchange(recorder, ConsoleRecorder(&secrets)).finish()});
+  };
+  BootSplitter splitter(rules_, {take_lines, take_boot});
+  read_saved_log(file, arguments_->profile.has_value(),
+                 [&](std::string_view bytes) { splitter.feed(bytes); });
+  splitter.finish();
+}
+
+Exit LogChecker::check_campaign(const CampaignFolder& folder) {
+  const Manifest original = folder.manifest();
+  if (arguments_->profile) {
+    begin(original,
+          original.is_from_logs() ? Manifest::saved_logs : "campaign " + original.fingerprint);
+    series_.emplace(std::vector{manifest_.value()}, Scope::campaign);
+  }
+  const Profile faulted = original.faults.empty() ? Profile{} : read_profile(original.source);
+  const JournalScan scan =
+      read_journal(folder.journal_file(), original, [&](const JournalEntry& entry) {
+        const auto* record = std::get_if<RunRecord>(&entry);
+        if (record != nullptr && record->outcome.verdict != Verdict::error)
+          judge_again(folder, faulted, *record);
+        else if (record != nullptr)
+          keep({RunRecord{record->run,
+                          record->seed,
+                          record->launched,
+                          record->ended,
+                          {.signature = record->outcome.signature,
+                           .time = record->outcome.time,
+                           .error_cause = record->outcome.error_cause},
+                          record->host,
+                          {},
+                          {},
+                          0,
+                          record->lasted}});
+        else if (!std::holds_alternative<Damage>(entry))
+          keep({entry});
+      });
+  if (!scan.damage.empty())
+    throw InputError(scan.damage.front());
+  if (!series_ && printed_.finished() == 0)
+    throw InputError(folder.path.string() + " has no finished run, so there is nothing to judge");
+  return finish([&](uint64_t run) { return log_command_for(folder.path, run); });
+}
+
+void LogChecker::judge_again(const CampaignFolder& folder, const Profile& original,
+                             RunRecord record) {
+  if (record.console.size == 0)
+    throw InputError(
+        fmt::format("{} cannot be judged again: --disk-budget left out the console of run {}",
+                    folder.path.string(), record.run));
+  // The log keeps a marker that a fault took from the parser, so it is taken again.
+  const auto stages = rules_.profile.stage_names();
+  std::vector<size_t> withheld;
+  for (const size_t stage :
+       removed_markers(original.faults, draw_faults(original.faults, record.seed)))
+    if (const auto same = std::ranges::find(stages, original.stages[stage].name);
+        same != stages.end())
+      withheld.push_back(same - stages.begin());
+
+  Judge judge(rules_, true, std::move(withheld));
+  SecretList secrets(rules_.profile.stages);
+  ConsoleRecorder recorder(&secrets);
+  read_console(folder.console_file(), record.console, [&](Stream stream) {
+    for (size_t i = 0; writer_ && i < stream.size(); ++i)
+      recorder.add(stream[i]);
+    secrets.add(unmask_secrets(stream, rules_.profile.stages));
+    judge.add(stream);
+  });
+  record.outcome =
+      tell(judge, {fmt::format("{} run {}", folder.path.string(), record.run)}, secrets);
+  keep({std::move(record), recorder.finish()});
+}
+
+Outcome LogChecker::tell(const Judge& judge, const Place& place, SecretList& secrets) {
+  JudgedLog log{place.name,
+                judge.outcome(),
+                manifest_ ? std::vector<Finding>{} : judge.findings(),
+                judge.findings_left_out(),
+                rules_.profile.property_names(),
+                place.boot,
+                place.is_one_of_several};
+  secrets.mask(log.outcome);
+  if (manifest_)
+    return log.outcome;
+  log.outcome.line += log.outcome.line > 0 ? place.lines_before : 0;
+  for (Finding& finding : log.findings) {
+    finding.line += place.lines_before;
+    secrets.mask(finding);
+  }
+  const auto stages = rules_.profile.stage_names();
+  print(format_ == Format::json ? json_report(log, stages) : text_report(log, stages));
+  printed_.add(rules_.profile.gate, {.outcome = log.outcome});
+  return log.outcome;
+}
+
+void LogChecker::keep(PendingEntry pending) {
+  if (auto* record = std::get_if<RunRecord>(&pending.entry))
+    record->console = {};
+  if (series_)
+    series_->add(pending.entry);
+  if (std::vector<PendingEntry> entries{std::move(pending)}; writer_)
+    writer_->append(entries);
+}
+
+Exit LogChecker::finish(std::function<std::string(uint64_t)> console_of) {
+  if (!series_) {
+    if (printed_.trials.passed < printed_.finished())
+      return Exit::rejected;
+    const Gaps gaps = idle_properties(rules_.profile.gate, printed_.exercised);
+    for (const std::string& gap : gaps)
+      say(gap);
+    return exit_for(earned(Decision::accept, gaps));
+  }
+  series_->close_part();
+  const Summary summary = summarise(*series_);
+  const CampaignView view{*series_, summary, arguments_->folder.value_or(""),
+                          std::move(console_of)};
+  if (format_ != Format::csv)
+    return exit_for(print_document({{conclude(view)}}, format_));
+  print(csv_header(series_->manifest().stages));
+  csv_rows(*series_, series_->manifest().stages, print);
+  return exit_for(summary.decision);
+}
+
+} // namespace bootfarm

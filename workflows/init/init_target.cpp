@@ -1,0 +1,133 @@
+#include "workflows/init/init_target.hpp"
+
+#include <bit>
+
+#include <fmt/format.h>
+
+#include "host/experiment/image_facts.hpp"
+#include "host/machines/qemu/extra_arguments.hpp"
+#include "models/errors.hpp"
+#include "models/text.hpp"
+#include "parsers/qemu/command_line.hpp"
+#include "parsers/quantities.hpp"
+
+namespace bootfarm {
+namespace {
+
+/// Names a file as the profile will: relative if it lies near, so that the two can move together.
+class Rebaser : public FileNamer {
+public:
+  explicit Rebaser(fs::path folder) : folder_(std::move(folder)) {}
+
+  std::string name(const std::string& /*role*/, const std::string& key,
+                   const std::string& typed) override {
+    if (!is_input({}, typed))
+      throw InputError(fmt::format("{}: there is no file {}; check the path", key, typed));
+    // The file's own name is kept, since a build moves a link such as Image to each new version.
+    const fs::path whole =
+        fs::canonical(fs::absolute(typed).parent_path()) / fs::path(typed).filename();
+    const std::string near = whole.lexically_relative(fs::canonical(folder_));
+    if (near.starts_with("../../"))
+      return whole;
+    return near.starts_with("-") ? "./" + near : near;
+  }
+
+  bool is_input(const std::string& /*role*/, const std::string& word) override {
+    std::error_code no_path;
+    return fs::is_regular_file(word, no_path);
+  }
+
+  std::string disk_format(const std::string& /*role*/) override { return {}; }
+
+private:
+  fs::path folder_;
+};
+
+Target from_source(const Words& source) {
+  if (source.size() > 1 || !source.front().ends_with(".conf"))
+    return read_qemu_line(source);
+  const fs::path file = source.front();
+  const std::string text = read_file(file, limits::profile_bytes);
+  try {
+    return read_qemu_line(read_qemuboot(text, fs::absolute(file).parent_path()));
+  } catch (const InputError& error) {
+    throw InputError(fmt::format("{}: {}", file.string(), error.what()));
+  }
+}
+
+std::string root_device(const fs::path& disk) {
+  const ScratchFolder scratch;
+  fs::path raw = disk;
+  if (const std::string format = image_format(disk); format != "raw")
+    copy_as_raw(disk, format, raw = scratch.path() / "raw");
+  auto found = ext_file_systems(raw);
+  if (found.size() > 1)
+    found = partitions_with(raw, "/sbin/init");
+  const unsigned number = found.empty() ? 0 : found.front().number;
+  return number == 0 ? "/dev/vda" : fmt::format("/dev/vda{}", number);
+}
+
+void apply_flags(const InitArguments& arguments, Target& target) {
+  target.kernel = arguments.kernel.value_or(target.kernel);
+  target.initrd = arguments.initrd ? arguments.initrd : target.initrd;
+  target.dtb = arguments.dtb.value_or(target.dtb);
+  target.bios = arguments.bios.value_or(target.bios);
+  target.append = arguments.append.value_or(target.append);
+  for (const auto& disk : arguments.disks)
+    target.disks.push_back({disk});
+  if (arguments.arch && !(target.arch = from_name<Arch>(lower_case(*arguments.arch))))
+    throw InputError(fmt::format("--arch: '{}' is unknown; use one of: {}", *arguments.arch,
+                                 fmt::join(names<Arch>, ", ")));
+}
+
+void complete_from_files(const InitArguments& arguments, Target& target) {
+  if (!target.arch && !target.kernel.empty())
+    target.arch = architecture_of_kernel(target.kernel);
+  if (!target.arch)
+    throw InputError(target.kernel.empty()
+                         ? "without a kernel, the architecture cannot be told; give --arch"
+                         : target.kernel +
+                               " is no kernel image that tells its architecture; check the file, "
+                               "or give --arch");
+  if (arguments.memory)
+    target.memory_bytes = parse_size(*arguments.memory, limits::mib);
+  else if (arguments.source.empty())
+    target.memory_bytes =
+        std::bit_ceil(256 * limits::mib + (target.initrd ? 6 * fs::file_size(*target.initrd) : 0));
+  if (!target.kernel.empty() && !target.disks.empty() &&
+      target.append.find("root=") == std::string::npos)
+    target.append = trim(fmt::format("root={} rw rootwait {}",
+                                     root_device(target.disks.front().file), target.append));
+}
+
+} // namespace
+
+Target target_for_init(const InitArguments& arguments, const fs::path& folder) {
+  Target target = arguments.source.empty() ? Target{} : from_source(arguments.source);
+  apply_flags(arguments, target);
+  if (target.kernel.empty() && target.bios.empty() && target.disks.empty() && target.args.empty())
+    throw InputError(
+        "there is nothing to boot; give --kernel, --disk, a qemuboot.conf, or -- and a QEMU line");
+
+  Rebaser rebaser(folder);
+  std::vector<std::pair<std::string, std::string*>> files{{"kernel", &target.kernel},
+                                                          {"dtb", &target.dtb}};
+  if (target.initrd)
+    files.emplace_back("initrd", &*target.initrd);
+  if (target.bios != "none" && target.bios != "default")
+    files.emplace_back("bios", &target.bios);
+  for (Disk& disk : target.disks)
+    files.emplace_back("disk", &disk.file);
+  std::erase_if(files, [](const auto& file) { return file.second->empty(); });
+  for (const auto& [key, path] : files)
+    rebaser.name({}, key, *path);
+  complete_from_files(arguments, target);
+  for (const auto& [key, path] : files)
+    *path = rebaser.name({}, key, *path);
+  target.args = isolate_arguments(target.args, rebaser);
+  if (target.qemu.find('/') != std::string::npos)
+    target.qemu = fs::absolute(target.qemu);
+  return target;
+}
+
+} // namespace bootfarm
