@@ -8,7 +8,7 @@ namespace bootfarm {
 
 /// One profile's campaign, as far as it has come.
 struct ActiveCampaign {
-  std::shared_ptr<const Experiment> experiment;
+  SharedExperiment experiment;
   Plan plan;
   uint64_t seed = 0;
   LiveFigures figures;
@@ -17,13 +17,13 @@ struct ActiveCampaign {
 struct FarmSetup {
   std::vector<ActiveCampaign> campaigns;
   size_t jobs = 1;
-  Launcher* launcher = nullptr;
+  EventLoop* loop = nullptr;
   Store* store = nullptr;
   /// For all runs together.
   uint64_t memory_bytes = UINT64_MAX;
   /// A scheduler signals the children along with the farm, and their ends are then no errors.
   bool (*is_signalled)() = [] { return false; };
-  /// How many QEMUs that are only listened to may live on beside the jobs.
+  /// How many machines that are only listened to may live on beside the jobs.
   size_t most_listening = 0;
 };
 
@@ -37,7 +37,7 @@ struct Ending {
 /// Runs campaigns on actors, behind an interface without CAF. Any thread may call it.
 class Farm {
 public:
-  /// Starts at once. The launcher and the store must call nothing back once the farm is destroyed.
+  /// Starts at once. The loop and the store must call nothing back once the farm is destroyed.
   explicit Farm(FarmSetup setup);
   Farm(const Farm&) = delete;
   Farm& operator=(const Farm&) = delete;

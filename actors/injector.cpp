@@ -9,10 +9,10 @@ namespace {
 /// Talks to its run only, so that the verdict comes from the console alone.
 class Injector : public InjectorActor::base {
 public:
-  Injector(caf::actor_config& config, Rules rules, unsigned drawn, RunActor run)
+  Injector(caf::actor_config& config, Rules rules, const std::vector<Fault>& faults, RunActor run)
       : InjectorActor::base(config),
         rules_(std::move(rules)),
-        injection_(rules_->profile, drawn),
+        injection_(rules_->profile, faults),
         run_(std::move(run)) {}
 
   const char* name() const override { return "injector"; }
@@ -39,8 +39,9 @@ private:
 
 } // namespace
 
-InjectorActor spawn_injector(caf::actor_system& system, Rules rules, unsigned drawn, RunActor run) {
-  return system.spawn<Injector>(std::move(rules), drawn, std::move(run));
+InjectorActor spawn_injector(caf::actor_system& system, Rules rules,
+                             const std::vector<Fault>& faults, RunActor run) {
+  return system.spawn<Injector>(std::move(rules), faults, std::move(run));
 }
 
 } // namespace bootfarm

@@ -13,11 +13,11 @@ bool is_any(const Event& event) {
 
 class Parser : public ParserActor::base {
 public:
-  Parser(caf::actor_config& config, Rules rules, MonitorActor monitor, unsigned drawn,
+  Parser(caf::actor_config& config, Rules rules, MonitorActor monitor, std::vector<size_t> withheld,
          InjectorActor injector)
       : ParserActor::base(config),
         rules_(std::move(rules)),
-        parser_(*rules_, true, removed_markers(rules_->profile.faults, drawn)),
+        parser_(*rules_, true, std::move(withheld)),
         monitor_(std::move(monitor)),
         injector_(std::move(injector)) {}
 
@@ -57,8 +57,9 @@ private:
 } // namespace
 
 ParserActor spawn_parser(caf::actor_system& system, Rules rules, MonitorActor monitor,
-                         unsigned drawn, InjectorActor injector) {
-  return system.spawn<Parser>(std::move(rules), std::move(monitor), drawn, std::move(injector));
+                         std::vector<size_t> withheld, InjectorActor injector) {
+  return system.spawn<Parser>(std::move(rules), std::move(monitor), std::move(withheld),
+                              std::move(injector));
 }
 
 } // namespace bootfarm

@@ -5,7 +5,7 @@
 //              supervisor ◄──────────────────────────────── aggregator
 //               │      ▲ └──► journal ──once durable──────────▲
 //               ▼      │
-//   child ◄──► run ────┴─► parser ──► monitor ──► run
+// machine ◄──► run ────┴─► parser ──► monitor ──► run
 //                              └────► injector ──► run
 
 #include <caf/allowed_unsafe_message_type.hpp>
@@ -16,8 +16,8 @@
 
 namespace bootfarm {
 
-/// A piece of a run's stream. Its `credit` returns to the child once the monitor has seen it, which
-/// bounds the mailboxes on the way.
+/// A piece of a run's stream. Its `credit` returns to the machine once the monitor has seen it,
+/// which bounds the mailboxes on the way.
 struct Chunk {
   Stream items;
   size_t credit = 0;
@@ -60,10 +60,10 @@ struct Activity {
 struct AskFigures {};
 
 using RunActor = caf::typed_actor<
-    // From the child: the next piece of the stream.
+    // From the machine: the next piece of the stream.
     caf::reacts_to<Delivery>,
-    // From the monitor or the injector: what to do with the child. The supervisor stops a run with
-    // one too.
+    // From the monitor or the injector: what to do with the machine. The supervisor stops a run
+    // with one too.
     caf::reacts_to<Reaction>,
     // From the monitor, once the stream has ended.
     caf::reacts_to<Outcome>,
@@ -107,7 +107,7 @@ using SupervisorActor = caf::typed_actor<
     caf::reacts_to<Alarm>,
     // From the aggregator.
     caf::reacts_to<Counted>,
-    // From itself: a run that the host to_retry has waited long enough for another try.
+    // From itself: a run that the host spoiled has waited long enough for another try.
     caf::reacts_to<RunAttempt>,
     // From outside: stop early, for this reason.
     caf::reacts_to<Ending>>;
@@ -142,17 +142,18 @@ using Rules = std::shared_ptr<const ConsoleRules>;
 /// What a run is to do. `launched` is on the campaign's clock.
 struct Assignment {
   RunAttempt attempt;
-  uint64_t seed = 0;
+  RunSpec spec;
   Duration launched{};
-  std::shared_ptr<const Experiment> experiment;
+  SharedExperiment experiment;
+  EventLoop* loop = nullptr;
 };
 
-RunActor spawn_run(caf::actor_system& system, Assignment assignment, Launcher& launcher,
-                   SupervisorActor supervisor);
-/// `drawn` is from `draw_faults`. Without faults there is no injector.
+RunActor spawn_run(caf::actor_system& system, Assignment assignment, SupervisorActor supervisor);
+/// The markers of the stages in `withheld` are not read. Without faults there is no injector.
 ParserActor spawn_parser(caf::actor_system& system, Rules rules, MonitorActor monitor,
-                         unsigned drawn, InjectorActor injector);
-InjectorActor spawn_injector(caf::actor_system& system, Rules rules, unsigned drawn, RunActor run);
+                         std::vector<size_t> withheld, InjectorActor injector);
+InjectorActor spawn_injector(caf::actor_system& system, Rules rules,
+                             const std::vector<Fault>& faults, RunActor run);
 MonitorActor spawn_monitor(caf::actor_system& system, Rules rules, RunActor run);
 JournalActor spawn_journal(caf::actor_system& system, Store& store, AggregatorActor aggregator,
                            SupervisorActor supervisor);

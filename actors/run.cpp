@@ -8,14 +8,13 @@
 namespace bootfarm {
 namespace {
 
-/// Owns one child, records its stream, and submits the run once the child is gone and judged.
+/// Owns one instance of a machine, records its stream, and submits the run once that has ended and
+/// judged.
 class Run : public RunActor::base {
 public:
-  Run(caf::actor_config& config, Assignment assignment, Launcher* launcher,
-      SupervisorActor supervisor)
+  Run(caf::actor_config& config, Assignment assignment, SupervisorActor supervisor)
       : RunActor::base(config),
         assignment_(std::move(assignment)),
-        launcher_(launcher),
         supervisor_(std::move(supervisor)) {}
 
   const char* name() const override { return "run"; }
@@ -34,7 +33,7 @@ public:
   }
 
   void on_exit() override {
-    child_.reset();
+    instance_.reset();
     send_exit(parser_, caf::exit_reason::user_shutdown);
     send_exit(monitor_, caf::exit_reason::user_shutdown);
     if (injector_)
@@ -46,25 +45,30 @@ public:
   }
 
 private:
+  const Target& target() const { return assignment_.experiment->profile().target; }
+
   void start() {
     const Experiment& experiment = *assignment_.experiment;
     const auto self = caf::actor_cast<RunActor>(this);
     launched_ = clock().now();
     monitor_ = spawn_monitor(system(), experiment.rules, self);
-    const unsigned drawn = draw_faults(experiment.profile().faults, assignment_.seed);
-    if (drawn != 0) {
-      injector_ = spawn_injector(system(), experiment.rules, drawn, self);
+    const RunSpec& spec = assignment_.spec;
+    if (!spec.faults.empty()) {
+      injector_ = spawn_injector(system(), experiment.rules, spec.faults, self);
       monitor(injector_);
     } else {
       faults_.emplace();
     }
-    parser_ = spawn_parser(system(), experiment.rules, monitor_, drawn, injector_);
+    parser_ =
+        spawn_parser(system(), experiment.rules, monitor_, spec.withheld_markers(), injector_);
     monitor(parser_);
     monitor(monitor_);
     set_down_handler([this](const caf::down_msg& down) { on_actor_down(down.source); });
-    child_ =
-        launcher_->launch(experiment.launch_spec(assignment_.attempt.run, assignment_.seed),
-                          [self](Delivery delivery) { caf::anon_send(self, std::move(delivery)); });
+    Launch launch = experiment.launch_of(assignment_.attempt.run, spec);
+    launch.loop = assignment_.loop;
+    instance_ = experiment.machine->start(std::move(launch), [self](Delivery delivery) {
+      caf::anon_send(self, std::move(delivery));
+    });
   }
 
   void on_actor_down(const caf::actor_addr& dead) {
@@ -80,7 +84,7 @@ private:
 
   void take(Delivery delivery) {
     const size_t credit = delivery.cost();
-    if (assignment_.experiment->base.clock != RunClock::host)
+    if (target().clock != RunClock::host)
       note_execution(delivery.items);
     if (delivery.awaits_steering)
       reactions_due_ = injector_ ? 2 : 1;
@@ -105,7 +109,7 @@ private:
     for (const StreamItem& item : items) {
       if (item.kind != StreamItem::Kind::bytes)
         continue;
-      if (assignment_.experiment->base.clock == RunClock::guest)
+      if (target().clock == RunClock::guest)
         execution_.add(item.stamp.at.count());
       execution_.add_bytes(item.data);
     }
@@ -118,7 +122,7 @@ private:
       std::swap(steering, gathered_);
     gathered_.add(steering);
     if (--reactions_due_ == 0)
-      child_->steer(std::exchange(gathered_, {}), 0);
+      instance_->steer(std::exchange(gathered_, {}), 0);
   }
 
   /// Most reactions ask for nothing new, and the event loop is not woken for those.
@@ -126,15 +130,15 @@ private:
     Steering& steering = reaction.steering;
     credit_ += reaction.credit;
     secrets_.add(std::exchange(steering.secrets, {}));
-    // A command may be a board, which the next run would power-cycle.
-    if (std::exchange(steering.only_listens, false) && assignment_.experiment->base.is_qemu &&
+
+    if (std::exchange(steering.only_listens, false) && target().can.overlap_runs &&
         !std::exchange(has_made_way_, true))
       send(supervisor_, OnlyListens{});
     if (steering.stop)
       note_end();
     if (steering.noise > 0)
       noise_.set_rate(steering.noise);
-    if (assignment_.experiment->base.clock == RunClock::guest && !steering.stop)
+    if (target().clock == RunClock::guest && !steering.stop)
       return steer_in_step(std::move(steering));
     // A tick that comes too early does no harm.
     if (wake_ && steering.wake >= wake_)
@@ -142,13 +146,13 @@ private:
     else if (steering.wake)
       wake_ = steering.wake;
     if (steering != Steering{} || credit_ >= Instance::credit_window / 4)
-      child_->steer(std::move(steering), std::exchange(credit_, 0));
+      instance_->steer(std::move(steering), std::exchange(credit_, 0));
   }
 
   void conclude(Outcome outcome) {
     outcome_ = std::move(outcome);
     if (!conditions_)
-      child_->steer({.stop = true}, 0);
+      instance_->steer({.stop = true}, 0);
     submit_if_done();
   }
 
@@ -157,29 +161,27 @@ private:
       return;
     discount_late_faults(*outcome_, *faults_);
     secrets_.mask(*outcome_);
-    RunRecord record{
-        .run = assignment_.attempt.run,
-        .seed = assignment_.seed,
-        .launched = assignment_.launched,
-        .ended = assignment_.launched + (clock().now() - launched_),
-        .outcome = std::move(*outcome_),
-        .host = *conditions_,
-        .faults = std::move(*faults_),
-        .execution = assignment_.experiment->base.clock == RunClock::host ? 0 : execution_.value(),
-        .lasted = lasted_.value_or(0s)};
+    RunRecord record{.run = assignment_.attempt.run,
+                     .seed = assignment_.spec.seed,
+                     .launched = assignment_.launched,
+                     .ended = assignment_.launched + (clock().now() - launched_),
+                     .outcome = std::move(*outcome_),
+                     .host = *conditions_,
+                     .faults = std::move(*faults_),
+                     .execution = target().clock == RunClock::host ? 0 : execution_.value(),
+                     .lasted = lasted_.value_or(0s)};
     send(supervisor_,
          Submission{assignment_.attempt, launched_, {std::move(record), recorder_.finish()}});
     quit();
   }
 
   Assignment assignment_;
-  Launcher* launcher_;
   SupervisorActor supervisor_;
   ParserActor parser_;
   MonitorActor monitor_;
   InjectorActor injector_;
-  Noise noise_{assignment_.seed};
-  std::unique_ptr<Instance> child_;
+  Noise noise_{assignment_.spec.seed};
+  std::unique_ptr<Instance> instance_;
   SecretList secrets_{assignment_.experiment->profile().stages};
   ConsoleRecorder recorder_{&secrets_};
 
@@ -192,7 +194,7 @@ private:
   int reactions_due_ = 0;
   Steering gathered_;
   ConsoleHash execution_;
-  /// The tick that the child has been asked for.
+  /// The tick that the machine has been asked for.
   std::optional<Duration> wake_;
   std::optional<Outcome> outcome_;
   std::optional<std::vector<FaultResult>> faults_;
@@ -201,9 +203,8 @@ private:
 
 } // namespace
 
-RunActor spawn_run(caf::actor_system& system, Assignment assignment, Launcher& launcher,
-                   SupervisorActor supervisor) {
-  return system.spawn<Run>(std::move(assignment), &launcher, std::move(supervisor));
+RunActor spawn_run(caf::actor_system& system, Assignment assignment, SupervisorActor supervisor) {
+  return system.spawn<Run>(std::move(assignment), std::move(supervisor));
 }
 
 } // namespace bootfarm

@@ -17,7 +17,7 @@ constexpr Duration retry_pause = 100ms;
 // A run that ends by itself within this time of a stop does not have to be repeated.
 constexpr Duration last_call = 250ms;
 
-/// Admits runs, journals each launch, tries those that the host to_retry again, and outlives the
+/// Admits runs, journals each launch, tries those that the host spoiled again, and outlives the
 /// death of any.
 class Supervisor : public SupervisorActor::base {
 public:
@@ -27,7 +27,7 @@ public:
         setup_(std::move(setup)),
         aggregator_(std::move(aggregator)),
         ended_(std::move(ended)),
-        memory_(setup_.memory_bytes),
+        leases_(setup_.memory_bytes),
         pulses_(setup_.campaigns.size()) {}
 
   const char* name() const override { return "supervisor"; }
@@ -91,7 +91,7 @@ private:
     for (size_t campaign = 0; campaign < setup_.campaigns.size(); ++campaign) {
       const Tally& tally = setup_.campaigns[campaign].figures.tally;
       schedule_.add_campaign(setup_.campaigns[campaign].plan, tally.progress(), tally.elapsed());
-      memory_.add_campaign(setup_.campaigns[campaign].experiment->profile().target.worst_memory());
+      leases_.add_campaign(setup_.campaigns[campaign].experiment->needs);
       if (tally.complete())
         schedule_.close(campaign);
     }
@@ -107,7 +107,7 @@ private:
   void admit() {
     while (flights_.size() - std::min(listening_.size(), setup_.most_listening) + pausing_.size() <
                setup_.jobs &&
-           unwritten_runs_ < most_unwritten && memory_.has_room()) {
+           unwritten_runs_ < most_unwritten && leases_.has_room()) {
       const auto attempt = schedule_.next(now());
       if (!attempt)
         break;
@@ -126,24 +126,24 @@ private:
   void start_run(const RunAttempt& attempt) {
     const ActiveCampaign& campaign = setup_.campaigns[attempt.campaign];
     const Duration time = now();
-    const Assignment assignment{attempt, run_seed(campaign.seed, attempt.run),
-                                on_clock_of(attempt.campaign, time), campaign.experiment};
-    const RunActor run =
-        spawn_run(system(), assignment, *setup_.launcher, caf::actor_cast<SupervisorActor>(this));
+    const Assignment assignment{
+        attempt, campaign.experiment->spec_for(run_seed(campaign.seed, attempt.run)),
+        on_clock_of(attempt.campaign, time), campaign.experiment, setup_.loop};
+    const RunActor run = spawn_run(system(), assignment, caf::actor_cast<SupervisorActor>(this));
     monitor(run);
     flights_.emplace(run.address(), Flight{run, assignment});
-    memory_.begin_run(attempt.campaign);
-    send(aggregator_, Activity{attempt.campaign, memory_.runs(attempt.campaign)});
+    leases_.acquire(attempt.campaign);
+    send(aggregator_, Activity{attempt.campaign, leases_.runs(attempt.campaign)});
     pulses_[attempt.campaign].note_launch(time);
     outbox_.push_back(
         {attempt,
          {},
          {LaunchRecord{attempt.run, assignment.launched, promise_entry(attempt.campaign, time),
-                       campaign.experiment->is_repeatable}}});
+                       campaign.experiment->is_repeatable, assignment.spec}}});
   }
 
   Duration promise_entry(size_t campaign, Duration time) {
-    const Duration due = pulses_[campaign].promise(time, memory_.runs(campaign));
+    const Duration due = pulses_[campaign].promise(time, leases_.runs(campaign));
     set_alarm(due);
     return on_clock_of(campaign, due);
   }
@@ -157,11 +157,13 @@ private:
     alarms_.erase(alarms_.begin());
     const Duration time = now();
     for (size_t campaign = 0; campaign < pulses_.size(); ++campaign) {
-      if (memory_.runs(campaign) == 0)
+      if (leases_.runs(campaign) == 0)
         continue;
       if (pulses_[campaign].due() <= time)
         outbox_.push_back(
-            {{campaign}, {}, {PulseRecord{on_clock_of(campaign, time), promise_entry(campaign, time)}}});
+            {{campaign},
+             {},
+             {PulseRecord{on_clock_of(campaign, time), promise_entry(campaign, time)}}});
       set_alarm(pulses_[campaign].due());
     }
   }
@@ -172,8 +174,8 @@ private:
     listening_.erase(run);
     auto& record = std::get<RunRecord>(submission.pending.entry);
     Outcome& outcome = record.outcome;
-    memory_.end_run(attempt.campaign, record.host.peak_bytes, outcome.verdict == Verdict::pass);
-    send(aggregator_, Activity{attempt.campaign, memory_.runs(attempt.campaign)});
+    leases_.release(attempt.campaign, record.host.peak_bytes, outcome.verdict == Verdict::pass);
+    send(aggregator_, Activity{attempt.campaign, leases_.runs(attempt.campaign)});
     if (outcome.verdict == Verdict::pass)
       pulses_[attempt.campaign].note_pass(record.ended - record.launched);
     if (outcome.verdict == Verdict::error && outcome.error_cause == ErrorCause::unproven &&
@@ -193,7 +195,8 @@ private:
       return give_up(
           attempt.campaign,
           fmt::format("run {} of {} ended in an error {} times in a row: {}", attempt.run,
-                      setup_.campaigns[attempt.campaign].experiment->profile().name, attempt.number, why));
+                      setup_.campaigns[attempt.campaign].experiment->profile().name, attempt.number,
+                      why));
     const unsigned doublings = cause == ErrorCause::unwatched ? 0 : attempt.number - 1;
     ++attempt.number;
     if (schedule_.is_closed(attempt.campaign))
@@ -231,7 +234,7 @@ private:
     const Assignment assignment = flight->second.assignment;
     // Nobody knows how far it came, so the guest may have been the cause.
     const RunRecord record{assignment.attempt.run,
-                           assignment.seed,
+                           assignment.spec.seed,
                            assignment.launched,
                            assignment.launched,
                            {.signature = "the run's actor died", .had_output = true}};
@@ -275,7 +278,7 @@ private:
   Schedule schedule_;
   std::chrono::steady_clock::time_point started_;
   std::map<caf::actor_addr, Flight> flights_;
-  Leases memory_;
+  Leases leases_;
   std::vector<Pulse> pulses_;
   /// The times for which a pulse's alarm is on its way.
   std::set<Duration> alarms_;

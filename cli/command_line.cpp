@@ -1,6 +1,6 @@
 #include <CLI/CLI.hpp>
 
-#include "cli/commands/commands.hpp"
+#include "cli/commands.hpp"
 #include "cli/terminal.hpp"
 #include "models/errors.hpp"
 
@@ -139,6 +139,7 @@ void declare(Flags flags, ReplayArguments& to) {
       .flag("--gdb", to.gdb, "Hold the machine for a debugger on loopback")
       .value("--port", "PORT", to.port, "The debugger's port (default: a free one)")
       .value("-o,--output", "DIR", to.output, "Keep the replay, for `bootfarm log DIR RUN`")
+      .format(to.format)
       .json(to.json);
 }
 

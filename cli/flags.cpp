@@ -1,9 +1,8 @@
 #include "cli/flags.hpp"
 
-#include <random>
-
 #include <fmt/core.h>
 
+#include "host/system.hpp"
 #include "models/errors.hpp"
 #include "parsers/quantities.hpp"
 
@@ -49,10 +48,11 @@ std::optional<double> share_flag(std::string_view flag, const FlagValue& typed) 
 }
 
 uint64_t seed_flag(const FlagValue& typed) {
-  std::random_device entropy;
-  // Short enough to retype, and for JSON readers to keep.
-  return integer_flag("--seed", typed, 0, UINT64_MAX)
-      .value_or(std::uniform_int_distribution<uint64_t>(1, 999'999'999'999)(entropy));
+  return integer_flag("--seed", typed, 0, UINT64_MAX).value_or(random_seed());
+}
+
+std::optional<size_t> jobs_flag(const FlagValue& typed) {
+  return integer_flag("-j", typed, 1, limits::jobs);
 }
 
 } // namespace bootfarm

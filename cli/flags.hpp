@@ -1,6 +1,6 @@
 #pragma once
 
-#include "cli/commands/commands.hpp"
+#include "cli/commands.hpp"
 #include "models/time.hpp"
 
 namespace bootfarm {
@@ -12,6 +12,8 @@ std::optional<uint64_t> integer_flag(std::string_view flag, const FlagValue& typ
 std::optional<Duration> duration_flag(std::string_view flag, const FlagValue& typed);
 std::optional<uint64_t> size_flag(std::string_view flag, const FlagValue& typed);
 std::optional<double> share_flag(std::string_view flag, const FlagValue& typed);
+
+std::optional<size_t> jobs_flag(const FlagValue& typed);
 
 /// --seed, or else a random one.
 uint64_t seed_flag(const FlagValue& typed);

@@ -4,8 +4,8 @@
 #include <csignal>
 #include <cstdio>
 
+#include "cli/commands.hpp"
 #include "cli/terminal.hpp"
-#include "workflows/campaign/trial_boots.hpp"
 #include "models/errors.hpp"
 
 namespace {

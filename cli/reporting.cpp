@@ -6,12 +6,13 @@
 #include "models/errors.hpp"
 #include "models/text.hpp"
 #include "reports/campaign/report.hpp"
+#include "reports/phrases.hpp"
 #include "reports/sensitivity/report.hpp"
 
 namespace bootfarm {
 namespace {
 
-/// Those of all campaigns, so that one table holds them.
+/// The stages of all campaigns, so that one table holds them.
 std::vector<std::string> all_stages(const Merges& merges) {
   std::vector<std::string> stages;
   for (const auto& folders : merges)
@@ -88,7 +89,8 @@ Document make_document(const Merges& merges) {
 }
 
 Decision print_document(const Document& document, Format format) {
-  const std::map<Format, std::string (*)(const Document&)> writers{{Format::html, as_html},
+  const std::map<Format, std::string (*)(const Document&)> writers{{Format::csv, as_csv},
+                                                                   {Format::html, as_html},
                                                                    {Format::markdown, as_markdown},
                                                                    {Format::junit, as_junit},
                                                                    {Format::kcidb, as_kcidb}};
@@ -111,10 +113,6 @@ Decision print_reports(const Merges& merges, Format format, Scope scope) {
     print(std::exchange(header, {}));
     csv_rows(series, stages, print);
   }));
-}
-
-std::string log_command_for(const fs::path& folder, uint64_t run) {
-  return fmt::format("bootfarm log {} {}", shell_path(folder), run);
 }
 
 std::function<std::string(uint64_t)> log_commands(const Series& series,

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "cli/commands/commands.hpp"
+#include "cli/commands.hpp"
 #include "host/campaign/merging.hpp"
 #include "reports/document.hpp"
 
@@ -21,15 +21,13 @@ Merges require_merges(const Words& paths);
 /// A report for each series. The scenarios of a sensitivity study make one.
 Document make_document(const Merges& merges);
 
-/// Prints it in any format but CSV, and gives its worst decision.
+/// Prints it, and gives its worst decision.
 Decision print_document(const Document& document, Format format);
 
-/// The same, in any format.
+/// The same for campaigns, whose CSV rows are printed as they are read.
 Decision print_reports(const Merges& merges, Format format, Scope scope = Scope::campaign);
 
-/// The command that prints a run's console.
-std::string log_command_for(const fs::path& folder, uint64_t run);
-/// The same, by a run's number in the series that `folders` make.
+/// The command that prints a run's console, by the run's number in the series that `folders` make.
 std::function<std::string(uint64_t)> log_commands(const Series& series,
                                                   const std::vector<CampaignFolder>& folders);
 

@@ -2,14 +2,14 @@
 
 #include <thread>
 
-#include "workflows/campaign/open_campaign.hpp"
 #include "cli/flags.hpp"
 #include "cli/terminal.hpp"
-#include "host/process/event_loop.hpp"
+#include "host/signals.hpp"
 #include "host/system.hpp"
 #include "models/errors.hpp"
 #include "parsers/quantities.hpp"
 #include "reports/progress.hpp"
+#include "reports/temporal/report.hpp"
 
 namespace bootfarm {
 namespace {
@@ -57,12 +57,12 @@ FarmSnapshot::Campaign snapshot_of(const OpenCampaign& campaign) {
 
 } // namespace
 
-Conductor::Conductor(const FarmArguments& arguments)
+TerminalObserver::TerminalObserver(const FarmArguments& arguments)
     : format_(format_flag(arguments.format, arguments.json)),
       time_limit_(duration_flag("--time-limit", arguments.time_limit)),
       linger_(linger_flag(arguments.linger)),
       metrics_file_(arguments.metrics_file) {
-  integer_flag("-j", arguments.jobs, 1, limits::jobs);
+  jobs_flag(arguments.jobs);
   if (linger_ && !arguments.metrics)
     throw InputError("--linger keeps --metrics up for a last scrape; give both");
   if (metrics_file_ && (!fs::is_directory(fs::absolute(*metrics_file_).parent_path()) ||
@@ -79,18 +79,18 @@ Conductor::Conductor(const FarmArguments& arguments)
   }
 }
 
-bool Conductor::is_out_of_time() const {
+bool TerminalObserver::is_out_of_time() const {
   return time_limit_ && Clock::now() - program_start >= *time_limit_;
 }
 
-void Conductor::note_scrape() {
+void TerminalObserver::note_scrape() {
   const std::scoped_lock lock(mutex_);
   const auto now = Clock::now();
   scrape_intervals_ = {last_scrape_ ? now - *last_scrape_ : 0s, scrape_intervals_.front()};
   last_scrape_ = now;
 }
 
-FarmSnapshot Conductor::snapshot() {
+FarmSnapshot TerminalObserver::snapshot() {
   std::unique_lock lock(mutex_);
   FarmSnapshot copy = snapshot_;
   lock.unlock();
@@ -100,12 +100,12 @@ FarmSnapshot Conductor::snapshot() {
   return copy;
 }
 
-void Conductor::publish(std::vector<LiveFigures> figures, bool running, bool to_file) {
+void TerminalObserver::publish(std::vector<LiveFigures> figures, bool running, bool to_file) {
   {
     const std::scoped_lock lock(mutex_);
     snapshot_.running = running;
-    for (size_t lane = 0; lane < figures.size(); ++lane)
-      snapshot_.campaigns.at(lane).figures = std::move(figures[lane]);
+    for (size_t index = 0; index < figures.size(); ++index)
+      snapshot_.campaigns.at(index).figures = std::move(figures[index]);
   }
   try {
     if (to_file && metrics_file_)
@@ -117,40 +117,52 @@ void Conductor::publish(std::vector<LiveFigures> figures, bool running, bool to_
   }
 }
 
-Ending Conductor::follow(Farm& farm, const std::vector<OpenCampaign>& campaigns) {
-  std::vector<Plan> plans;
-  std::vector<LiveFigures> at_start;
-  for (const OpenCampaign& campaign : campaigns) {
-    plans.push_back(campaign.writer.manifest().plan);
-    at_start.push_back(campaign.figures);
-  }
-  ProgressDisplay display;
-  const auto start = Clock::now();
-  for (uint64_t polls = 0;; ++polls) {
-    // First, since a hunt's steps may each be over within one wait.
-    if (is_stop_requested())
-      farm.stop(StopReason::interrupted);
-    else if (is_out_of_time())
-      farm.stop(StopReason::time_limit);
-    if (auto ending = farm.wait(poll_interval))
-      return std::move(*ending);
-    const Duration running = Clock::now() - start;
-    const bool to_file = metrics_file_ && polls % (metrics_file_interval / poll_interval) == 0;
-    if (!display.is_due(running) && !to_file && !(server_ && polls % 3 == 0))
-      continue;
-    auto now = farm.figures();
-    if (display.is_due(running) && !now.empty())
-      display.show(progress_line(plans, at_start, now, running, display.columns()), running);
-    publish(std::move(now), true, to_file);
-  }
+void TerminalObserver::on_prepared(const Profile& profile) {
+  for (size_t i = 0; profile.specification && i < profile.specification->properties.size(); ++i)
+    if (const auto oddity = oddity_of(profile.specification->properties[i]))
+      say("note: " + *oddity);
 }
 
-void Conductor::show_complete(const OpenCampaign& campaign) {
+void TerminalObserver::on_start(const std::vector<OpenCampaign>& campaigns, bool is_trial) {
+  started_ = std::make_unique<Started>();
+  started_->is_trial = is_trial;
+  std::vector<FarmSnapshot::Campaign> shown;
+  for (const OpenCampaign& campaign : campaigns) {
+    started_->plans.push_back(campaign.writer.manifest().plan);
+    started_->figures.push_back(campaign.figures);
+    shown.push_back(snapshot_of(campaign));
+  }
+  shown.insert(shown.end(), complete_.begin(), complete_.end());
+  if (const std::scoped_lock lock(mutex_); !is_trial)
+    snapshot_.campaigns = std::move(shown);
+}
+
+void TerminalObserver::on_progress(const std::function<std::vector<LiveFigures>()>& figures) {
+  ProgressDisplay& display = started_->display;
+  const uint64_t polls = started_->polls++;
+  const Duration running = Clock::now() - started_->at;
+  const bool to_file = metrics_file_ && polls % (metrics_file_interval / poll_interval) == 0;
+  if (!display.is_due(running) && !to_file && !(server_ && polls % 3 == 0))
+    return;
+  auto now = figures();
+  if (display.is_due(running) && !now.empty())
+    display.show(progress_line(started_->plans, started_->figures, now, running, display.columns()),
+                 running);
+  if (!started_->is_trial)
+    publish(std::move(now), true, to_file);
+}
+
+void TerminalObserver::on_end(const std::vector<LiveFigures>& figures) {
+  if (!std::exchange(started_, nullptr)->is_trial)
+    publish(figures, false, true);
+}
+
+void TerminalObserver::on_complete(const OpenCampaign& campaign) {
   complete_.push_back(snapshot_of(campaign));
   show(complete_);
 }
 
-void Conductor::show(std::vector<FarmSnapshot::Campaign> campaigns) {
+void TerminalObserver::show(std::vector<FarmSnapshot::Campaign> campaigns) {
   {
     const std::scoped_lock lock(mutex_);
     snapshot_.campaigns = std::move(campaigns);
@@ -158,77 +170,19 @@ void Conductor::show(std::vector<FarmSnapshot::Campaign> campaigns) {
   publish({}, true, true);
 }
 
-Ending Conductor::conduct(std::vector<OpenCampaign>& campaigns, size_t jobs) {
-  catch_stop_signals();
-  EventLoop loop;
-  DiskStore store;
-  FarmSetup setup{{},
-                  jobs,
-                  &loop,
-                  &store,
-                  available_memory(),
-                  is_stop_requested,
-                  room_for_listening(jobs, campaigns)};
-  std::vector<FarmSnapshot::Campaign> shown;
-  for (OpenCampaign& campaign : campaigns) {
-    const Manifest& manifest = campaign.writer.manifest();
-    setup.lanes.push_back({campaign.experiment, manifest.plan, manifest.seed, campaign.figures});
-    store.add_lane(campaign.writer, campaign.experiment->watch);
-    shown.push_back(snapshot_of(campaign));
-  }
-  shown.insert(shown.end(), complete_.begin(), complete_.end());
-  {
-    const std::scoped_lock lock(mutex_);
-    snapshot_.campaigns = std::move(shown);
-  }
-  const auto start = Clock::now();
-  Farm farm(std::move(setup));
-  Ending ending = follow(farm, campaigns);
-  store.shut_down();
-  loop.shut_down();
-
-  auto figures = farm.figures();
-  const Duration cpu = own_cpu_time() - cpu_charged_;
-  cpu_charged_ += cpu;
-  for (size_t lane = 0; lane < campaigns.size(); ++lane) {
-    const bool is_given_up = ending.given_up.contains(lane);
-    const StopRecord stop{is_given_up ? StopReason::host_error : ending.reason,
-                          campaigns[lane].figures.tally.elapsed() + (Clock::now() - start),
-                          cpu / campaigns.size(),
-                          is_given_up ? ending.given_up[lane] : ending.message,
-                          figures.empty() ? 0 : figures[lane].tally.progress().furthest};
-    try {
-      campaigns[lane].writer.append(stop);
-      if (!figures.empty())
-        figures[lane].add(stop);
-    } catch (const HostError& error) {
-      ending.given_up.emplace(lane, error.what());
-    }
-  }
-  // Whatever is in such a folder now is another job's, and so is its verdict.
-  for (const OpenCampaign& campaign : campaigns)
-    campaign.writer.require_in_place();
-  for (const auto& [lane, why] : ending.given_up) {
-    ending.reason = StopReason::host_error;
-    ending.message += (ending.message.empty() ? "" : "\n") + why;
-  }
-  publish(std::move(figures), false, true);
-  return ending;
-}
-
-Exit Conductor::report(const Ending& ending, const std::vector<CampaignFolder>& folders) const {
+Exit TerminalObserver::report(const CampaignResult& result) const {
   Merges apart;
-  apart.reserve(folders.size());
-  for (const CampaignFolder& folder : folders)
+  apart.reserve(result.folders.size());
+  for (const CampaignFolder& folder : result.folders)
     apart.push_back({folder});
-  return report(ending, apart, Scope::shard);
+  return report(result.ending, apart, result.scope);
 }
 
-Exit Conductor::report(const Ending& ending, const Merges& merges, Scope scope) const {
+Exit TerminalObserver::report(const Ending& ending, const Merges& merges, Scope scope) const {
   return finish(ending, exit_for(print_reports(merges, format_, scope)));
 }
 
-void Conductor::linger() const {
+void TerminalObserver::linger() const {
   const auto start = Clock::now();
   const auto wait = [&](Duration longest, const std::function<bool()>& is_done) {
     while (Clock::now() < start + longest && !is_stop_requested() && !is_done())
@@ -255,7 +209,7 @@ void Conductor::linger() const {
   }
 }
 
-Exit Conductor::finish(const Ending& ending, Exit exit) const {
+Exit TerminalObserver::finish(const Ending& ending, Exit exit) const {
   exit = explain(ending).value_or(exit);
   if (!is_stop_requested())
     linger();

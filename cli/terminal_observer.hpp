@@ -2,44 +2,49 @@
 
 #include <mutex>
 
-#include "actors/farm.hpp"
-#include "cli/commands/commands.hpp"
+#include "cli/commands.hpp"
 #include "cli/reporting.hpp"
+#include "cli/terminal.hpp"
 #include "host/metrics_server.hpp"
 #include "reports/metrics.hpp"
 
 namespace bootfarm {
 
-/// A campaign that this process holds the lock of.
-struct OpenCampaign {
-  std::shared_ptr<const Experiment> experiment;
-  CampaignWriter writer;
-  LiveFigures figures;
-};
-
-/// Runs campaigns side by side for a command: shows progress, publishes metrics, heeds signals and
-/// the time limit, and reports.
-class Conductor {
+/// Shows a workflow's notes and progress, publishes its metrics, keeps the time limit, and reports.
+class TerminalObserver : public Observer {
 public:
   /// Refuses bad flags and a busy port, so make it before anything is written.
-  explicit Conductor(const FarmArguments& arguments);
+  explicit TerminalObserver(const FarmArguments& arguments = {});
 
-  /// Keeps a campaign that needs no more runs in the metrics.
-  void show_complete(const OpenCampaign& campaign);
+  void note(std::string_view message) override { say(message); }
+  void on_prepared(const Profile& profile) override;
+  void on_complete(const OpenCampaign& campaign) override;
+  void on_start(const std::vector<OpenCampaign>& campaigns, bool is_trial) override;
+  void on_progress(const std::function<std::vector<LiveFigures>()>& figures) override;
+  void on_end(const std::vector<LiveFigures>& figures) override;
+  bool is_out_of_time() const override;
+
   /// Publishes campaigns that other farms run.
   void show(std::vector<FarmSnapshot::Campaign> campaigns);
-  Ending conduct(std::vector<OpenCampaign>& campaigns, size_t jobs);
 
-  bool is_out_of_time() const;
   /// Prints the reports, lingers for a last scrape, and gives the command's exit code.
   Exit report(const Ending& ending, const Merges& merges, Scope scope) const;
   /// The same, for each campaign by itself.
-  Exit report(const Ending& ending, const std::vector<CampaignFolder>& folders) const;
+  Exit report(const CampaignResult& result) const;
   /// All but the reports. `exit` stands unless the farm stopped early.
   Exit finish(const Ending& ending, Exit exit) const;
 
 private:
-  Ending follow(Farm& farm, const std::vector<OpenCampaign>& campaigns);
+  /// What the progress of the running farm is measured against.
+  struct Started {
+    std::chrono::steady_clock::time_point at = std::chrono::steady_clock::now();
+    bool is_trial = false;
+    std::vector<Plan> plans;
+    std::vector<LiveFigures> figures;
+    uint64_t polls = 0;
+    ProgressDisplay display;
+  };
+
   void publish(std::vector<LiveFigures> figures, bool running, bool to_file);
   FarmSnapshot snapshot();
   void note_scrape();
@@ -50,8 +55,7 @@ private:
   std::optional<Duration> linger_;
   FlagValue metrics_file_;
   bool warned_of_file_ = false;
-  /// What earlier campaigns of this process have been charged.
-  Duration cpu_charged_{};
+  std::unique_ptr<Started> started_;
   std::vector<FarmSnapshot::Campaign> complete_;
   mutable std::mutex mutex_;
   std::optional<std::chrono::steady_clock::time_point> last_scrape_;

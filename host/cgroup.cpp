@@ -44,7 +44,8 @@ void apply_group(const fs::path& group, CgroupLimits& allowed) {
     lower(allowed.memory_bytes, number_in(group / limit), held("memory.current", ""));
   lower(allowed.memory_bytes, number_in(group / "memory.limit_in_bytes"),
         held("memory.usage_in_bytes", "total_"));
-  lower(allowed.tasks, number_in(group / "pids.max"), number_in(group / "pids.current").value_or(0));
+  lower(allowed.tasks, number_in(group / "pids.max"),
+        number_in(group / "pids.current").value_or(0));
 }
 
 } // namespace

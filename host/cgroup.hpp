@@ -16,6 +16,6 @@ struct CgroupLimits {
 
 /// For cgroups of both versions. `membership` is a process's /proc/PID/cgroup.
 CgroupLimits read_cgroup_limits(const fs::path& membership = "/proc/self/cgroup",
-                 const fs::path& mount = "/sys/fs/cgroup");
+                                const fs::path& mount = "/sys/fs/cgroup");
 
 } // namespace bootfarm

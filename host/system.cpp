@@ -6,10 +6,14 @@
 #include <unistd.h>
 
 #include <fstream>
+#include <random>
+#include <utility>
 
 #include <fmt/core.h>
+#include <asio/ip/tcp.hpp>
 
 #include "host/cgroup.hpp"
+#include "models/errors.hpp"
 #include "models/text.hpp"
 
 namespace bootfarm {
@@ -64,7 +68,8 @@ uint64_t available_tasks() {
   rlimit limit{};
   getrlimit(RLIMIT_NPROC, &limit);
   // The kernel does not hold root to it.
-  return std::min<uint64_t>(getuid() == 0 ? UINT64_MAX : limit.rlim_cur, read_cgroup_limits().tasks);
+  return std::min<uint64_t>(getuid() == 0 ? UINT64_MAX : limit.rlim_cur,
+                            read_cgroup_limits().tasks);
 }
 
 double load_per_core() {
@@ -115,12 +120,18 @@ uint64_t raise_descriptor_limit() {
   return setrlimit(RLIMIT_NOFILE, &raised) == 0 ? raised.rlim_cur : limit.rlim_cur;
 }
 
-std::string utc_now(const char* format) {
-  const time_t now = time(nullptr);
-  tm parts{};
-  gmtime_r(&now, &parts);
-  std::array<char, 64> text{};
-  return {text.data(), strftime(text.data(), text.size(), format, &parts)};
+uint64_t random_seed() {
+  std::random_device entropy;
+  return std::uniform_int_distribution<uint64_t>(1, 999'999'999'999)(entropy);
+}
+
+uint16_t free_loopback_port(uint16_t wanted) try {
+  asio::io_context io;
+  return asio::ip::tcp::acceptor(io, {asio::ip::address_v4::loopback(), wanted})
+      .local_endpoint()
+      .port();
+} catch (const std::system_error& error) {
+  throw HostError(fmt::format("cannot listen on 127.0.0.1:{}: {}", wanted, error.code().message()));
 }
 
 } // namespace bootfarm

@@ -8,13 +8,13 @@ namespace bootfarm {
 
 HostInfo describe_host();
 
-/// These three heed the process's own limits and those of its cgroups.
+/// These three respect the process's own limits and those of its cgroups.
 unsigned usable_cores();
 uint64_t available_memory();
-/// Processes and threads.
+/// Counts processes and threads.
 uint64_t available_tasks();
 
-/// Of the whole machine.
+/// The whole machine's load.
 double load_average();
 double load_per_core();
 
@@ -30,7 +30,10 @@ Duration cpu_wait_of(pid_t process);
 /// Raises the limit on open files as far as is allowed, and gives it.
 uint64_t raise_descriptor_limit();
 
-/// The present time in UTC, by a `strftime` format.
-std::string utc_now(const char* format);
+/// It is short enough to retype, and for JSON readers to keep.
+uint64_t random_seed();
+
+/// Gives `wanted` if nothing listens on it, or for 0 any such port. Throws HostError.
+uint16_t free_loopback_port(uint16_t wanted);
 
 } // namespace bootfarm

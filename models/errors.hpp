@@ -29,4 +29,7 @@ struct HostError : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+/// A signal has stopped the work (exit 130).
+struct Interrupted : std::exception {};
+
 } // namespace bootfarm

@@ -21,7 +21,7 @@ constexpr size_t scenarios = 100;
 /// With the words around a check, it has to fit BusyBox's line of 1,024.
 constexpr size_t typed_line_bytes = 900;
 constexpr Duration longest_duration = std::chrono::hours(24 * 366);
-/// Of any time in a campaign's files, so that sums of them cannot overflow.
+/// The limit on any time in a campaign's files, so that sums of them cannot overflow.
 constexpr Duration longest_record = 50 * longest_duration;
 constexpr uint64_t runs = 1'000'000'000;
 constexpr size_t jobs = 100'000;
@@ -47,7 +47,7 @@ constexpr size_t excerpt_lines = 30;
 constexpr size_t specification_bytes = 1 * mib;
 constexpr size_t properties = 200;
 constexpr size_t propositions = 256;
-/// Of all the specifications of a profile, with their definitions written out.
+/// The limit on all specifications of a profile, with their definitions written out.
 constexpr size_t terms = 20'000;
 constexpr size_t formula_depth = 300;
 constexpr size_t temporal_operators = 200;

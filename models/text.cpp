@@ -72,6 +72,35 @@ std::string shell_path(const std::string& path) {
   return shell_quote(path.starts_with('-') ? "./" + path : path);
 }
 
+std::string shell_line(const Words& words) {
+  std::string line;
+  for (const auto& word : words)
+    line += (line.empty() ? "" : " ") + shell_quote(word);
+  return line;
+}
+
+std::string after_stage(const std::vector<std::string>& stages, std::optional<size_t> stage) {
+  return stage ? fmt::format("after stage '{}'", stages.at(*stage)) : "before the first stage";
+}
+
+std::vector<std::string_view> some_lines(std::string_view excerpt, size_t lines, bool from_start) {
+  std::vector<std::string_view> all;
+  while (!excerpt.empty()) {
+    all.push_back(excerpt.substr(0, excerpt.find('\n')));
+    excerpt.remove_prefix(std::min(all.back().size() + 1, excerpt.size()));
+  }
+  const auto count = static_cast<ptrdiff_t>(std::min(lines, all.size()));
+  const auto first = from_start ? all.begin() : all.end() - count;
+  return {first, first + count};
+}
+
+std::string quote_lines(std::string_view excerpt, size_t lines, bool from_start) {
+  std::string text;
+  for (const auto line : some_lines(excerpt, lines, from_start))
+    text += fmt::format("      | {}\n", clip(line, 140));
+  return text;
+}
+
 std::string count_of(uint64_t count, std::string_view noun) {
   return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }

@@ -1,10 +1,14 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace bootfarm {
+
+using Words = std::vector<std::string>;
 
 /// Invalid UTF-8 becomes U+FFFD.
 std::string valid_utf8(std::string_view bytes);
@@ -35,6 +39,18 @@ std::string shell_quote(std::string_view word);
 
 /// The same, and never taken for a flag.
 std::string shell_path(const std::string& path);
+
+/// The same for a whole command.
+std::string shell_line(const Words& words);
+
+/// "after stage 'kernel'".
+std::string after_stage(const std::vector<std::string>& stages, std::optional<size_t> stage);
+
+/// The first lines of an excerpt, or its last.
+std::vector<std::string_view> some_lines(std::string_view excerpt, size_t lines, bool from_start);
+
+/// The same, indented.
+std::string quote_lines(std::string_view excerpt, size_t lines, bool from_start);
 
 /// "1 run", "2 runs".
 std::string count_of(uint64_t count, std::string_view noun);

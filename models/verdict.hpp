@@ -6,7 +6,7 @@
 
 namespace bootfarm {
 
-/// Of one run. An error is the host's fault, and no trial.
+/// How one run ended. An error is the host's fault, and is not counted.
 enum class Verdict : uint8_t { pass, fail, error };
 
 template <>
@@ -48,7 +48,7 @@ template <>
 inline constexpr auto names<ErrorCause> = spellings("unproven", "host", "stand", "stopped",
                                                     "unwatched");
 
-/// Of a series of runs. Among several, the greatest sets the exit code.
+/// What a series of runs has earned. Among several, the greatest sets the exit code.
 enum class Decision : uint8_t { accept, inconclusive, reject };
 
 template <>

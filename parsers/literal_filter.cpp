@@ -16,7 +16,7 @@ constexpr int start_bytes = 4;
 constexpr int shortest_word = start_bytes + 1;
 // Each costs a question to RE2 that is as long as the list.
 constexpr size_t most_words = 200;
-// Of the words with one start. Past that, the expression is quicker.
+// So many words with one start are tried. Past that, the expression is quicker.
 constexpr size_t most_tried = 40;
 
 /// Letters in either case give the same.
@@ -37,7 +37,7 @@ std::vector<std::string> needed_words(const std::string& source) {
   filter.Add(source, RE2::Quiet, &id);
   std::vector<std::string> words;
   filter.Compile(&words);
-  // Those that a text may hold and still not match. The shortest go first, as the least telling.
+  // A text may hold these words and still not match. The shortest go first, as the least telling.
   std::vector<int> harmless;
   const auto could_match = [&] {
     std::vector<int> patterns;

@@ -4,6 +4,7 @@
 #include "models/campaign/decision.hpp"
 #include "models/text.hpp"
 #include "reports/json.hpp"
+#include "reports/phrases.hpp"
 
 namespace bootfarm {
 namespace {
@@ -11,17 +12,18 @@ namespace {
 using HuntKind = BisectResult::Kind;
 
 std::string titled(const BisectOptions& options, size_t revision) {
-  return std::string(trim(short_name(options, revision) + " " + options.revisions.at(revision).title));
+  return std::string(
+      trim(options.short_name(revision) + " " + options.revisions.at(revision).title));
 }
 
-std::string hunted(const HuntView& hunt) {
+std::string hunted(const BisectFindings& hunt) {
   if (hunt.threshold)
     return "a boot slower than " + format_duration(*hunt.threshold);
   return hunt.options.signature.empty() ? "a failure"
-                                      : fmt::format("the failure '{}'", hunt.options.signature);
+                                        : fmt::format("the failure '{}'", hunt.options.signature);
 }
 
-std::string hunt_headline(const HuntView& hunt) {
+std::string hunt_headline(const BisectFindings& hunt) {
   const BisectResult& result = hunt.result;
   const std::string odds =
       "with probability " + format_probability(std::min(result.probability, 0.999));
@@ -59,60 +61,36 @@ Json revision_names(const BisectOptions& options, const std::vector<size_t>& pla
   return list;
 }
 
-} // namespace
-
-std::string short_name(const BisectOptions& options, size_t revision) {
-  const std::string& name = options.revisions.at(revision).name;
-  return options.build.empty() ? name : name.substr(0, 12);
-}
-
-std::string text_report(const HuntView& hunt, const StepView& step) {
-  const BisectResult& result = hunt.result;
-  std::string text =
-      fmt::format("step {}: {}: {} of {} {}", step.number, short_name(hunt.options, step.revision),
-                  step.trials.failed, step.trials.total(), hunt.options.slowdown ? "slow" : "failed");
-  if (!result.suspects.empty())
-    text +=
-        fmt::format("; {:.0f}% on {}", 100 * result.probability,
-                    result.suspects.size() == 1 ? short_name(hunt.options, result.suspects.front())
-                                                : count_of(result.suspects.size(), "suspect"));
-  return text;
-}
-
-std::string json_report(const HuntView& hunt, const StepView& step) {
-  return json_line({{"step", step.number},
-                    {"commit", hunt.options.revisions.at(step.revision).name},
-                    {"runs", step.trials.total()},
-                    {"failed", step.trials.failed},
-                    {"folder", step.folder}});
-}
-
-std::string text_report(const HuntView& hunt) {
+Section hunt_details(const BisectFindings& hunt) {
   constexpr size_t most_listed = 10;
   const BisectResult& result = hunt.result;
-  std::string text = hunt_headline(hunt) + "\n";
+  Section details{"Hunt"};
+  const auto note = [&](std::string text, bool is_warning = false) {
+    details.blocks.emplace_back(Note{std::move(text), is_warning});
+  };
   for (size_t i = 0;
        result.kind == HuntKind::narrowed && i < std::min(result.suspects.size(), most_listed); ++i)
-    text += "    " + titled(hunt.options, result.suspects[i]) + "\n";
+    note("  " + titled(hunt.options, result.suspects[i]));
   if (result.kind == HuntKind::found || result.kind == HuntKind::narrowed)
-    text += fmt::format("  {} showed in {} of {} with it, and in {} of {} without\n", hunted(hunt),
-                        result.with.failed, count_of(result.with.total(), "boot"),
-                        result.without.failed, result.without.total());
-  for (size_t listed = 0; const auto& [signature, sighting] : hunt.signatures)
+    note(fmt::format("{} showed in {} of {} with it, and in {} of {} without", hunted(hunt),
+                     result.with.failed, count_of(result.with.total(), "boot"),
+                     result.without.failed, result.without.total()));
+  for (size_t listed = 0; const auto& [signature, seen] : hunt.signatures)
     if (listed++ < most_listed)
-      text += fmt::format("  {} × {}     {}\n", sighting.first, signature, sighting.second);
+      details.blocks.emplace_back(Excerpt{fmt::format("{} × {}", seen.count, signature),
+                                          log_command_for(seen.folder, seen.run)});
   if (hunt.signatures.size() > 1)
-    text += "  warning: these may be several bugs; hunt one with --signature\n";
-  text += fmt::format("  {} in {}, {}, {} skipped, in {}\n", count_of(hunt.boots, "boot"),
-                      count_of(hunt.steps, "step"), count_of(hunt.builds, "build"),
-                      hunt.skipped.size(), hunt.folder);
+    note("these may be several bugs; hunt one with --signature", true);
+  note(fmt::format("{} in {}, {}, {} skipped, in {}", count_of(hunt.boots, "boot"),
+                   count_of(hunt.steps, "step"), count_of(hunt.builds, "build"),
+                   hunt.skipped.size(), hunt.folder));
   if (result.kind == HuntKind::unfinished && hunt.gaps.empty() &&
       hunt.boots < hunt.options.most_runs.value_or(UINT64_MAX))
-    text += fmt::format("  continue it with: bootfarm resume {}\n", shell_path(hunt.folder));
-  return printable(text);
+    note("continue it with: bootfarm resume " + shell_path(hunt.folder));
+  return details;
 }
 
-std::string json_report(const HuntView& hunt) {
+std::string hunt_json(const BisectFindings& hunt) {
   const BisectResult& result = hunt.result;
   const bool found = result.kind == HuntKind::found;
   return json_line(
@@ -133,6 +111,49 @@ std::string json_report(const HuntView& hunt) {
        {"steps", hunt.steps},
        {"skipped", revision_names(hunt.options, hunt.skipped)},
        {"folder", hunt.folder}});
+}
+
+} // namespace
+
+std::string step_text(const BisectFindings& hunt) {
+  const BisectFindings::Step& step = hunt.weighed.back();
+  const BisectResult& result = hunt.result;
+  std::string text = fmt::format("step {}: {}: {} of {} {}", step.number,
+                                 hunt.options.short_name(step.revision), step.trials.failed,
+                                 step.trials.total(), hunt.options.slowdown ? "slow" : "failed");
+  if (!result.suspects.empty())
+    text +=
+        fmt::format("; {:.0f}% on {}", 100 * result.probability,
+                    result.suspects.size() == 1 ? hunt.options.short_name(result.suspects.front())
+                                                : count_of(result.suspects.size(), "suspect"));
+  return text;
+}
+
+std::string step_json(const BisectFindings& hunt) {
+  const BisectFindings::Step& step = hunt.weighed.back();
+  return json_line({{"step", step.number},
+                    {"commit", hunt.options.revisions.at(step.revision).name},
+                    {"runs", step.trials.total()},
+                    {"failed", step.trials.failed},
+                    {"folder", step.folder}});
+}
+
+Conclusion conclude(const BisectFindings& hunt) {
+  const std::string headline = hunt_headline(hunt);
+  const size_t label_end = headline.find("  ");
+  Grid rows{{"step", "commit", "runs", "failed", "folder"}};
+  for (const auto& [number, folder, revision, trials] : hunt.weighed)
+    rows.rows.push_back({std::to_string(number), hunt.options.revisions.at(revision).name,
+                         std::to_string(trials.total()), std::to_string(trials.failed), folder});
+  return {"bisect",
+          hunt.manifest,
+          hunt.decision(),
+          headline.substr(0, label_end),
+          headline.substr(label_end + 2),
+          {hunt_details(hunt)},
+          hunt_json(hunt),
+          hunt.elapsed,
+          rows};
 }
 
 } // namespace bootfarm

@@ -1,43 +1,14 @@
 #pragma once
 
-#include "models/bisect/options.hpp"
-#include "models/bisect/search.hpp"
-#include "models/campaign/series.hpp"
+#include "models/bisect/findings.hpp"
+#include "reports/document.hpp"
 
 namespace bootfarm {
 
-struct StepView {
-  size_t number = 0;
-  std::string folder;
-  size_t revision = 0;
-  /// A failure here is a sighting of what is hunted.
-  Trials trials;
-};
+/// One line on the latest step.
+std::string step_text(const BisectFindings& hunt);
+std::string step_json(const BisectFindings& hunt);
 
-struct HuntView {
-  const BisectOptions& options;
-  std::string folder;
-  BisectResult result;
-  /// What counts as slow. In a hunt for a slowdown, none means that the ends are alike.
-  std::optional<Duration> threshold;
-  uint64_t boots = 0;
-  size_t builds = 0;
-  size_t steps = 0;
-  std::vector<size_t> skipped;
-  /// What keeps a result that has a culprit from standing.
-  Gaps gaps;
-  /// The hunted signatures, each with its count and the command that shows one.
-  std::map<std::string, std::pair<uint64_t, std::string>> signatures;
-};
-
-/// A hash cut short, or a path.
-std::string short_name(const BisectOptions& options, size_t revision);
-
-/// A line each.
-std::string text_report(const HuntView& hunt, const StepView& step);
-std::string json_report(const HuntView& hunt, const StepView& step);
-
-std::string text_report(const HuntView& hunt);
-std::string json_report(const HuntView& hunt);
+Conclusion conclude(const BisectFindings& hunt);
 
 } // namespace bootfarm

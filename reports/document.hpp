@@ -94,7 +94,7 @@ struct Section {
 
 /// The report of one campaign, comparison or study.
 struct Conclusion {
-  /// "gate", "compare" or "sensitivity".
+  /// Such as "gate" or "compare".
   std::string kind;
   Manifest manifest;
   Decision decision{};
@@ -105,6 +105,8 @@ struct Conclusion {
   /// One line.
   std::string json;
   Duration elapsed{};
+  /// What CSV shows.
+  Grid rows;
 };
 
 struct Document {

@@ -1,22 +1,8 @@
 #pragma once
 
-#include "models/run/outcome.hpp"
+#include "models/run/judged_log.hpp"
 
 namespace bootfarm {
-
-/// One boot of a saved console, judged.
-struct JudgedLog {
-  std::string file;
-  Outcome outcome;
-  /// Over the whole boot, also past the verdict.
-  std::vector<Finding> findings;
-  /// Those past the limit.
-  uint64_t findings_left_out = 0;
-  std::vector<std::string> properties;
-  /// From 1.
-  uint64_t boot = 1;
-  bool is_one_of_several = false;
-};
 
 /// `stages` is empty for a log that was judged without a profile.
 std::string text_report(const JudgedLog& log, const std::vector<std::string>& stages);

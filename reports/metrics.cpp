@@ -137,7 +137,7 @@ void add_runs(Catalogue& out, const Manifest& manifest, const LiveFigures& figur
     out.histogram("stage_duration_seconds", "From the stage before, of passed runs.",
                   figures.stage_durations[stage], {{"stage", manifest.stages[stage]}});
   out.counter("child_cpu_seconds_total", "CPU time of the runs' QEMUs or commands.",
-              to_seconds(figures.child_cpu));
+              to_seconds(figures.totals.child_cpu));
 }
 
 /// Summed by label, since two sources may share one.
@@ -163,8 +163,8 @@ void add_failures(Catalogue& out, const Manifest& manifest, const LiveFigures& f
              failures);
   for (const auto& [key, seen] : figures.signatures) {
     const Labels labels{{"class", std::string(name_of(key.first))}, {"signature", key.second}};
-    out.counter("signature_failures_total", "Failed runs, for the first 20 signatures.",
-                seen.count, labels);
+    out.counter("signature_failures_total", "Failed runs, for the first 20 signatures.", seen.count,
+                labels);
     out.gauge("signature_latest_run", "The latest run with that signature.", seen.latest_run,
               labels);
   }
@@ -175,8 +175,8 @@ void add_failures(Catalogue& out, const Manifest& manifest, const LiveFigures& f
   std::map<Labels, uint64_t> fired;
   std::map<Labels, uint64_t> detected;
   for (size_t fault = 0; fault < manifest.faults.size(); ++fault) {
-    fired[{{"fault", manifest.faults[fault]}}] += figures.faults[fault].fired;
-    detected[{{"fault", manifest.faults[fault]}}] += figures.faults[fault].detected;
+    fired[{{"fault", manifest.faults[fault]}}] += figures.totals.faults[fault].fired;
+    detected[{{"fault", manifest.faults[fault]}}] += figures.totals.faults[fault].detected;
   }
   add_counts(out, "fault_injections_total", "Runs in which the fault fired.", fired);
   add_counts(out, "fault_detections_total", "Of those, the runs that failed.", detected);
@@ -213,7 +213,7 @@ std::vector<prometheus::MetricFamily> collect_metrics(const FarmSnapshot& snapsh
     add_gate(out, manifest.gate, merge);
     add_runs(out, manifest, campaign.figures, merge.everything());
     add_failures(out, manifest, campaign.figures, merge.everything());
-    add_properties(out, manifest, campaign.figures.properties);
+    add_properties(out, manifest, campaign.figures.totals.properties);
     out.counter("farm_cpu_seconds_total", "This campaign's even share of the farm's own CPU time.",
                 to_seconds(snapshot.cpu) / static_cast<double>(snapshot.campaigns.size()));
     out.gauge("farm_resident_bytes", "The memory of the farm that runs this campaign.",

@@ -16,10 +16,6 @@ std::string in_words(double lower_bound) {
   return fmt::format("fails at most {:.0f} boots in 100", std::ceil((1 - lower_bound) * 100));
 }
 
-std::string after_stage(const std::vector<std::string>& stages, std::optional<size_t> stage) {
-  return stage ? fmt::format("after stage '{}'", stages.at(*stage)) : "before the first stage";
-}
-
 std::string marks(const Manifest& manifest) {
   const std::string faulted =
       manifest.faults.empty()
@@ -51,22 +47,8 @@ Excerpt excerpt_of(const Group& group, const std::string& what, std::string comm
               failure_class == FailureClass::forbidden_message};
 }
 
-std::vector<std::string_view> some_lines(std::string_view excerpt, size_t lines, bool from_start) {
-  std::vector<std::string_view> all;
-  while (!excerpt.empty()) {
-    all.push_back(excerpt.substr(0, excerpt.find('\n')));
-    excerpt.remove_prefix(std::min(all.back().size() + 1, excerpt.size()));
-  }
-  const auto count = static_cast<ptrdiff_t>(std::min(lines, all.size()));
-  const auto first = from_start ? all.begin() : all.end() - count;
-  return {first, first + count};
-}
-
-std::string quote_lines(std::string_view excerpt, size_t lines, bool from_start) {
-  std::string text;
-  for (const auto line : some_lines(excerpt, lines, from_start))
-    text += fmt::format("      | {}\n", clip(line, 140));
-  return text;
+std::string log_command_for(const std::string& folder, uint64_t run) {
+  return fmt::format("bootfarm log {} {}", shell_path(folder), run);
 }
 
 std::string csv_cell(std::string_view raw) {

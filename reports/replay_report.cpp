@@ -29,28 +29,7 @@ Json outcome_json(const Outcome& outcome, const Manifest& manifest) {
           {"time_s", to_seconds(outcome.time)}};
 }
 
-} // namespace
-
-std::string text_report(const Replay& replay) {
-  const auto& [manifest, original, again, identical, divergence] = replay;
-  std::string text =
-      fmt::format("{}  {} run {}{}: {}\n", identical ? "IDENTICAL" : "DIFFERENT", manifest.profile,
-                  original.run, marks(manifest), outcome_in_words(again.outcome, manifest));
-  if (!identical)
-    text += fmt::format("  the original: {}\n", outcome_in_words(original.outcome, manifest));
-  if (divergence)
-    text += fmt::format(
-        "  the consoles first differ at line {}\n    original {}\n    replay   {}\n",
-        divergence->line, line_in_words(divergence->original), line_in_words(divergence->replay));
-  if (manifest.clock != RunClock::guest)
-    text += fmt::format(
-        "  on the {} clock a replay is only a new try with the same seed; on the exact guest "
-        "clock, QEMU repeats a run\n",
-        name_of(manifest.clock));
-  return printable(text);
-}
-
-std::string json_report(const Replay& replay) {
+std::string replay_json(const Replay& replay) {
   const auto& [manifest, original, again, identical, divergence] = replay;
   const auto text_of = [](const auto& line) { return line ? Json(line->text) : Json(); };
   Json report{{"profile", manifest.profile}, {"run", original.run},
@@ -63,6 +42,48 @@ std::string json_report(const Replay& replay) {
                                                  {"replay", text_of(divergence->replay)}}
                                           : Json();
   return json_line(report);
+}
+
+Cells replay_row(const std::string& launch, const RunRecord& record) {
+  const Outcome& outcome = record.outcome;
+  const bool failed = outcome.verdict == Verdict::fail;
+  return {launch,
+          std::to_string(record.run),
+          std::string(name_of(outcome.verdict)),
+          std::string(failed ? name_of(outcome.failure_class) : ""),
+          fmt::format("{:.6f}", to_seconds(outcome.time)),
+          outcome.signature};
+}
+
+} // namespace
+
+Conclusion conclude(const Replay& replay) {
+  const auto& [manifest, original, again, identical, divergence] = replay;
+  Section details{"Replay"};
+  const auto note = [&](std::string text) { details.blocks.emplace_back(Note{std::move(text)}); };
+  if (!identical)
+    note("the original: " + outcome_in_words(original.outcome, manifest));
+  if (divergence) {
+    note(fmt::format("the consoles first differ at line {}", divergence->line));
+    note("  original " + line_in_words(divergence->original));
+    note("  replay   " + line_in_words(divergence->replay));
+  }
+  if (manifest.clock != RunClock::guest)
+    note(
+        fmt::format("on the {} clock a replay is only a new try with the same seed; on the exact "
+                    "guest clock, QEMU repeats a run",
+                    name_of(manifest.clock)));
+  return {.kind = "replay",
+          .manifest = manifest,
+          .decision = identical ? Decision::accept : Decision::reject,
+          .label = identical ? "IDENTICAL" : "DIFFERENT",
+          .headline = fmt::format("{} run {}{}: {}", manifest.profile, original.run,
+                                  marks(manifest), outcome_in_words(again.outcome, manifest)),
+          .sections = {details},
+          .json = replay_json(replay),
+          .elapsed = again.ended - again.launched,
+          .rows = {{"launch", "run", "verdict", "class", "time_s", "signature"},
+                   {replay_row("original", original), replay_row("replay", again)}}};
 }
 
 } // namespace bootfarm

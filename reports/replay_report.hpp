@@ -1,21 +1,10 @@
 #pragma once
 
-#include "models/campaign/manifest.hpp"
-#include "models/campaign/record.hpp"
-#include "models/run/divergence.hpp"
+#include "models/campaign/replay.hpp"
+#include "reports/document.hpp"
 
 namespace bootfarm {
 
-struct Replay {
-  Manifest manifest;
-  RunRecord original;
-  RunRecord again;
-  bool identical = false;
-  /// None if the original's console was not kept.
-  std::optional<Divergence> divergence;
-};
-
-std::string text_report(const Replay& replay);
-std::string json_report(const Replay& replay);
+Conclusion conclude(const Replay& replay);
 
 } // namespace bootfarm

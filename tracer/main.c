@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// The tool's options and its output. The trace takes over standard output.
+// The tool's options and its start.
 
-#include "tracer.h"
+#include "records.h"
+#include "repeatable.h"
+#include "states.h"
 
 #include <pub_tool_aspacemgr.h>
 #include <pub_tool_clientstate.h>
@@ -11,58 +13,13 @@
 #include <pub_tool_libcproc.h>
 #include <pub_tool_options.h>
 #include <pub_tool_vki.h>
-#include <pub_tool_vkiscnums.h>
-
-Addr text_start, text_end, load_bias;
-ULong blocks_run, most_blocks = ~0ULL, most_output = ~0ULL;
-UChar oddities;
 
 static Long entry_in_file, text_in_file, text_size;
 static const HChar *input = "/dev/null", *output = "/dev/null";
-static Int trace = -1;
-static struct trace_state records[2048];
-static UInt recorded;
-
-static void flush(void) {
-  const HChar* at = (const HChar*)records;
-  for (Int left = (Int)(recorded * sizeof *records); trace >= 0 && left > 0;) {
-    const Int count = VG_(write)(trace, at, left);
-    if (count <= 0)
-      VG_(exit)(1);
-    at += count;
-    left -= count;
-  }
-  recorded = 0;
-}
-
-struct trace_state* add_record(enum trace_kind kind) {
-  if (recorded == sizeof records / sizeof *records)
-    flush();
-  records[recorded] = (struct trace_state){.kind = kind};
-  return &records[recorded++];
-}
-
-static void end_trace(enum trace_ending why) {
-  settle_result();
-  *add_record(trace_end) = (struct trace_state){
-      .kind = trace_end, .condition = why, .width = oddities, .value = blocks_run};
-  flush();
-}
-
-void stop_program(enum trace_ending why) {
-  end_trace(why);
-  VG_(exit)(1);
-}
 
 static void on_exit(Int status) {
   (void)status;
   end_trace(trace_exited);
-}
-
-static void in_child(ThreadId thread) {
-  (void)thread;
-  VG_(close)(trace);
-  trace = -1;
 }
 
 static void redirect(Int stream, const HChar* path, Int flags) {
@@ -79,18 +36,16 @@ static void begin(void) {
   // A block then ends at every jump, and all of it runs once it is entered.
   VG_(clo_vex_control).guest_chase = False;
   VG_(clo_vex_control).iropt_unroll_thresh = 0;
-  trace = VG_(safe_fd)((Int)sr_Res(VG_(dup)(1)));
-  // So that the program and its reader do not have to take turns.
-  VG_(do_syscall)(__NR_fcntl, trace, VKI_F_SETPIPE_SZ, 1 << 20, 0, 0, 0, 0, 0);
+  open_trace(settle_result);
   redirect(0, input, VKI_O_RDONLY);
   redirect(1, output, VKI_O_WRONLY | VKI_O_CREAT | VKI_O_TRUNC);
-  VG_(atfork)(NULL, NULL, in_child);
+  VG_(atfork)(NULL, NULL, close_trace);
   pin_start();
   load_bias -= entry_in_file;
   text_start = load_bias + text_in_file;
   text_end = text_start + text_size;
   add_record(trace_begin);
-  flush();
+  flush_trace();
 }
 
 static IRSB* instrument(VgCallbackClosure* closure, IRSB* block, const VexGuestLayout* layout,

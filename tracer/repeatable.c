@@ -2,13 +2,14 @@
 // Gives the program the same random bytes, times and file identities in every run. Valgrind itself
 // lays out its memory the same way each time.
 
-#include "tracer.h"
+#include "repeatable.h"
 
 #include <pub_tool_clientstate.h>
 #include <pub_tool_libcproc.h>
 #include <pub_tool_machine.h>
 #include <pub_tool_vki.h>
 #include <pub_tool_vkiscnums.h>
+#include "records.h"
 
 // NOLINTBEGIN(performance-no-int-to-ptr): a system call's arguments are the program's addresses.
 

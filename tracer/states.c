@@ -1,15 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // A state for each jump in the program's own code, and for each call and return with an end there.
 
-#include "tracer.h"
+#include "states.h"
 
 #include <pub_tool_libcassert.h>
 #include <pub_tool_mallocfree.h>
+#include "records.h"
+#include "repeatable.h"
 
 // NOLINTBEGIN(performance-no-int-to-ptr): it reads the program's stack.
 
 enum {
-  // Of a larger frame, this much at each end. Its middle is a buffer.
+  // A larger frame has this much hashed at each end. Its middle is a buffer.
   hashed_words = 64,
   deepest = 1 << 19,
   largest_frame = 8 << 20,

@@ -30,32 +30,3 @@
 // reach.
 extern SysRes VG_(do_syscall)(UWord number, UWord, UWord, UWord, UWord, UWord, UWord, UWord, UWord);
 extern Int VG_(safe_fd)(Int file);
-
-// main.c
-
-/// The program's own code in memory, and how far that is from its addresses in the file.
-extern Addr text_start, text_end, load_bias;
-extern ULong blocks_run, most_blocks, most_output;
-extern UChar oddities;
-
-static inline Bool is_traced(Addr address) {
-  return address - text_start < text_end - text_start;
-}
-
-/// Room for the next record, which is zeroed.
-struct trace_state* add_record(enum trace_kind kind);
-void stop_program(enum trace_ending why);
-
-// states.c
-
-/// Adds the calls that record states to a block of code.
-IRSB* record_states(IRSB* block, const VexGuestExtents* extents);
-/// Completes the latest return, once it is known what the caller reads.
-void settle_result(void);
-
-// repeatable.c
-
-void pin_start(void);
-void pin_instruction(IRDirty* call);
-void before_system_call(ThreadId thread, UInt number, UWord* arguments, UInt count);
-void after_system_call(ThreadId thread, UInt number, UWord* arguments, UInt count, SysRes result);

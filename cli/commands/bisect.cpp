@@ -1,14 +1,16 @@
+#include "workflows/bisect/bisect.hpp"
 #include <fmt/core.h>
 #include "cli/flags.hpp"
-#include "workflows/bisect/bisect.hpp"
 #include "cli/terminal.hpp"
+#include "cli/terminal_observer.hpp"
 #include "host/bisect/repository.hpp"
 #include "host/experiment/sources.hpp"
+#include "host/signals.hpp"
 #include "host/system.hpp"
 #include "models/errors.hpp"
 #include "models/limits.hpp"
 #include "parsers/profile/profile_reader.hpp"
-#include "parsers/profile/withholding.hpp"
+#include "reports/bisect_report.hpp"
 
 namespace bootfarm {
 namespace {
@@ -29,21 +31,24 @@ std::vector<Revision> revisions_of_images(const Words& images) {
   return revisions;
 }
 
-BisectOptions brief_for(const BisectArguments& arguments) {
+BisectOptions bisect_options(const BisectArguments& arguments) {
   BisectOptions options{.source = load_profile_source(arguments.profile, arguments.overrides),
-              .rarest = share_flag("--rarest", arguments.rarest).value_or(0.001),
-              .signature = arguments.signature.value_or(""),
-              .slowdown = arguments.slowdown || arguments.slower_than,
-              .slower_than = duration_flag("--slower-than", arguments.slower_than),
-              .most_runs = integer_flag("-n", arguments.runs, 1, limits::runs),
-              .seed = seed_flag(arguments.seed)};
+                        .rarest = share_flag("--rarest", arguments.rarest).value_or(0.001),
+                        .signature = arguments.signature.value_or(""),
+                        .slowdown = arguments.slowdown || arguments.slower_than,
+                        .slower_than = duration_flag("--slower-than", arguments.slower_than),
+                        .most_runs = integer_flag("-n", arguments.runs, 1, limits::runs),
+                        .seed = seed_flag(arguments.seed)};
   const Profile profile = read_profile(options.source);
   options.jobs =
-      admit_jobs(arguments.farm.jobs.value_or(std::to_string(default_jobs(profile.target))), {});
+      jobs_flag(arguments.farm.jobs)
+          .value_or(std::min<size_t>(
+              usable_cores(), machine_type_of(profile.target).needs(profile.target).usual_jobs));
   options.source.path = fs::absolute(options.source.path);
   options.confidence =
       share_flag("--confidence", arguments.confidence).value_or(profile.gate.confidence);
-  if (options.confidence <= 0.5 || options.confidence >= 1 || options.rarest < 1e-7 || options.rarest >= 1)
+  if (options.confidence <= 0.5 || options.confidence >= 1 || options.rarest < 1e-7 ||
+      options.rarest >= 1)
     throw InputError(
         "--confidence must lie between 0.5 and 1, and --rarest between 1e-7 and 1, such as 0.95 "
         "and 1/1000");
@@ -67,50 +72,33 @@ BisectOptions brief_for(const BisectArguments& arguments) {
   return options;
 }
 
-/// The same command again takes its hunt up again, as after a CI job's retry.
-void require_same_hunt(const BisectFolder& folder, BisectOptions asked) {
-  asked.source = withhold_secrets(std::move(asked.source), withheld_stages(folder.options().source));
-  const auto essence = [](const BisectOptions& options) {
-    return std::tie(options.source.text, options.source.overrides, options.build, options.signature,
-                    options.slowdown, options.slower_than, options.confidence, options.rarest);
+Exit report_hunt(const FarmArguments& farm,
+                 const std::function<BisectFindings(const BisectObserver&)>& hunt) {
+  const Format format = format_flag(farm.format, farm.json);
+  TerminalObserver observer(farm);
+  const auto show_step = [&](const BisectFindings& so_far) {
+    format == Format::json ? print(step_json(so_far)) : say(step_text(so_far));
   };
-  if (essence(folder.options()) != essence(asked) ||
-      !std::ranges::equal(folder.options().revisions, asked.revisions, {}, &Revision::name,
-                          &Revision::name))
-    throw InputError(
-        folder.path().string() +
-        " holds another hunt; choose another -o, or continue that one with `bootfarm resume`");
-}
-
-void require_hunt_format(const FarmArguments& arguments) {
-  if (format_flag(arguments.format, arguments.json) > Format::json)
-    throw InputError("--format: a hunt is reported as text or json");
+  const Decision decision = print_document({{conclude(hunt({observer, show_step}))}}, format);
+  return observer.finish({}, is_stop_requested() && decision != Decision::accept
+                                 ? Exit::interrupted
+                                 : exit_for(decision));
 }
 
 } // namespace
 
 Exit bisect_command(const BisectArguments& arguments) {
-  require_hunt_format(arguments.farm);
-  const BisectOptions options = brief_for(arguments);
-  Conductor conductor(arguments.farm);
-  const fs::path path = output_folder(arguments.folder, "bisect");
-  const bool exists = BisectFolder::exists(path);
-  if (!exists && fs::exists(path) && !(fs::is_directory(path) && fs::is_empty(path)))
-    throw InputError(path.string() + " is not an empty folder; give -o a new one");
-  BisectFolder folder(path, exists ? std::nullopt : std::optional(options));
-  require_same_hunt(folder, options);
-  folder.set_most_runs(options.most_runs);
-  say(fmt::format("hunting among {} {}, in {}", options.revisions.size() - 1,
-                  options.build.empty() ? "images" : "commits", path.string()));
-  return Hunter(std::move(folder), options.source, conductor, arguments.farm).hunt();
+  const BisectOptions options = bisect_options(arguments);
+  return report_hunt(arguments.farm, [&](const BisectObserver& observer) {
+    return start_bisect(options, arguments.folder, jobs_flag(arguments.farm.jobs), observer);
+  });
 }
 
 Exit resume_hunt(const ResumeArguments& arguments) {
-  require_hunt_format(arguments.farm);
-  Conductor conductor(arguments.farm);
-  BisectFolder folder(arguments.folder, std::nullopt);
-  ProfileSource source = read_again(folder.source(), false, arguments.overrides);
-  return Hunter(std::move(folder), std::move(source), conductor, arguments.farm).hunt();
+  return report_hunt(arguments.farm, [&](const BisectObserver& observer) {
+    return resume_bisect(arguments.folder, arguments.overrides, jobs_flag(arguments.farm.jobs),
+                         observer);
+  });
 }
 
 } // namespace bootfarm

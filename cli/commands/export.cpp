@@ -1,14 +1,14 @@
 #include <fmt/core.h>
 
-#include "workflows/campaign/open_campaign.hpp"
 #include "cli/reporting.hpp"
 #include "cli/terminal.hpp"
-#include "workflows/campaign/trial_boots.hpp"
 #include "host/campaign/archive.hpp"
 #include "host/mechanism/study_folder.hpp"
+#include "host/signals.hpp"
 #include "models/errors.hpp"
 #include "models/text.hpp"
 #include "reports/json.hpp"
+#include "workflows/campaign/open_campaign.hpp"
 
 namespace bootfarm {
 namespace {

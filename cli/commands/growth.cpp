@@ -1,4 +1,4 @@
-#include "cli/commands/commands.hpp"
+#include "cli/commands.hpp"
 #include "cli/terminal.hpp"
 #include "host/files.hpp"
 #include "parsers/failure_times.hpp"

@@ -1,17 +1,14 @@
 #include <fmt/format.h>
 
-#include "workflows/campaign/open_campaign.hpp"
 #include "cli/flags.hpp"
-#include "workflows/mechanism/mechanism_study.hpp"
 #include "cli/terminal.hpp"
+#include "cli/terminal_observer.hpp"
 #include "host/mechanism/findings.hpp"
 #include "host/mechanism/runs.hpp"
 #include "host/mechanism/state_file.hpp"
-#include "host/mechanism/traced_run.hpp"
-#include "host/experiment/sources.hpp"
 #include "models/errors.hpp"
-#include "parsers/mechanism/study_reader.hpp"
 #include "reports/mechanism/report.hpp"
+#include "workflows/mechanism/mechanism_study.hpp"
 
 namespace bootfarm {
 namespace mechanism {
@@ -39,7 +36,7 @@ Exit print_findings(const StudyFolder& folder, Study study, std::optional<Step> 
   return exit_for(conclusion.decision);
 }
 
-/// What the farm starts for each run.
+/// Runs one mutant for the user, or one job for the farm.
 Exit run_one(const StudyFolder& folder, const MechanismArguments& arguments) {
   const char* from_farm = secure_getenv("BOOTFARM_RUN");
   const auto run = integer_flag(
@@ -50,13 +47,17 @@ Exit run_one(const StudyFolder& folder, const MechanismArguments& arguments) {
         "--run 17");
   Study study = folder.study();
   study.is_sandboxed = study.is_sandboxed || !arguments.no_sandbox;
+  if (!arguments.run && !arguments.save) {
+    print((arguments.words.front() == "golden" ? golden_job : mutant_job)(folder, study, *run));
+    return Exit::success;
+  }
   const Mutant mutant = folder.mutant(*run);
   const Pair& pair = study.pairs.at(mutant.pair);
   if (arguments.save) {
     replace_file(*arguments.save, folder.mutated(pair.program, mutant.site));
     fs::permissions(*arguments.save, fs::perms::owner_exec, fs::perm_options::add);
   } else {
-    print(result_line(run_mutant(folder, study, mutant)));
+    print(fmt::format("{}{}\n", result_marker, result_text(run_mutant(folder, study, mutant))));
   }
   say(fmt::format("{} at {:#x} in {}, for {}", name_of(mutant.site.kind), mutant.site.address(),
                   mutant.site.function, pair.name));
@@ -83,46 +84,27 @@ Exit print_states(const StudyFolder& folder, const Study& study, const std::stri
 Exit mechanism_command(const MechanismArguments& arguments) {
   using namespace mechanism;
   const Words& words = arguments.words;
-  StudyFolder folder{words.back()};
-  if (words.size() == 2 && words.front() == "mutant")
-    return run_one(folder, arguments);
+  if (words.size() == 2 && (words.front() == "mutant" || words.front() == "golden"))
+    return run_one({words.back()}, arguments);
   const auto only = words.size() == 2 ? from_name<Step>(words.front()) : std::nullopt;
   if (words.size() > 1 && !only)
     throw InputError(fmt::format("give a study, after at most one of these steps: {}",
                                  fmt::join(names<Step>, ", ")));
   const Format format = study_format(arguments.farm);
-  Conductor conductor(arguments.farm);
-  const bool has_begun = folder.exists();
-  if (has_begun && arguments.folder)
-    throw InputError("-o is for a study file, and this is a study's folder already");
-  const auto source =
-      has_begun ? ProfileSource{} : load_study_source(words.back(), arguments.overrides);
-  Study study = has_begun ? folder.study() : read_study(source);
-  if (has_begun)
-    study.view = read_view(study.view, arguments.overrides);
-  else
-    folder.path = arguments.folder && StudyFolder{*arguments.folder}.exists()
-                      ? fs::path(*arguments.folder)
-                      : output_folder(arguments.folder, study.name);
-  const Fd lock = folder.lock();
-  if (!has_begun) {
-    study.is_sandboxed = !arguments.no_sandbox;
-    if (study.is_sandboxed)
-      require_sandbox();
-    study = folder.adopt(study, folder_of(source));
-  }
-
-  Researcher researcher(folder, arguments);
-  const auto goldens = researcher.trace();
+  TerminalObserver observer(arguments.farm);
+  MechanismStudy work({words.back(), arguments.overrides, arguments.folder,
+                       jobs_flag(arguments.farm.jobs), arguments.no_sandbox},
+                      observer);
+  const auto goldens = work.trace();
   if (arguments.states)
-    return print_states(folder, study, *arguments.states);
+    return print_states(work.folder(), work.study(), *arguments.states);
   Ending ending;
   if (only.value_or(Step::run) >= Step::inject) {
-    const Injection injection = researcher.inject(goldens);
+    const mechanism::Injection injection = work.inject(goldens);
     if (only != Step::inject)
-      ending = researcher.run(injection, conductor);
+      ending = work.run(injection);
   }
-  return conductor.finish(ending, print_findings(folder, std::move(study), only, format));
+  return observer.finish(ending, print_findings(work.folder(), work.study(), only, format));
 }
 
 Exit report_study(const std::string& path, const FarmArguments& farm) {

@@ -1,16 +1,16 @@
 
 #include <fmt/format.h>
 
-#include "workflows/campaign/open_campaign.hpp"
-#include "cli/commands/commands.hpp"
+#include "cli/commands.hpp"
 #include "cli/terminal.hpp"
-#include "workflows/monitor/trace_check.hpp"
+#include "cli/terminal_observer.hpp"
 #include "host/experiment/sources.hpp"
 #include "host/trace_file.hpp"
 #include "models/errors.hpp"
 #include "parsers/profile/profile_reader.hpp"
 #include "parsers/temporal/specification_reader.hpp"
 #include "reports/temporal/report.hpp"
+#include "workflows/monitor/trace_check.hpp"
 
 namespace bootfarm {
 namespace {
@@ -82,6 +82,48 @@ Exit decode(const std::string& trace, const ConsoleRules& rules) {
   return has_gap || is_empty ? Exit::inconclusive : Exit::success;
 }
 
+/// Prints what there is to say as soon as it is known.
+Exit report_trace(const MonitorArguments& arguments, const ConsoleRules& rules) {
+  const Specification& specification = *rules.profile.specification;
+  const MonitorReport report(specification, arguments.json);
+  const bool is_stepwise = arguments.formula && arguments.json;
+  std::string output;
+  const auto tell = [&](Checker& checker, uint64_t step, uint64_t line) {
+    if (is_stepwise && step > 0)
+      report.add_step(output, step, line, checker.monitor(0), checker.take_violations());
+    if (is_stepwise || (step > 0 && !checker.has_news() && specification.rules.empty()))
+      return;
+    for (const Violation& violation : checker.take_violations())
+      output += report.violation(violation);
+    for (const Steered& steered : checker.feedback().take_answered())
+      output += report.steering(steered);
+  };
+  const auto flush = [&] {
+    print(std::exchange(output, {}));
+    std::fflush(stdout);
+  };
+  TerminalObserver observer;
+  observer.on_prepared(rules.profile);
+  Checker checker(specification);
+  try {
+    const Decision decision =
+        check_trace({arguments.trace, arguments.formula.has_value(), arguments.steer, tell, flush},
+                    rules, checker, observer);
+    if (const auto& gap = checker.gap())
+      print(report.gap(*gap));
+    for (size_t i = 0; i < specification.properties.size(); ++i)
+      if (const Standing standing = checker.standing(i); !is_stepwise)
+        print(report.standing(i, standing));
+      else if (!standing.reason.empty())
+        say(fmt::format("{}: {}", name_of(standing.result), standing.reason));
+    return exit_for(decision);
+  } catch (const InputError&) {
+    // What was known before the trace's fault is still told.
+    flush();
+    throw;
+  }
+}
+
 } // namespace
 
 Exit monitor_command(const MonitorArguments& arguments) {
@@ -103,8 +145,7 @@ Exit monitor_command(const MonitorArguments& arguments) {
   }
   if (!specification.stages.empty() && !arguments.profile)
     say("note: a console has stage events only with --profile");
-  note_oddities(specification);
-  return check_trace(arguments, rules);
+  return report_trace(arguments, rules);
 }
 
 } // namespace bootfarm

@@ -2,31 +2,14 @@
 
 #include "cli/flags.hpp"
 #include "cli/terminal.hpp"
-#include "workflows/campaign/trial_boots.hpp"
+#include "cli/terminal_observer.hpp"
 #include "host/experiment/sources.hpp"
 #include "models/errors.hpp"
 #include "parsers/profile/profile_reader.hpp"
 #include "reports/plan_report.hpp"
+#include "workflows/campaign/trial_boots.hpp"
 
 namespace bootfarm {
-namespace {
-
-double measure_runs_per_hour(const ProfileSource& source, const FlagValue& typed_jobs) {
-  const Subject subject = prepare_subject(source);
-  const size_t jobs = admit_jobs(typed_jobs, {subject});
-  say(fmt::format("timing a few boots, {} at a time", jobs));
-  const Trial trial(subject, {.runs = 10 * jobs, .duration = 10s}, jobs);
-  double busy_s = 0;
-  for (const RunRecord& record : trial.records())
-    busy_s += to_seconds(record.ended - record.launched);
-  if (std::ranges::any_of(trial.records(), [](const RunRecord& record) {
-        return record.outcome.verdict == Verdict::fail;
-      }))
-    say("warning: some of these boots failed; `bootfarm doctor` tells why");
-  return 3600 * static_cast<double>(jobs * trial.records().size()) / busy_s;
-}
-
-} // namespace
 
 Exit plan_command(const PlanArguments& arguments) {
   PlanQuestion question{.failures = integer_flag("--failures", arguments.failures, 0, limits::runs),
@@ -53,7 +36,8 @@ Exit plan_command(const PlanArguments& arguments) {
   if (gate.max_failures && question.failures > gate.max_failures)
     throw InputError("--failures is larger than the gate's max_failures, so no series would pass");
   if (question.budget) {
-    question.runs_per_hour = measure_runs_per_hour(source, arguments.jobs);
+    TerminalObserver observer;
+    question.runs_per_hour = measure_runs_per_hour(source, jobs_flag(arguments.jobs), observer);
     question.runs = std::min(
         limits::runs,
         static_cast<uint64_t>(question.runs_per_hour * to_seconds(*question.budget) / 3600));

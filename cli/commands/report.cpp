@@ -1,8 +1,9 @@
 #include <thread>
 
-#include "cli/terminal_observer.hpp"
 #include "cli/terminal.hpp"
+#include "cli/terminal_observer.hpp"
 #include "host/mechanism/study_folder.hpp"
+#include "host/signals.hpp"
 #include "models/errors.hpp"
 
 namespace bootfarm {
@@ -11,7 +12,7 @@ namespace {
 constexpr Duration follow_interval = 1s;
 
 /// Publishes the figures as of now, and says whether they are final.
-bool publish_merges(const Words& paths, std::vector<LiveMerge>& live, Conductor& conductor) {
+bool publish_merges(const Words& paths, std::vector<LiveMerge>& live, TerminalObserver& observer) {
   bool complete =
       std::ranges::none_of(paths, [](const auto& path) { return campaigns_in(path).empty(); });
   std::vector<FarmSnapshot::Campaign> shown;
@@ -26,11 +27,11 @@ bool publish_merges(const Words& paths, std::vector<LiveMerge>& live, Conductor&
         {fs::absolute(folders.size() > 1 ? paths.front() : folders.front().path.string()), first,
          merged.figures(), std::move(merge)});
   }
-  conductor.show(std::move(shown));
+  observer.show(std::move(shown));
   return complete;
 }
 
-Ending follow(const Words& paths, Conductor& conductor) {
+Ending follow(const Words& paths, TerminalObserver& observer) {
   catch_stop_signals();
   say("following until every shard is complete; Ctrl-C gives the report as of now");
   for (const auto& path : paths)
@@ -38,9 +39,9 @@ Ending follow(const Words& paths, Conductor& conductor) {
       say("waiting for " + path + ", which does not exist yet");
   std::vector<LiveMerge> live;
   for (;; std::this_thread::sleep_for(follow_interval)) {
-    if (std::ranges::none_of(paths, is_arriving) && publish_merges(paths, live, conductor))
+    if (std::ranges::none_of(paths, is_arriving) && publish_merges(paths, live, observer))
       return {};
-    if (is_stop_requested() || conductor.is_out_of_time())
+    if (is_stop_requested() || observer.is_out_of_time())
       return {is_stop_requested() ? StopReason::interrupted : StopReason::time_limit};
   }
 }
@@ -54,10 +55,10 @@ Exit report_command(const ReportArguments& arguments) {
   if (!arguments.follow && arguments.folders.size() == 1 &&
       mechanism::StudyFolder{arguments.folders.front()}.exists())
     return report_study(arguments.folders.front(), farm);
-  Conductor conductor(farm);
-  const Ending ending = arguments.follow ? follow(arguments.folders, conductor) : Ending{};
-  return conductor.report(ending, require_merges(arguments.folders),
-                          arguments.allow_missing ? Scope::shards_at_hand : Scope::campaign);
+  TerminalObserver observer(farm);
+  const Ending ending = arguments.follow ? follow(arguments.folders, observer) : Ending{};
+  return observer.report(ending, require_merges(arguments.folders),
+                         arguments.allow_missing ? Scope::shards_at_hand : Scope::campaign);
 }
 
 } // namespace bootfarm

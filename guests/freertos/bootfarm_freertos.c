@@ -3,7 +3,7 @@
 #include "FreeRTOS.h"
 #include "task.h"
 
-// Those that can be steered at one time. Any more are only traced.
+// So many tasks can be steered at one time. Any more are only traced.
 #ifndef BOOTFARM_STEERED_TASKS
 #define BOOTFARM_STEERED_TASKS 16
 #endif

@@ -12,7 +12,7 @@ static uint32_t counter_rate;
 
 static struct {
   uint32_t field[fields + 1];
-  // Of the field that is being read, plus one. 0 outside a command.
+  // The place of the field that is being read, plus one. 0 outside a command.
   uint32_t place;
   volatile struct bootfarm_entry queue[commands];
   volatile uint32_t received, done;

@@ -8,7 +8,7 @@
 #include <set>
 #include "host/bisect/repository.hpp"
 #include "host/campaign/manifest_file.hpp"
-#include "host/process/spawn.hpp"
+#include "host/process/tool.hpp"
 #include "models/errors.hpp"
 #include "models/limits.hpp"
 #include "parsers/profile/withholding.hpp"
@@ -20,7 +20,8 @@ bool BisectFolder::exists(const fs::path& path) {
   return fs::exists(path / "hunt.json", unreadable);
 }
 
-BisectFolder::BisectFolder(const fs::path& path, const std::optional<BisectOptions>& options) : path_(path) {
+BisectFolder::BisectFolder(const fs::path& path, const std::optional<BisectOptions>& options)
+    : path_(path) {
   fs::create_directories(path);
   lock_ = open_input(path);
   if (flock(lock_.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
@@ -58,8 +59,8 @@ bool BisectFolder::was_built(const Revision& revision) const {
   return options_.build.empty() || fs::exists(build_file(revision, ".status"));
 }
 
-std::optional<BisectFolder::Build> BisectFolder::build(const Revision& revision,
-                                                   const std::function<bool()>& is_unwanted) const {
+std::optional<BisectFolder::Build> BisectFolder::build(
+    const Revision& revision, const std::function<bool()>& is_unwanted) const {
   if (options_.build.empty())
     return Build{revision.name};
   Build build{build_file(revision, ""), build_file(revision, ".log")};
@@ -78,10 +79,10 @@ std::optional<BisectFolder::Build> BisectFolder::build(const Revision& revision,
     // Only the user's own command meets the shell. All else is in its environment.
     const ToolResult result =
         run_tool({{"/bin/sh", "-c", options_.build},
-                source,
-                {"BOOTFARM_SOURCE=" + source.string(), "BOOTFARM_COMMIT=" + revision.name,
-                 "BOOTFARM_OUTPUT=" + build.output.string()}},
-               {{}, keep, keep, is_unwanted});
+                  source,
+                  {"BOOTFARM_SOURCE=" + source.string(), "BOOTFARM_COMMIT=" + revision.name,
+                   "BOOTFARM_OUTPUT=" + build.output.string()}},
+                 {{}, keep, keep, is_unwanted});
     if (result.timed_out)
       return std::nullopt;
     // Neither is the commit's fault, so it must not be skipped for good.

@@ -18,7 +18,7 @@ public:
   };
 
   static bool exists(const fs::path& path);
-  /// Starts a hunt, or without a options takes one up again.
+  /// Starts a hunt, or without options takes one up again.
   BisectFolder(const fs::path& path, const std::optional<BisectOptions>& options);
 
   const BisectOptions& options() const { return options_; }
@@ -47,7 +47,7 @@ private:
   ProfileSource source_;
 };
 
-/// Of a file, or of the names and contents in a folder.
+/// Hashes a file, or the names and contents in a folder.
 std::string sha256_of_tree(const fs::path& path);
 
 } // namespace bootfarm

@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 #include <map>
 #include <sstream>
-#include "host/process/spawn.hpp"
+#include "host/process/tool.hpp"
 #include "models/errors.hpp"
 #include "models/limits.hpp"
 #include "models/text.hpp"

@@ -39,6 +39,16 @@ std::optional<RunRecord> CampaignFolder::find_run(uint64_t run) const {
   return found;
 }
 
+std::optional<RunSpec> CampaignFolder::find_spec(const RunRecord& record) const {
+  std::optional<RunSpec> found;
+  read_journal(journal_file(), manifest(), [&](const JournalEntry& entry) {
+    if (const auto* launch = std::get_if<LaunchRecord>(&entry);
+        launch != nullptr && launch->run == record.run && launch->spec.seed == record.seed)
+      found = launch->spec;
+  });
+  return found;
+}
+
 void refuse_to_overwrite(const CampaignFolder& folder) {
   throw InputError(
       fmt::format("{} holds a campaign already, and none is ever overwritten; choose "

@@ -20,6 +20,8 @@ struct CampaignFolder {
   void read_runs(const std::function<void(const RunRecord&)>& take) const;
   /// The record of a run's verdict, or else of its last error.
   std::optional<RunRecord> find_run(uint64_t run) const;
+  /// What that run was launched with. Format 1 did not record it.
+  std::optional<RunSpec> find_spec(const RunRecord& record) const;
 };
 
 [[noreturn]] void refuse_to_overwrite(const CampaignFolder& folder);

@@ -29,6 +29,26 @@ MSGPACK_API_VERSION_NAMESPACE(MSGPACK_DEFAULT_API_NS) {
     }
   };
 
+  template <>
+  struct convert<bootfarm::FindingKind> {
+    const msgpack::object& operator()(const msgpack::object& from,
+                                      bootfarm::FindingKind& to) const {
+      to = bootfarm::from_name<bootfarm::FindingKind>(
+               from.type == type::STR ? from.as<std::string_view>()
+                                      : bootfarm::findings_of_format_1.at(from.as<size_t>()))
+               .value();
+      return from;
+    }
+  };
+
+  template <>
+  struct pack<bootfarm::FindingKind> {
+    template <class Stream>
+    packer<Stream>& operator()(packer<Stream>& to, bootfarm::FindingKind from) const {
+      return to.pack(name_of(from));
+    }
+  };
+
   } // namespace adaptor
 }
 } // namespace msgpack
@@ -36,7 +56,7 @@ MSGPACK_API_VERSION_NAMESPACE(MSGPACK_DEFAULT_API_NS) {
 MSGPACK_ADD_ENUM(bootfarm::Verdict)
 MSGPACK_ADD_ENUM(bootfarm::ErrorCause)
 MSGPACK_ADD_ENUM(bootfarm::FailureClass)
-MSGPACK_ADD_ENUM(bootfarm::FindingKind)
+
 MSGPACK_ADD_ENUM(bootfarm::StopReason)
 MSGPACK_ADD_ENUM(bootfarm::PropertyResult)
 
@@ -60,9 +80,23 @@ auto fields(Is<StopRecord> auto& stop) {
                                           stop.furthest);
 }
 
+auto fields(Is<Fault> auto& fault) {
+  return msgpack::type::make_define_array(fault.place, fault.stage, fault.delay, fault.path,
+                                          fault.rate, fault.memory_bytes, fault.disk, fault.sector);
+}
+
+auto fields(Is<MachineChanges::BadDisk> auto& bad) {
+  return msgpack::type::make_define_array(bad.disk, bad.sector);
+}
+
+auto fields(Is<RunSpec> auto& spec) {
+  return msgpack::type::make_define_array(spec.seed, spec.faults, spec.changes.shim_orders,
+                                          spec.changes.memory_bytes, spec.changes.bad_disks);
+}
+
 auto fields(Is<LaunchRecord> auto& launch) {
   return msgpack::type::make_define_array(launch.run, launch.at, launch.next_entry,
-                                          launch.is_repeatable);
+                                          launch.is_repeatable, launch.spec);
 }
 
 auto fields(Is<PulseRecord> auto& pulse) {
@@ -86,7 +120,7 @@ auto fields(Is<RunRecord> auto& record) {
       record.host.suspended, record.host.child_cpu, record.faults, record.execution,
       outcome.properties, outcome.steering_delays, outcome.steering_done, outcome.steering_failures,
       outcome.error_cause, record.lasted, record.from_log, outcome.untimed_stages,
-      outcome.later_classes, outcome.idle_reasons);
+      outcome.later_classes, outcome.idle_reasons, outcome.result);
 }
 
 template <class Record>
@@ -114,6 +148,28 @@ MSGPACK_API_VERSION_NAMESPACE(MSGPACK_DEFAULT_API_NS) {
     template <class Stream>
     packer<Stream>& operator()(packer<Stream>& to, const Record& from) const {
       bootfarm::fields(from).msgpack_pack(to);
+      return to;
+    }
+  };
+
+  /// A fault is its name, and then its options.
+  template <>
+  struct convert<bootfarm::Fault> {
+    const msgpack::object& operator()(const msgpack::object& from, bootfarm::Fault& to) const {
+      const auto [name, options] = from.as<std::pair<std::string_view, msgpack::object>>();
+      to.type = bootfarm::find_fault_type(name);
+      if (to.type == nullptr)
+        throw msgpack::type_error();
+      bootfarm::fields(to).msgpack_unpack(options);
+      return from;
+    }
+  };
+
+  template <>
+  struct pack<bootfarm::Fault> {
+    template <class Stream>
+    packer<Stream>& operator()(packer<Stream>& to, const bootfarm::Fault& from) const {
+      bootfarm::fields(from).msgpack_pack(to.pack_array(2).pack(from.type->name));
       return to;
     }
   };
@@ -177,9 +233,7 @@ bool fits(const RunRecord& record, const Manifest& manifest) {
          (outcome.verdict == Verdict::pass ? outcome.stage_times.size() == stages
                                            : outcome.stage_times.size() <= stages) &&
          std::ranges::all_of(outcome.known,
-                             [&](size_t bug) { return bug < manifest.gate.known.size(); }) &&
-         std::ranges::all_of(outcome.findings,
-                             [&](const Finding& finding) { return named(finding.kind); });
+                             [&](size_t bug) { return bug < manifest.gate.known.size(); });
 }
 
 std::optional<JournalEntry> decode(std::string_view payload, const Manifest& manifest,

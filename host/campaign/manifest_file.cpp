@@ -4,7 +4,7 @@
 
 namespace bootfarm {
 
-// The members' names are the file's keys. A key that a later release adds needs a default.
+// The members' names are the file's keys.
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TimeLimit, percent, within)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(KnownBug, signature, ticket, rate)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Tolerance, pass_rate, time)
@@ -41,8 +41,8 @@ void from_json(const nlohmann::json& from, Manifest& to) {
 }
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Revision, name, title, parents)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(BisectOptions, source, repository, build, revisions, confidence, rarest,
-                                   signature, slowdown, slower_than, most_runs, seed, jobs)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(BisectOptions, source, repository, build, revisions, confidence,
+                                   rarest, signature, slowdown, slower_than, most_runs, seed, jobs)
 
 namespace {
 
@@ -59,10 +59,24 @@ bool is_sound(const Manifest& manifest) {
          std::ranges::all_of(gate.known, is_share, &KnownBug::rate);
 }
 
+/// A key that format 1 did not have takes its member's default. The loss of any other is damage,
+/// since a default might relax the gate.
 void add_later_keys(nlohmann::json& manifest) {
-  manifest.emplace("parts", nlohmann::json::array());
-  manifest.emplace("part", "");
-  manifest.at("gate").emplace("optional_properties", nlohmann::json::array());
+  static const std::map<std::string, std::string> first_keys{
+      {"",
+       " profile fingerprint ingredients stages properties gate plan seed faults scenario clock "
+       "checkpoint longest_run source inputs inputs_kept disk_budget version started host jobs "
+       "kernel_version labels after_the_fact "},
+      {"/gate", " p_min confidence time_limits max_failures never known tolerance "},
+      {"/plan", " runs duration until_decided shard "},
+      {"/source", " path text overrides faults only_given_faults output commit specifications "},
+      {"/host", ""}};
+  const nlohmann::json defaults = Manifest{};
+  for (const auto& [place, keys] : first_keys)
+    for (const nlohmann::json::json_pointer pointer(place);
+         const auto& item : defaults[pointer].items())
+      if (keys.find(" " + item.key() + " ") == std::string::npos)
+        manifest.at(pointer).emplace(item.key(), item.value());
 }
 
 } // namespace
@@ -84,8 +98,9 @@ void write_bisect_options(const fs::path& file, const BisectOptions& options) {
 }
 
 BisectOptions read_bisect_options(const fs::path& file) {
-  return read_versioned<BisectOptions>(
-      file, [](const BisectOptions& options) { return options.revisions.size() > 1 && options.rarest > 0; });
+  return read_versioned<BisectOptions>(file, [](const BisectOptions& options) {
+    return options.revisions.size() > 1 && options.rarest > 0;
+  });
 }
 
 } // namespace bootfarm

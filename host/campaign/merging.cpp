@@ -15,11 +15,10 @@ std::vector<Manifest> manifests_to_merge(const std::vector<CampaignFolder>& fold
     Manifest next = folder.manifest();
     // They are in order, so the first and the one before speak for all.
     for (const size_t other : {size_t{0}, manifests.size() - 1})
-      if (const auto obstacle =
+      if (const auto reason =
               manifests.empty() ? std::nullopt : obstacle_to_merging(manifests[other], next))
         throw InputError(fmt::format("{} and {} cannot be merged: {}; report each by itself",
-                                     folders[other].path.string(), folder.path.string(),
-                                     *obstacle));
+                                     folders[other].path.string(), folder.path.string(), *reason));
     manifests.push_back(std::move(next));
   }
   return manifests;

@@ -15,12 +15,12 @@ struct Submission {
 /// What became of a batch of submissions.
 struct Receipt {
   size_t submitted = 0;
-  /// Of those, the records of runs.
+  /// How many of them were records of runs.
   size_t runs = 0;
   std::vector<std::pair<RunAttempt, JournalEntry>> durable;
   /// Recorded as errors, since an input was being rewritten while they ran.
   std::vector<RunAttempt> to_retry;
-  /// By campaign: why its campaign cannot go on.
+  /// By campaign: why it cannot go on.
   std::map<size_t, std::string> errors;
 
   /// Nothing has become of `batch` yet.

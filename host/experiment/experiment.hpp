@@ -1,40 +1,45 @@
 #pragma once
 
-#include "host/inputs/inputs.hpp"
-#include "host/machines/machine.hpp"
-#include "parsers/console/rules.hpp"
+#include "host/machines/machine_type.hpp"
 
 namespace bootfarm {
 
 /// A profile made ready to run on this host: every file found and hashed, every pattern compiled.
 struct Experiment {
+  ProfileSource source;
   std::shared_ptr<const ConsoleRules> rules;
-  /// Without what differs between runs.
-  LaunchSpec base;
-  /// QEMU's words for each set of faults that changes them, by the bits of `draw_faults`.
-  std::map<unsigned, std::vector<std::string>> faulted_argv;
-  /// Added to each run's words, and no part of the fingerprint.
-  std::vector<std::string> run_arguments;
-  /// Holds the images that were made for the faults.
-  std::shared_ptr<const ScratchFolder> scratch;
+  SharedMachine machine;
+  Needs needs;
+  Pace pace;
+  /// "KEY=VALUE", for every run.
+  Words environment;
   /// The user's files.
   std::vector<Input> inputs;
-  /// Over those, and over QEMU and its own firmware.
+  /// Watches those files, and QEMU and its own firmware.
   InputWatch watch;
   FingerprintParts ingredients;
   /// A run goes the same way each time that it is launched.
   bool is_repeatable = false;
+  /// The machine takes the checkpoint, or starts from it.
+  bool has_checkpoint = false;
+  /// In a replay, this takes the place of what a seed would draw.
+  std::optional<RunSpec> replayed;
   /// Where the host could not give what the profile asks for.
   std::vector<std::string> warnings;
 
   const Profile& profile() const { return rules->profile; }
-  LaunchSpec launch_spec(uint64_t run, uint64_t seed) const;
-  /// A line for a shell, which boots the same guest on a terminal.
-  std::string shell_line(uint64_t run, uint64_t seed) const;
+  RunSpec spec_for(uint64_t seed) const {
+    return replayed ? *replayed : RunSpec::draw(profile().faults, seed);
+  }
+  Launch launch_of(uint64_t run, RunSpec spec) const;
 };
 
-/// `folder` is the profile's. Whatever is missing is named before any run starts.
-Experiment prepare_experiment(Profile profile, const fs::path& folder,
+using SharedExperiment = std::shared_ptr<const Experiment>;
+
+const MachineType& machine_type_of(const Target& target);
+
+/// `profile` is what `source` says. Whatever is missing is named before any run starts.
+Experiment prepare_experiment(ProfileSource source, Profile profile,
                               std::optional<RecordedInputs> recorded = {});
 
 /// Gives each stage with a `send_env` its `send`. If `is_needed`, throws InputError for a secret

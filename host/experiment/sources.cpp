@@ -4,25 +4,12 @@
 
 #include <fmt/format.h>
 
-#include "host/process/spawn.hpp"
+#include "host/shipped.hpp"
 #include "models/errors.hpp"
 #include "models/text.hpp"
 #include "parsers/profile/profile_reader.hpp"
 
 namespace bootfarm {
-
-fs::path data_folder() {
-  const fs::path program = fs::read_symlink("/proc/self/exe").parent_path();
-  for (const fs::path& prefix : {program, program.parent_path()})
-    if (fs::is_directory(prefix / "share/bootfarm"))
-      return prefix / "share/bootfarm";
-  throw HostError(fmt::format("share/bootfarm is missing from {}; build or install bootfarm again",
-                              program.string()));
-}
-
-fs::path library_folder() {
-  return data_folder().parent_path().parent_path() / "lib/bootfarm";
-}
 
 namespace {
 
@@ -85,30 +72,6 @@ ProfileSource load_profile_source(const std::string& name, std::vector<std::stri
                        .output = output != nullptr && *output != '\0' ? fs::absolute(output) : ""};
   load_specifications(source);
   return source;
-}
-
-namespace {
-
-fs::path built_by(const char* script, Arch arch, std::string_view what) {
-  const auto show = [](std::string_view progress) {
-    std::fwrite(progress.data(), 1, progress.size(), stderr);
-  };
-  const ToolResult build = run_tool({{data_folder() / "guests" / script, std::string(name_of(arch))}},
-                                {.on_message = show});
-  if (!build.succeeded)
-    throw HostError(
-        fmt::format("the {} {} could not be built; the reason is above", name_of(arch), what));
-  return trim(build.output);
-}
-
-} // namespace
-
-fs::path reference_guest(Arch arch) {
-  return built_by("build", arch, "guest");
-}
-
-fs::path fault_shim(Arch arch) {
-  return built_by("build-shim", arch, "fault shim") / "shim";
 }
 
 } // namespace bootfarm

@@ -5,11 +5,6 @@
 
 namespace bootfarm {
 
-/// Where the shipped profiles and the guests' sources are, found relative to the program.
-fs::path data_folder();
-/// Where what is loaded into QEMU is.
-fs::path library_folder();
-
 /// A profile file, or else a shipped profile of that name.
 ProfileSource load_profile_source(const std::string& name, std::vector<std::string> overrides);
 
@@ -23,11 +18,5 @@ void load_specifications(ProfileSource& source);
 /// NAME.medl.
 void load_specification(const std::string& name, const fs::path& folder,
                         std::vector<SpecificationFile>& files);
-
-/// The folder of a reference guest. On first use it is built, with progress on standard error.
-fs::path reference_guest(Arch arch);
-
-/// The program that stands in for init to inject faults, built likewise.
-fs::path fault_shim(Arch arch);
 
 } // namespace bootfarm

@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
 
-#include "host/process/spawn.hpp"
+#include "host/disks/disk_image.hpp"
 #include "models/errors.hpp"
 #include "models/text.hpp"
 
@@ -36,28 +36,6 @@ const Input* RecordedInputs::find(const std::string& role) const {
   return find_role(inputs, role);
 }
 
-std::string image_format(const fs::path& image) {
-  struct Magic {
-    size_t offset;
-    std::string_view bytes;
-    const char* format;
-  };
-  using namespace std::string_view_literals;
-  constexpr std::array magics{Magic{0, "QFI\xfb\0\0\0\1"sv, "qcow"},
-                              Magic{0, "QFI\xfb", "qcow2"},
-                              Magic{0, "QED\0"sv, "qed"},
-                              Magic{0, "KDMV", "vmdk"},
-                              Magic{0, "# Disk DescriptorFile", "vmdk"},
-                              Magic{0, "conectix", "vpc"},
-                              Magic{0, "vhdxfile", "vhdx"},
-                              Magic{64, "\x7f\x10\xda\xbe", "vdi"}};
-  const std::string head = read_at(open_input(image), 0, 128);
-  for (const auto& [offset, bytes, format] : magics)
-    if (head.size() > offset && head.compare(offset, bytes.size(), bytes) == 0)
-      return format;
-  return "raw";
-}
-
 std::string InputFinder::name(const std::string& role, const std::string& key,
                               const std::string& typed) {
   if (const Input* known = find_role(inputs_, role))
@@ -72,7 +50,7 @@ std::string InputFinder::name(const std::string& role, const std::string& key,
                     profile_->origin(key), key, path.string(),
                     fs::exists(path, unreadable) ? "is not a file" : "does not exist"));
   inputs_.push_back(watch_->add(role, path));
-  if (!profile_->target.is_command() && image_format(path) != "raw")
+  if (follows_backing_files_ && image_format(path) != "raw")
     add_backing_files(role, path);
   return path.string();
 }
@@ -85,10 +63,10 @@ void InputFinder::add_backing_files(const std::string& role, const fs::path& ima
     return;
 
   // From where the runs start, since QEMU looks for a data file there.
-  const ToolResult info = run_tool({{require_tool("qemu-img", "qemu-utils"), "info", "--force-share",
-                                 "--backing-chain", "--output=json", image},
-                                folder_},
-                               {60s});
+  const ToolResult info = run_tool({{require_tool("qemu-img", "qemu-utils"), "info",
+                                     "--force-share", "--backing-chain", "--output=json", image},
+                                    folder_},
+                                   {60s});
   if (!info.succeeded)
     throw LocatedError(fmt::format("{}: {}", profile_->origin("disk"), trim(info.messages)));
   const auto chain = nlohmann::json::parse(info.output);

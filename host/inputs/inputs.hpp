@@ -1,8 +1,8 @@
 #pragma once
 
-#include "host/inputs/input_watch.hpp"
 #include "host/files.hpp"
-#include "host/machines/qemu/config.hpp"
+#include "host/inputs/file_namer.hpp"
+#include "host/inputs/input_watch.hpp"
 #include "models/campaign/manifest.hpp"
 
 namespace bootfarm {
@@ -31,6 +31,8 @@ public:
   bool is_input(const std::string& role, const std::string& word) override;
   std::string disk_format(const std::string& role) override;
 
+  /// From now on, the files that a disk image refers to are inputs too.
+  void follow_backing_files() { follows_backing_files_ = true; }
   bool has_copies() const { return recorded_ && recorded_->kept_in; }
   const std::vector<Input>& inputs() const { return inputs_; }
 
@@ -42,6 +44,7 @@ private:
   fs::path folder_;
   std::optional<RecordedInputs> recorded_;
   std::vector<Input> inputs_;
+  bool follows_backing_files_ = false;
 };
 
 /// Names the same files by their roles, since a fingerprint holds no path.
@@ -61,9 +64,6 @@ public:
 private:
   InputFinder* finder_;
 };
-
-/// QEMU's name for a disk's format, by the file's content.
-std::string image_format(const fs::path& image);
 
 /// Copies the inputs into a campaign's folder, and gives them with paths relative to it.
 std::vector<Input> keep_inputs(const std::vector<Input>& inputs, const fs::path& profile_folder,

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <optional>
+#include <sys/wait.h>
 
 #include "models/run/stream.hpp"
 
@@ -8,20 +8,19 @@ namespace bootfarm {
 
 /// What is known of a child that has ended.
 struct ChildEnd {
-  bool is_qemu = false;
   /// As `wait` gives it.
   int status = 0;
   bool had_output = false;
   /// The end of its standard error.
   std::string_view messages;
 
-  /// By its exit status, a command blames the stand, or its keeper could not start it.
-  bool is_excused() const;
-  /// Says whose fault the end is.
-  StreamItem last_item() const;
-};
+  int signal() const { return WIFSIGNALED(status) ? WTERMSIG(status) : 0; }
+  int code() const { return WIFEXITED(status) ? WEXITSTATUS(status) : 0; }
 
-/// The line in which QEMU says that the host failed a card or a flash chip. Those send no event.
-std::optional<std::string> find_host_fault(std::string_view qemu_messages);
+  /// Whose fault the end is, as far as that holds for any program.
+  StreamItem::Kind kind() const;
+  /// The last item of its stream. `name` is the child's, for an error.
+  StreamItem as(StreamItem::Kind kind, std::string_view name) const;
+};
 
 } // namespace bootfarm

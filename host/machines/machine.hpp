@@ -3,47 +3,40 @@
 #include <functional>
 #include <memory>
 
-#include "host/machines/qemu/checkpoint.hpp"
 #include "models/campaign/record.hpp"
-#include "models/limits.hpp"
-#include "models/profile/target.hpp"
+#include "models/errors.hpp"
 #include "models/run/steering.hpp"
 #include "models/run/stream.hpp"
-#include "models/symbols.hpp"
-#include "parsers/literal_filter.hpp"
+#include "models/text.hpp"
+#include "parsers/console/rules.hpp"
 
 namespace bootfarm {
 
-struct LaunchSpec {
-  /// The program is a path.
-  std::vector<std::string> argv;
-  std::string folder;
-  /// "KEY=VALUE", beside the farm's own.
-  std::vector<std::string> environment;
-  /// Then it waits to be started, over QMP on descriptor 3.
-  bool is_qemu = false;
-  /// Errors of a drive are then the fault's, and not the host's.
-  bool has_disk_fault = false;
-  /// Pass each read on at once, since a fault waits for a marker.
-  bool eager = false;
-  /// If set, nothing but this marker needs a quick answer, and other text may wait for company.
+struct EventLoop;
+
+/// How soon a console's bytes have to be passed on.
+struct Pace {
+  /// Each read is passed on at once, since a fault or a property waits for it.
+  bool is_eager = false;
+  /// If set, only this marker needs a quick answer, and other text is batched.
   std::shared_ptr<const LiteralFilter> last_marker;
-  RunClock clock = RunClock::host;
-  /// For the polled clock: the monitor command that reads the machine's time.
-  std::string time_question;
-  std::shared_ptr<const Symbols> symbols = std::make_shared<Symbols>();
-  /// A debugger starts the machine, and gets it again at the verdict.
-  bool debugged = false;
-  /// Where the machine goes on from, if it does not start cold.
-  std::shared_ptr<const Checkpoint> checkpoint;
+};
+
+/// What a machine is told for one run.
+struct Launch {
+  EventLoop* loop = nullptr;
+  RunSpec spec;
+  Pace pace;
+  /// "KEY=VALUE", for the programs that the run starts.
+  Words environment;
 };
 
 /// The next piece of a run's stream.
 struct Delivery {
   Stream items;
-  /// With the last piece, which comes once the child's whole group has been killed.
+  /// With the last piece, which comes once all of the run's processes have been killed.
   std::optional<HostConditions> conditions;
-  /// The guest's time stands still until the child is steered, which has to be once.
+  /// The guest's time stands still until the machine is steered, which has to be once.
   bool awaits_steering = false;
 
   /// The credit that it takes, until its reader gives that back.
@@ -55,7 +48,7 @@ struct Delivery {
   }
 };
 
-/// A running child. No call blocks. Destroying it kills the child's group.
+/// A machine while it runs. No call blocks. Destroying it ends the machine.
 class Instance {
 public:
   /// How much may be delivered and unread before the console is left to wait in its pipe.
@@ -65,13 +58,43 @@ public:
   virtual void steer(Steering steering, size_t credit) = 0;
 };
 
-class Launcher {
+class Machine;
+using SharedMachine = std::shared_ptr<const Machine>;
+
+struct CheckpointBoot {
+  /// Its run boots to the checkpoint, and saves the guest there.
+  SharedMachine machine;
+  /// After such a run, the machine that starts from there. Null if the guest got too far before it
+  /// could be held. Throws InputError if it can never be held.
+  std::function<SharedMachine()> restored;
+};
+
+/// What runs a profile's target. It is prepared once, and starts an instance for each run.
+class Machine {
 public:
   using Sink = std::function<void(Delivery)>;
 
-  virtual ~Launcher() = default;
-  /// A child that cannot start delivers a host error. `sink` is called from another thread.
-  virtual std::unique_ptr<Instance> launch(LaunchSpec spec, Sink sink) = 0;
+  virtual ~Machine() = default;
+
+  /// Does not block. A machine that cannot start delivers a host fault. `sink` is called from the
+  /// loop's thread.
+  virtual std::unique_ptr<Instance> start(Launch launch, Sink sink) const = 0;
+
+  /// A line for a shell, which boots the same guest on a terminal.
+  virtual std::string command_line(const Launch& /*launch*/) const { return {}; }
+
+  /// Throws FaultNotInjectable if the image does not take these changes.
+  virtual void try_changes(const MachineChanges& /*changes*/) const {}
+
+  /// The same machine, held for a debugger at `address`.
+  virtual SharedMachine with_debugger(const std::string& /*address*/) const {
+    throw InputError("this target takes no debugger");
+  }
+
+  virtual CheckpointBoot boot_to_checkpoint(
+      const std::shared_ptr<const ConsoleRules>& /*rules*/) const {
+    throw InputError("this target takes no checkpoint");
+  }
 };
 
 } // namespace bootfarm

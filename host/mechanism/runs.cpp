@@ -5,7 +5,6 @@
 #include "host/mechanism/state_file.hpp"
 #include "host/mechanism/traced_run.hpp"
 #include "models/errors.hpp"
-#include "parsers/profile/profile_reader.hpp"
 
 namespace bootfarm::mechanism {
 namespace {
@@ -98,30 +97,6 @@ MutantResult run_mutant(const StudyFolder& folder, const Study& study, const Mut
                                   folder.mutated(study.pairs.at(mutant.pair).program, mutant.site),
                                   allowance, [&](States states) { finder.add(states); });
   return {finder.finish(), failure_between(golden->end, run.end), finder.count(), run.end.status};
-}
-
-ProfileSource mutant_profile(const StudyFolder& folder) {
-  // The run keeps its own limit, so this deadline is only for a host that stands still.
-  std::string text = fmt::format(
-      "name = 'mutants'\n[target]\ncommand = ['bootfarm']\n"
-      "[[stage]]\nname = 'judged'\nmarker = '^{}.*}}$'\ndeadline = '365d'\n",
-      result_marker);
-  for (size_t failure = 1; failure < names<FailureType>.size(); ++failure)
-    text += fmt::format(
-        "[[rule]]\nname = '{0}'\npattern = '\"failure\":\"{0}\"'\nclass = 'check_failed'\n",
-        names<FailureType>.at(failure));
-  return {folder.study_file().string(), text};
-}
-
-Experiment mutant_experiment(const StudyFolder& folder, const Study& study) {
-  Experiment experiment{std::make_shared<const ConsoleRules>(read_profile(mutant_profile(folder)))};
-  experiment.base.argv = {fs::read_symlink("/proc/self/exe"), "mechanism", "mutant",
-                          fs::absolute(folder.path)};
-  if (!study.is_sandboxed)
-    experiment.base.argv.emplace_back("--no-sandbox");
-  experiment.is_repeatable = true;
-  experiment.ingredients = {{"study", study.fingerprint}};
-  return experiment;
 }
 
 } // namespace bootfarm::mechanism

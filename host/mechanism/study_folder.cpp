@@ -8,7 +8,7 @@
 
 #include "host/campaign/console_codec.hpp"
 #include "host/json_file.hpp"
-#include "host/process/spawn.hpp"
+#include "host/process/tool.hpp"
 #include "models/text.hpp"
 #include "parsers/mechanism/executable.hpp"
 
@@ -208,12 +208,15 @@ Results StudyFolder::results() const {
   runs.read_runs([&](const RunRecord& record) {
     if (record.outcome.verdict == Verdict::error)
       return;
-    const std::string console = console_text(runs.console_file(), record.console);
-    if (!console.starts_with(result_marker))
+    std::string text = record.outcome.result;
+    if (text.empty())
+      if (const std::string console = console_text(runs.console_file(), record.console);
+          console.starts_with(result_marker))
+        text = console.substr(result_marker.size(), console.find('\n') - result_marker.size());
+    if (text.empty())
       throw HostError(fmt::format("mutant {} left no result: {}; start the study anew", record.run,
                                   record.outcome.signature));
-    results[record.run] = nlohmann::json::parse(
-        console.substr(result_marker.size(), console.find('\n') - result_marker.size()));
+    results[record.run] = nlohmann::json::parse(text);
   });
   return results;
 }
@@ -230,8 +233,8 @@ std::string StudyFolder::mutated(size_t program, const Site& site) const {
   return file;
 }
 
-std::string result_line(const MutantResult& result) {
-  return fmt::format("{}{}\n", result_marker, nlohmann::json(result).dump());
+std::string result_text(const MutantResult& result) {
+  return nlohmann::json(result).dump();
 }
 
 } // namespace bootfarm::mechanism

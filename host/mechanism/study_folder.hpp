@@ -45,8 +45,9 @@ struct StudyFolder {
   std::string mutated(size_t program, const Site& site) const;
 };
 
-/// What a mutant's run prints on its console.
+/// What `mechanism mutant` prints before the result. A study of format 1 has such a line as each
+/// mutant's console.
 constexpr std::string_view result_marker = "bootfarm-mutant: ";
-std::string result_line(const MutantResult& result);
+std::string result_text(const MutantResult& result);
 
 } // namespace bootfarm::mechanism

@@ -6,8 +6,8 @@
 
 #include <fmt/format.h>
 
-#include "host/process/spawn.hpp"
-#include "host/experiment/sources.hpp"
+#include "host/process/tool.hpp"
+#include "host/shipped.hpp"
 #include "models/errors.hpp"
 #include "models/text.hpp"
 #include "parsers/mechanism/executable.hpp"
@@ -15,34 +15,32 @@
 namespace bootfarm::mechanism {
 namespace {
 
-using Arguments = std::vector<std::string>;
-
 // Valgrind's own code and tables.
 constexpr uint64_t tracer_memory = 400 * limits::mib;
 
-void extend(Arguments& words, const Arguments& more) {
+void extend(Words& words, const Words& more) {
   words.insert(words.end(), more.begin(), more.end());
 }
 
 /// Only the system's libraries are there. The whole root, even if read-only, would bring its
 /// sockets.
-Arguments sandbox() {
-  Arguments words{require_tool("bwrap", "bubblewrap"),
-                  "--unshare-all",
-                  "--die-with-parent",
-                  "--new-session",
-                  "--cap-drop",
-                  "ALL",
-                  "--hostname",
-                  "bootfarm",
-                  "--proc",
-                  "/proc",
-                  "--remount-ro",
-                  "/proc",
-                  "--dev",
-                  "/dev",
-                  "--remount-ro",
-                  "/dev"};
+Words sandbox() {
+  Words words{require_tool("bwrap", "bubblewrap"),
+              "--unshare-all",
+              "--die-with-parent",
+              "--new-session",
+              "--cap-drop",
+              "ALL",
+              "--hostname",
+              "bootfarm",
+              "--proc",
+              "/proc",
+              "--remount-ro",
+              "/proc",
+              "--dev",
+              "/dev",
+              "--remount-ro",
+              "/dev"};
   for (const char* path :
        {"/usr", "/bin", "/lib", "/lib64", "/etc/ld.so.cache", "/etc/alternatives"})
     extend(words, {"--ro-bind-try", path, path});
@@ -68,13 +66,13 @@ struct Scratch {
   ~Scratch() { remove_scratch(path); }
 };
 
-Arguments command_for(const Study& study, size_t pair, const Code& code, const fs::path& scratch,
-                      uint64_t most_blocks) {
+Words command_for(const Study& study, size_t pair, const Code& code, const fs::path& scratch,
+                  uint64_t most_blocks) {
   fs::path tracer = library_folder() / "bootfarm-tracer";
   if (!fs::exists(tracer))
     throw HostError(
         "the tracer is missing; it is built on x86-64 hosts, with Valgrind's libraries");
-  Arguments words;
+  Words words;
   if (study.is_sandboxed) {
     words = sandbox();
     extend(words, {"--bind", scratch, "/scratch", "--bind", scratch / "tmp", "/tmp"});
@@ -210,7 +208,7 @@ void require_sandbox() {
   if (!find_program("bwrap"))
     throw HostError(fmt::format(
         "there is no sandbox: install it with `sudo apt-get install bubblewrap`; {}", remedy));
-  Arguments words = sandbox();
+  Words words = sandbox();
   words.emplace_back("/usr/bin/true");
   if (const ToolResult trial = capture(words, 60s); !trial.succeeded)
     throw HostError(

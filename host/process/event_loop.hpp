@@ -1,26 +1,30 @@
 #pragma once
 
-#include "host/machines/machine.hpp"
+#include <thread>
+#include <utility>
+
+#include <asio/thread_pool.hpp>
+
+#include "host/process/heartbeat.hpp"
 
 namespace bootfarm {
 
-/// The real launcher. One thread serves every child, and another starts them, since that blocks.
-class EventLoop : public Launcher {
-public:
-  EventLoop();
+/// One thread serves every child, and another starts them, since that blocks. Destroying the loop
+/// kills the children that still run.
+struct EventLoop {
+  EventLoop() = default;
   EventLoop(const EventLoop&) = delete;
   EventLoop& operator=(const EventLoop&) = delete;
-  /// Kills what is still running.
-  ~EventLoop() override;
+  ~EventLoop() {
+    spawner.join();
+    io.stop();
+    thread.join();
+  }
 
-  std::unique_ptr<Instance> launch(LaunchSpec spec, Sink sink) override;
-
-  /// Drops every child and its sink. No sink is called after this.
-  void shut_down();
-
-private:
-  struct State;
-  std::unique_ptr<State> state_;
+  asio::io_context io{1};
+  Heartbeat heartbeat{io};
+  asio::thread_pool spawner{1};
+  std::thread thread{[this] { io.run(); }};
 };
 
 } // namespace bootfarm

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <utility>
+
 #include <asio/io_context.hpp>
 #include <asio/steady_timer.hpp>
 

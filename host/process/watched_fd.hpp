@@ -15,7 +15,7 @@ class WatchedFd {
 public:
   using Wait = asio::posix::descriptor_base::wait_type;
 
-  explicit WatchedFd(asio::io_context& io) : watcher_(io) {}
+  explicit WatchedFd(asio::io_context& io, Fd file = {}) : file_(std::move(file)), watcher_(io) {}
   WatchedFd(const WatchedFd&) = delete;
   WatchedFd& operator=(const WatchedFd&) = delete;
   ~WatchedFd() { unwatch(); }
@@ -24,6 +24,8 @@ public:
   void close();
   bool is_open() const { return static_cast<bool>(file_); }
 
+  int get() const { return file_.get(); }
+
   /// Calls `ready` once. Does nothing if a wait is under way, or the descriptor is closed.
   void wait(Wait what, std::function<void()> ready);
 
@@ -31,7 +33,7 @@ public:
   std::string_view read();
   /// Takes what it can off the front of `bytes`; all of them if nobody will ever read.
   void write(std::string& bytes);
-  /// Of a pipe: whether its reader has taken all that was written.
+  /// Whether a pipe's reader has taken all that was written.
   bool is_drained() const;
 
 private:

@@ -23,7 +23,7 @@ public:
   }
 
   size_t size() const { return contained_.size(); }
-  /// Those whose changes it has: itself and its ancestors.
+  /// The commits whose changes it has: itself and its ancestors.
   const Set& contained_in(size_t commit) const { return contained_.at(commit); }
 
 private:

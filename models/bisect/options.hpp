@@ -36,6 +36,11 @@ struct BisectOptions {
   std::optional<uint64_t> most_runs;
   uint64_t seed = 0;
   size_t jobs = 1;
+
+  /// A hash cut short, or a path.
+  std::string short_name(size_t revision) const {
+    return revisions.at(revision).name.substr(0, build.empty() ? SIZE_MAX : 12);
+  }
 };
 
 } // namespace bootfarm

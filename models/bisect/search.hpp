@@ -9,7 +9,7 @@ namespace bootfarm {
 /// In boots.
 struct BisectCosts {
   double build = 0;
-  /// Of starting a campaign, and of the runs that its end cuts short.
+  /// The cost of starting a campaign, and of the runs that its end cuts short.
   double step = 2;
 };
 
@@ -34,7 +34,7 @@ struct BisectResult {
   std::vector<size_t> suspects;
   /// That one of them is the culprit.
   double probability = 0;
-  /// Of the commits with and without the culprit.
+  /// The boots of the commits with and without the culprit.
   Trials with;
   Trials without;
 };
@@ -64,7 +64,7 @@ private:
   /// Commits that no boot so far tells apart.
   struct Block {
     History::Set commits;
-    /// Of the tested commits that contain them.
+    /// The boots of the tested commits that contain them.
     Trials trials;
     /// The probability of each one of the commits, in all and with each pair of rates.
     double each = 0;

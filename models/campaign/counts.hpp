@@ -27,7 +27,7 @@ struct Counts {
   /// Passes that were judged from the same log as another, and so cannot help an accept.
   uint64_t copies = 0;
   uint64_t errors = 0;
-  /// Of those, the ones for which a command blamed the stand.
+  /// The errors for which a command blamed the stand.
   uint64_t stand_errors = 0;
   /// Launches without a verdict that the guest may have caused. An accept has to hold with them
   /// counted as failures.

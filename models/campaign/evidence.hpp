@@ -10,7 +10,7 @@ namespace bootfarm {
 struct Evidence {
   /// The runs that bounds may use: an unbroken stretch in launch order.
   Counts counted;
-  /// Those and any later ones. A failure is one wherever it falls.
+  /// The counted runs and any later ones. A failure is one wherever it falls.
   Counts seen;
   Method method = Method::anytime;
   /// No more runs are due.

@@ -31,7 +31,7 @@ public:
 
   bool has_open_launches() const { return !open_.empty(); }
   uint64_t launches_cut() const { return launches_cut_; }
-  /// Those that were in flight at a damaged stretch, and have no verdict after it.
+  /// The launches that were in flight at a damaged stretch, and have no verdict after it.
   uint64_t launches_lost() const { return launches_lost_; }
 
 private:

@@ -31,11 +31,7 @@ void LiveFigures::add(const JournalEntry& entry) {
 
 void LiveFigures::describe(const RunRecord& record) {
   const Outcome& outcome = record.outcome;
-  child_cpu += record.host.child_cpu;
-  properties.add(outcome);
-  for (const FaultResult& result : record.faults)
-    if (outcome.verdict != Verdict::error)
-      faults.at(result.fault).add(result, outcome);
+  totals.add(record);
   if (outcome.verdict == Verdict::pass) {
     if (!outcome.is_timed())
       return;

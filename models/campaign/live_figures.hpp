@@ -1,8 +1,7 @@
 #pragma once
 
-#include "models/campaign/property_counts.hpp"
 #include "models/campaign/tally.hpp"
-#include "models/campaign/fault_counts.hpp"
+#include "models/campaign/totals.hpp"
 
 namespace bootfarm {
 
@@ -33,8 +32,7 @@ struct LiveFigures {
   explicit LiveFigures(const Manifest& manifest)
       : tally(manifest.gate, manifest.plan),
         stage_durations(manifest.stages.size()),
-        faults(manifest.faults.size()),
-        properties(manifest.properties.size()) {}
+        totals(manifest) {}
 
   void add(const JournalEntry& entry);
   /// Without the tally, for a run that another has counted.
@@ -45,12 +43,10 @@ struct LiveFigures {
   std::map<Place, uint64_t> failures;
   /// The first ones seen, so that a label once published never goes away.
   std::map<std::pair<FailureClass, std::string>, FailureCount> signatures;
-  /// Of passed runs.
+  /// The times of the runs that passed.
   Histogram time;
   std::vector<Histogram> stage_durations;
-  std::vector<FaultCounts> faults;
-  PropertyCounts properties;
-  Duration child_cpu{};
+  Totals totals;
 };
 
 } // namespace bootfarm

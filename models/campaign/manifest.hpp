@@ -67,7 +67,7 @@ struct ProfileSource {
   /// What $BOOTFARM_OUTPUT stands for, and the commit that it was built from.
   std::string output;
   std::string commit;
-  /// Those that it names.
+  /// The specifications that the profile names.
   std::vector<SpecificationFile> specifications;
 };
 

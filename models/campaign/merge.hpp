@@ -24,7 +24,7 @@ public:
 
   Evidence evidence() const;
   const Counts& everything() const { return sum_.seen; }
-  /// Of one campaign or its shards, not of several campaigns.
+  /// Only one campaign or its shards can have a fixed length.
   bool has_fixed_length() const;
   std::vector<uint64_t> missing_shards() const;
   /// The parts that are not complete, by the order in which they were added.

@@ -3,8 +3,8 @@
 #include <cstdint>
 #include <variant>
 
-#include "models/faults/fault.hpp"
 #include "models/run/outcome.hpp"
+#include "models/run/run_spec.hpp"
 
 namespace bootfarm {
 
@@ -56,6 +56,7 @@ struct LaunchRecord {
   Duration next_entry{};
   /// The run goes the same way each time, so cutting it short hides nothing.
   bool is_repeatable = false;
+  RunSpec spec;
 };
 
 /// The farm was alive at this time, which tells how old its launches were if it is killed.

@@ -19,8 +19,8 @@ std::optional<uint64_t> Schedule::Cursor::next(Duration now) {
 }
 
 std::optional<RunAttempt> Schedule::next(Duration now) {
-  const auto retry =
-      std::ranges::find_if(retries_, [&](const RunAttempt& attempt) { return !is_closed(attempt.campaign); });
+  const auto retry = std::ranges::find_if(
+      retries_, [&](const RunAttempt& attempt) { return !is_closed(attempt.campaign); });
   if (retry != retries_.end()) {
     const RunAttempt attempt = *retry;
     retries_.erase(retry);

@@ -6,16 +6,18 @@
 
 namespace bootfarm {
 
-/// One attempt at one run. A campaign is one profile's campaign.
+/// One attempt at one run.
 struct RunAttempt {
   size_t campaign = 0;
   uint64_t run = 0;
-  unsigned attempt = 1;
+  /// Which try this is, from 1.
+  unsigned number = 1;
 
   auto operator<=>(const RunAttempt&) const = default;
 };
 
-/// Decides which run is launched next. Lanes take turns, so that drift of the host hits them alike.
+/// Decides which run is launched next. Campaigns take turns, so that drift of the host hits them
+/// alike.
 class Schedule {
 public:
   /// `done` and `elapsed` are what an earlier farm left.
@@ -31,7 +33,9 @@ public:
   void close(size_t campaign) { campaigns_.at(campaign).closed = true; }
   /// The same, for as long as its gate has an answer.
   void set_decided(size_t campaign, bool decided) { campaigns_.at(campaign).decided = decided; }
-  bool is_closed(size_t campaign) const { return campaigns_.at(campaign).closed || campaigns_[campaign].decided; }
+  bool is_closed(size_t campaign) const {
+    return campaigns_.at(campaign).closed || campaigns_[campaign].decided;
+  }
 
 private:
   struct Cursor {

@@ -45,8 +45,7 @@ Series::Series(std::vector<Manifest> parts, Scope scope)
       tally_(tally_for_merge(manifest().gate, manifests_, 0)),
       merge_(manifest().gate, scope),
       known_runs_(manifest().gate.known.size()),
-      fault_counts_(manifest().faults.size()),
-      property_counts_(manifest().properties.size()),
+      totals_(manifest()),
       idle_reasons_(manifest().properties.size()) {}
 
 void Series::add(JournalEntry entry) {
@@ -62,7 +61,7 @@ void Series::add(JournalEntry entry) {
 void Series::describe(const RunRecord& record) {
   const Outcome& outcome = record.outcome;
   const uint64_t run = offsets_.back() + record.run;
-  costs_.child_cpu += record.host.child_cpu;
+  totals_.add(record);
   for (const Finding& finding : outcome.findings)
     if (finding.signature != outcome.signature)
       findings_.add(run, name_of(finding.kind), std::nullopt, finding.signature, finding.excerpt);
@@ -100,12 +99,10 @@ void Series::describe(const RunRecord& record) {
     ++inexact_times_;
   }
   for (const FaultResult& result : record.faults) {
-    fault_counts_.at(result.fault).add(result, outcome);
     row.fired |= result.fired ? static_cast<uint8_t>(1U << result.fault) : uint8_t{0};
     if (result.fired && outcome.verdict == Verdict::fail)
       detection_times_s_.push_back(to_seconds(outcome.time - result.at));
   }
-  property_counts_.add(outcome);
   for (const Duration delay : outcome.steering_delays)
     steering_delays_s_.push_back(to_seconds(delay));
   for (size_t i = 0; i < std::min(idle_reasons_.size(), outcome.idle_reasons.size()); ++i)

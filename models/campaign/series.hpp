@@ -4,8 +4,7 @@
 
 #include "models/campaign/executions.hpp"
 #include "models/campaign/merge.hpp"
-#include "models/campaign/property_counts.hpp"
-#include "models/campaign/fault_counts.hpp"
+#include "models/campaign/totals.hpp"
 
 namespace bootfarm {
 
@@ -13,7 +12,7 @@ namespace bootfarm {
 struct Group {
   /// A failure's class or a finding's kind.
   std::string_view kind;
-  /// Of a failure: the last stage reached.
+  /// The last stage that a failed run reached.
   std::optional<size_t> stage;
   std::string signature;
   /// From the lowest run.
@@ -98,10 +97,9 @@ public:
   const Groups& errors() const { return errors_; }
   /// For each known bug, the runs that showed it.
   const std::vector<std::vector<uint64_t>>& known_runs() const { return known_runs_; }
-  const std::vector<FaultCounts>& fault_counts() const { return fault_counts_; }
+  const Totals& totals() const { return totals_; }
   /// From a fault's firing to the run's failure.
   const std::vector<double>& detection_times_s() const { return detection_times_s_; }
-  const PropertyCounts& property_counts() const { return property_counts_; }
   /// For each property, why a run did not exercise it, if one did not.
   const std::vector<std::string>& idle_reasons() const { return idle_reasons_; }
   const std::vector<double>& steering_delays_s() const { return steering_delays_s_; }
@@ -110,7 +108,6 @@ public:
   struct Costs {
     Duration elapsed{};
     Duration farm_cpu{};
-    Duration child_cpu{};
   };
   const Costs& costs() const { return costs_; }
   uint64_t inexact_times() const { return inexact_times_; }
@@ -129,14 +126,13 @@ private:
   std::deque<Row> rows_;
   size_t closed_rows_ = 0;
   std::deque<float> stage_times_s_;
-  /// Of the campaign that is being read, whose shards ran side by side.
+  /// The time of the campaign that is being read, since its shards ran side by side.
   Duration longest_shard_{};
   Groups failures_;
   Groups findings_;
   Groups errors_;
   std::vector<std::vector<uint64_t>> known_runs_;
-  std::vector<FaultCounts> fault_counts_;
-  PropertyCounts property_counts_;
+  Totals totals_;
   std::vector<std::string> idle_reasons_;
   std::vector<double> detection_times_s_;
   std::vector<double> steering_delays_s_;

@@ -18,14 +18,14 @@ struct Summary {
   double lower_bound = 0;
   double upper_bound = 1;
 
-  /// Of the counted runs that passed.
+  /// The times of the counted runs that passed.
   std::optional<Distribution> time;
   std::optional<Distribution> observed;
   /// From the stage before.
   std::vector<std::optional<Distribution>> stages;
   /// From a steering command's cause to its acknowledgement.
   std::optional<Distribution> steering;
-  /// Of a merge only.
+  /// Empty unless several folders were merged.
   std::vector<HostFigures> hosts;
 
   /// Without those of known bugs.

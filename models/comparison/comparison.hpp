@@ -23,15 +23,15 @@ struct Comparison {
   Sample base;
   Sample candidate;
   Assessment assessment;
-  /// Those that both have, by name.
+  /// The stages that both have, by name.
   std::vector<StageChange> stages;
-  /// Of a regression in time: the stage that grew most at that percentile.
+  /// The stage that grew most at a percentile that has regressed.
   std::optional<size_t> grown_stage;
   std::vector<Group> new_failures;
   std::vector<Group> gone_failures;
   /// Kernel warnings and the like that only the candidate has.
   std::vector<Group> new_findings;
-  /// Those of both gates, in the order of the assessment's.
+  /// The known bugs of both gates, in the order of the assessment's.
   std::vector<KnownBug> known;
   /// What keeps an assessment that accepts from being the result.
   Gaps gaps;

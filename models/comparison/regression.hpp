@@ -10,9 +10,9 @@ namespace bootfarm {
 struct Sample {
   Trials trials;
   Method method = Method::clopper_pearson;
-  /// Of the passed runs, sorted.
+  /// The times of the passed runs, sorted.
   std::vector<double> times_s;
-  /// Launches that the guest may have spoilt, and failures past the counted runs.
+  /// Launches that the guest may have spoiled, and failures past the counted runs.
   uint64_t doubtful = 0;
   /// For each known bug, the runs without it and with it.
   std::vector<Trials> known;
@@ -32,7 +32,7 @@ struct Criteria {
 
 /// One figure in both series.
 struct Change {
-  /// Of a time; 0 for the pass rate.
+  /// Which percentile of the times; 0 for the pass rate.
   unsigned percent = 0;
   double base = 0;
   double candidate = 0;

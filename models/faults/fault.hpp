@@ -4,45 +4,19 @@
 #include <string>
 #include <vector>
 
+#include "models/machine.hpp"
 #include "models/time.hpp"
 #include "models/verdict.hpp"
 
 namespace bootfarm {
 
-enum class FaultKind : uint8_t {
-  marker_removal,
-  pid1_delay,
-  panic,
-  proc_mount_failure,
-  check_failure,
-  reset,
-  freeze,
-  noise,
-  low_memory,
-  disk_error,
-};
-
-template <>
-inline constexpr auto names<FaultKind> = spellings("marker-removal", "pid1-delay", "panic",
-                                                   "proc-mount-failure", "check-failure", "reset",
-                                                   "freeze", "noise", "low-memory", "disk-error");
-
-struct FaultTraits {
-  /// In every sensitivity study.
-  bool standard = false;
-  /// Beside the probability.
-  std::vector<std::string_view> options;
-  /// Empty if a sound guest may well shrug it off, so that a pass is no blind spot.
-  std::vector<FailureClass> expected;
-  /// What a profile that misses it needs.
-  std::string_view remedy;
-};
-
-const FaultTraits& traits_of(FaultKind kind);
+struct FaultType;
 
 struct Fault {
-  FaultKind kind{};
-  /// Of each run, drawn from its seed.
+  const FaultType* type = nullptr;
+  /// Its place among the profile's faults.
+  size_t place = 0;
+  /// The chance that a run gets it, drawn from the run's seed.
   double probability = 1;
   /// It fires once this stage is reached. For marker-removal, whose marker is withheld.
   std::optional<size_t> stage;
@@ -58,14 +32,79 @@ struct Fault {
   std::optional<uint64_t> sector;
 };
 
-/// As --fault takes it.
+/// What the parser passes on as proof, beside the shim's receipts.
+namespace proof {
+constexpr std::string_view withheld = "marker withheld";
+constexpr std::string_view crash = "sysrq crash";
+constexpr std::string_view reset = "reset by the host";
+constexpr std::string_view frozen = "frozen";
+constexpr std::string_view noise = "noise";
+constexpr std::string_view io_error = "I/O error";
+/// The number of bytes follows.
+constexpr std::string_view memory = "memory ";
+} // namespace proof
+
+/// How a fault is brought about.
+struct FaultAction {
+  static constexpr std::string_view too_late = "the run had its verdict first";
+
+  /// What shows that it took effect.
+  std::string proof;
+  MachineChanges changes;
+  /// The stage whose marker the parser does not get.
+  std::optional<size_t> withheld_marker;
+  /// These three are sent when the fault is due. SysRq keys are repeated until there is proof.
+  std::optional<Order> order;
+  std::string sysrq;
+  double noise = 0;
+  /// The shim holds init until it gets Enter, which comes just past the deadline.
+  bool awaits_release = false;
+  /// Why there is no proof: if it never fell due, and if it did.
+  std::string_view if_never_due = "the run ended before the fault was due";
+  std::string_view if_unproven = too_late;
+
+  bool is_timed() const { return order || !sysrq.empty() || noise > 0; }
+  bool uses_shim() const { return !changes.shim_orders.empty(); }
+};
+
+/// What a profile offers to a fault that leaves options out.
+struct FaultDefaults {
+  size_t stages = 0;
+  size_t middle_stage = 0;
+  std::string checked_path;
+  uint64_t memory_bytes = 0;
+};
+
+/// A kind of fault.
+struct FaultType {
+  std::string_view name;
+  /// Every sensitivity study tries it.
+  bool is_standard = false;
+  /// Its options, beside the probability.
+  std::vector<std::string_view> options;
+  /// Null if any machine takes it.
+  bool Capabilities::*needs = nullptr;
+  /// Empty if a sound guest may well shrug it off, so that a pass is no blind spot.
+  std::vector<FailureClass> expected;
+  /// What a profile that misses it needs.
+  std::string_view remedy;
+  void (*fill_defaults)(Fault&, const FaultDefaults&) = nullptr;
+  FaultAction (*action)(const Fault&) = nullptr;
+  /// Changes the options so that it works on an image that does not take the shim.
+  void (*avoid_shim)(Fault&, size_t stages) = nullptr;
+};
+
+const std::vector<FaultType>& fault_types();
+std::vector<std::string_view> fault_names();
+/// Goes by a name, or by a description that starts with one. Null if there is none.
+const FaultType* find_fault_type(std::string_view description);
+
+inline FaultAction action_of(const Fault& fault) {
+  return fault.type->action(fault);
+}
+
+/// The fault as --fault takes it.
 std::string describe(const Fault& fault, const std::vector<std::string>& stages);
-
-/// The kind of a fault so described.
-std::optional<FaultKind> kind_of(std::string_view description);
-
-/// Bit i is set if the run with this seed gets fault i.
-unsigned draw_faults(const std::vector<Fault>& faults, uint64_t seed);
 
 /// What became of a fault in a run that drew it.
 struct FaultResult {
@@ -73,11 +112,8 @@ struct FaultResult {
   /// There is proof that it took effect before the verdict.
   bool fired = false;
   Duration at{};
-  /// Why not.
+  /// Why it did not fire.
   std::string reason;
 };
-
-/// The stages whose markers the faults in `drawn` keep from the parser.
-std::vector<size_t> removed_markers(const std::vector<Fault>& faults, unsigned drawn);
 
 } // namespace bootfarm

@@ -43,7 +43,7 @@ Arrangement arrange(std::string_view by, const std::vector<Spectrum>& spectra, c
   return result;
 }
 
-/// Of errors, and of failures.
+/// The spectra of errors, and those of failures.
 std::array<std::vector<Spectrum>, 2> fault_spectra(const std::vector<Strata>& strata,
                                                    std::optional<Operator> kind, const View& view) {
   std::array<std::vector<Spectrum>, 2> spectra;

@@ -5,7 +5,7 @@
 
 namespace bootfarm::mechanism {
 
-/// Of a pair's golden run, or pooled over a program's.
+/// The spectra of one golden run, or of all of a program's together.
 struct GoldenSpectra {
   Spectrum states;
   Spectrum branches;

@@ -12,7 +12,7 @@ struct Instruction {
   enum class Kind : uint8_t {
     other,
     store_constant,
-    /// Of a register, or in place, as in `x += 2`.
+    /// It stores a register, or works in place, as in `x += 2`.
     store,
     load,
     /// From register to register.
@@ -33,7 +33,7 @@ struct Instruction {
   /// Registers, a bit each, whatever part of one is used.
   uint64_t reads = 0;
   uint64_t writes = 0;
-  /// Of a jump or a call, unless it is computed.
+  /// Where a jump or a call goes, unless that is computed.
   std::optional<uint64_t> target;
   /// A branch that is only part of one comparison, as that for "not a number" is.
   bool is_partial = false;

@@ -54,7 +54,7 @@ public:
   }
 
 private:
-  /// Of a jump within the function.
+  /// Where a jump within the function goes.
   std::optional<size_t> target_of(size_t i) const {
     if (code_[i].kind != Kind::branch && code_[i].kind != Kind::jump)
       return std::nullopt;

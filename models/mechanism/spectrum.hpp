@@ -47,14 +47,14 @@ public:
 
   const std::vector<uint64_t>& state_counts() const { return states_.counts(); }
   const std::vector<uint64_t>& branch_counts() const { return branches_.counts(); }
-  /// Of the calls that make no other: their number, and their states from CLS to ARETS.
+  /// The number of calls that make no other, and of their states from CLS to ARETS.
   uint64_t leaf_calls = 0;
   uint64_t leaf_states = 0;
 
 private:
   NGrams states_;
   NGrams branches_{branch_kinds, branch_window};
-  /// Of the latest call, while no other has returned since.
+  /// The states of the latest call, while no other has returned since.
   uint64_t open_states_ = 0;
 };
 

@@ -36,7 +36,7 @@ struct trace_state {
   // registers. 0 for nothing.
   uint8_t width;
   uint8_t unused;
-  // Of the instruction, as in the ELF file. 0 in a library.
+  // The instruction's address, as in the ELF file. 0 in a library.
   uint32_t address;
   // The frame pointer's low half.
   uint32_t frame;

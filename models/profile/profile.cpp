@@ -108,7 +108,7 @@ std::vector<std::string> Profile::fault_descriptions() const {
 
 FingerprintParts judging_parts(const Profile& profile) {
   FingerprintParts parts{{"stages", describe_stages(profile.stages)},
-                    {"console", describe_console(profile)}};
+                         {"console", describe_console(profile)}};
   if (profile.checks)
     parts["checks"] = describe_checks(*profile.checks);
   return parts;

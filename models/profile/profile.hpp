@@ -24,7 +24,7 @@ struct Stage {
   Duration deadline{};
   /// Forbidden while this stage is awaited.
   std::vector<std::string> forbid;
-  /// FlagValue once this stage is reached.
+  /// Typed once this stage is reached.
   std::string send;
   /// False when the guest does not echo, so that `send` is typed once and unverified.
   bool echo = true;
@@ -60,7 +60,7 @@ struct ConsolePolicy {
   bool settles() const { return settle > Duration{}; }
 };
 
-/// FlagValue into the guest's shell after the last stage; passes with exit status 0.
+/// Typed into the guest's shell after the last stage; passes with exit status 0.
 struct ShellCheck {
   std::string name;
   std::string command;
@@ -99,6 +99,8 @@ struct Profile {
   bool steers() const;
   std::vector<std::string> fault_descriptions() const;
   std::string checkpoint_name() const { return checkpoint ? stages.at(*checkpoint).name : ""; }
+  /// A run's steps are its stages, and then its shell checks.
+  size_t steps() const { return stages.size() + shell_checks(); }
   size_t shell_checks() const { return checks ? checks->commands.size() : 0; }
 };
 

@@ -1,23 +1,15 @@
 #pragma once
 
-#include <algorithm>
 #include <cstdint>
 #include <optional>
 #include <string>
 #include <vector>
 
+#include "models/machine.hpp"
 #include "models/names.hpp"
+#include "models/profile/architecture.hpp"
 
 namespace bootfarm {
-
-enum class Arch : uint8_t { armv7, aarch64, rv64, x86_64, cortex_m };
-
-template <>
-inline constexpr auto names<Arch> = spellings("armv7", "aarch64", "rv64", "x86_64", "cortex-m");
-
-constexpr bool has_reference_guest(Arch arch) {
-  return arch < Arch::x86_64;
-}
 
 enum class DiskInterface : uint8_t { virtio, virtio_mmio, sd, flash, mtd, ide };
 
@@ -46,7 +38,8 @@ struct Disk {
 /// What a run starts: QEMU, or a command. An empty text means the architecture's default, or
 /// none. Paths are as the profile spells them.
 struct Target {
-  std::optional<Arch> arch;
+  /// Null for a command.
+  const Architecture* arch = nullptr;
   /// Boot bootfarm's own guest, except for the parts given here.
   bool reference = false;
   std::string kernel;
@@ -71,15 +64,15 @@ struct Target {
   /// The files that make a command's experiment; by default those that its words name.
   std::optional<std::vector<std::string>> inputs;
 
-  bool is_command() const { return !command.empty(); }
+  /// Filled in once its machine is prepared.
+  Capabilities can;
+
   /// It has its own memory, and runs firmware: no Linux, no command line and no SysRq.
-  bool is_microcontroller() const { return arch == Arch::cortex_m; }
-  /// What a run takes of the host's: QEMU's own share with its translated code, and the guest's.
-  uint64_t worst_memory() const { return is_command() ? 0 : (uint64_t{128} << 20) + memory_bytes; }
-  /// The same, for a small guest. A command's is unknown, so this is a process and its pipes.
-  uint64_t least_memory() const {
-    return is_command() ? uint64_t{1} << 20
-                        : (uint64_t{48} << 20) + std::min(memory_bytes / 4, uint64_t{256} << 20);
+  bool is_microcontroller() const { return arch != nullptr && !arch->microcontrollers.empty(); }
+  /// QEMU's "virt" or a PC, as against the model of a real board.
+  bool is_generic() const {
+    return machine.empty() ? !is_microcontroller()
+                           : machine.starts_with("virt") || arch->has_only_generic_machines;
   }
 };
 

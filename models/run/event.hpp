@@ -60,7 +60,7 @@ struct Tap {
   std::optional<uint64_t> number;
   std::string name;
   Directive directive = Directive::none;
-  /// Of a start.
+  /// Whether the version line says KTAP.
   bool is_ktap = false;
   bool operator==(const Tap&) const = default;
 };
@@ -71,6 +71,8 @@ struct ShellCheckEnded {
   /// The command and its output.
   std::string excerpt;
   std::string last_words;
+  /// The check's place among the run's steps.
+  size_t step = 0;
   bool operator==(const ShellCheckEnded&) const = default;
 };
 
@@ -116,7 +118,8 @@ struct End {
   std::string detail;
   bool had_output = false;
   std::string kernel_version;
-  std::string awaited_unit;
+  /// What init says that it waits for, as a clause.
+  std::string awaited;
   std::string blocked_in;
   std::string last_words;
   std::string excerpt;
@@ -129,12 +132,15 @@ struct End {
   bool operator==(const End&) const = default;
 };
 
-/// Another boot has begun. A `Failure` follows, which a reader of several boots may leave out.
-struct Restart {
+/// Another boot has begun. The readiness machine decides whether that is a failure.
+struct Reset {
+  /// What showed it, and the last lines before.
+  std::string how;
+  std::string excerpt;
   uint64_t first_line = 0;
   /// What would have ended the stream before that line.
   End before;
-  bool operator==(const Restart&) const = default;
+  bool operator==(const Reset&) const = default;
 };
 
 } // namespace event
@@ -145,13 +151,21 @@ struct Event {
   uint64_t line = 0;
   std::variant<event::Tick, event::FirstMarker, event::StageReached, event::Failure, event::Found,
                event::Tap, event::ShellCheckEnded, event::Keys, event::Proof, event::Traced,
-               event::SecretTyped, event::Held, event::PowerDown, event::Restart, event::End>
+               event::SecretTyped, event::Held, event::PowerDown, event::Reset, event::End>
       what;
 
   bool operator==(const Event&) const = default;
 };
 
 using Events = std::vector<Event>;
+
+/// The step that an event completes, if any. Only the parser counts them.
+inline std::optional<size_t> step_done(const Event& event) {
+  if (const auto* reached = std::get_if<event::StageReached>(&event.what))
+    return reached->stage;
+  const auto* ended = std::get_if<event::ShellCheckEnded>(&event.what);
+  return ended != nullptr ? std::optional(ended->step) : std::nullopt;
+}
 
 /// What the parser makes of a piece of the stream.
 struct Parsed {

@@ -7,26 +7,14 @@
 
 namespace bootfarm {
 
-/// What the parser passes on as proof, beside the shim's receipts.
-namespace proof {
-constexpr std::string_view withheld = "marker withheld";
-constexpr std::string_view crash = "sysrq crash";
-constexpr std::string_view reset = "reset by the host";
-constexpr std::string_view frozen = "frozen";
-constexpr std::string_view noise = "noise";
-constexpr std::string_view io_error = "I/O error";
-/// The number of bytes follows.
-constexpr std::string_view memory = "memory ";
-} // namespace proof
-
 /// Why a fault of init's did not fire, when that shows that the profile would miss it.
 constexpr std::string_view ready_before_init = "the profile was content before init had started";
 
 /// Fires one run's faults as its events come, and gathers the proof that they took effect.
 class Injection {
 public:
-  /// `drawn` is from `draw_faults`. `profile` must outlive this.
-  Injection(const Profile& profile, unsigned drawn);
+  /// `profile` must outlive this.
+  Injection(const Profile& profile, const std::vector<Fault>& faults);
 
   Steering apply(const Events& events);
 
@@ -35,28 +23,26 @@ public:
 
 private:
   struct PendingFault {
-    const Fault* fault;
+    Fault fault;
+    FaultAction action;
     FaultResult result;
     /// When to act next.
     std::optional<Duration> due;
   };
 
   void finish(const event::End& end);
-  void reach(size_t stage, Duration at);
+  void reach(size_t step, Duration at);
   void prove(std::string_view what, Duration at);
   void fire(PendingFault& pending, Steering& steering) const;
   bool is_over(Duration at) const;
 
   const Profile* profile_;
   std::vector<PendingFault> pending_;
-  size_t steps_ = 0;
+  size_t awaited_step_ = 0;
   Duration step_start_{};
   Duration now_{};
   bool ended_ = false;
 };
-
-/// Whether the fault is the shim's work, done before the real init starts.
-bool uses_shim(const Fault& fault);
 
 /// A fault that fired after the run had failed did not cause that.
 void discount_late_faults(const Outcome& outcome, std::vector<FaultResult>& results);

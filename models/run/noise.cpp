@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "models/run/injection.hpp"
+#include "models/faults/fault.hpp"
 
 namespace bootfarm {
 

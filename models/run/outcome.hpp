@@ -15,7 +15,7 @@ namespace bootfarm {
 /// The judgement of one boot.
 struct Outcome {
   Verdict verdict = Verdict::error;
-  /// Of a failure only.
+  /// Only a failure has one.
   FailureClass failure_class{};
   /// Names a failure; for an error, it is the host's message.
   std::string signature;
@@ -34,7 +34,7 @@ struct Outcome {
   bool reached_last_stage = false;
   /// The stages whose time is only a lower bound.
   std::vector<size_t> untimed_stages;
-  /// Of a timeout: how long after its deadline the stage did come.
+  /// How long after its deadline a stage that timed out did come.
   std::optional<Duration> late_by;
   /// The longest time for which the farm could not watch the console.
   Duration host_lag{};
@@ -59,6 +59,8 @@ struct Outcome {
   std::vector<Finding> findings;
   /// The classes of the panics and forbidden messages that came after the first cause.
   std::vector<FailureClass> later_classes;
+  /// What the machine's own job gave, for the workflow that asked for it.
+  std::string result;
   ErrorCause error_cause = ErrorCause::unproven;
   /// Never stored. Their texts are dropped as soon as the run's own are masked.
   std::vector<Secret> secrets;

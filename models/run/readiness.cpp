@@ -26,8 +26,8 @@ Readiness::Readiness(const Profile& profile)
 Duration Readiness::allowance() const {
   if (ready_)
     return profile_->console.settle.value_or(longest_listening);
-  if (steps_ < profile_->stages.size())
-    return profile_->stages[steps_].deadline;
+  if (awaited_step_ < profile_->stages.size())
+    return profile_->stages[awaited_step_].deadline;
   return profile_->checks ? profile_->checks->deadline : Duration{};
 }
 
@@ -78,9 +78,10 @@ void Readiness::judge_properties(const Stamp& stamp) {
 
 std::string Readiness::awaited() const {
   const auto& stages = profile_->stages;
-  if (steps_ < stages.size())
-    return fmt::format("stage '{}'", stages[steps_].name);
-  return fmt::format("check '{}'", profile_->checks->commands.at(steps_ - stages.size()).name);
+  if (awaited_step_ < stages.size())
+    return fmt::format("stage '{}'", stages[awaited_step_].name);
+  return fmt::format("check '{}'",
+                     profile_->checks->commands.at(awaited_step_ - stages.size()).name);
 }
 
 bool Readiness::timed_out() const {
@@ -129,7 +130,7 @@ void Readiness::on(const event::FirstMarker& /*marker*/, const Event& /*event*/)
 
 void Readiness::on(const event::StageReached& reached, const Event& event) {
   watch_properties(event);
-  if (timed_out() && reached.stage == steps_)
+  if (timed_out() && reached.stage == awaited_step_)
     outcome_.late_by = now_.at - outcome_.time;
   if (decided_ || is_unproven())
     return;
@@ -137,11 +138,11 @@ void Readiness::on(const event::StageReached& reached, const Event& event) {
     outcome_.untimed_stages.push_back(reached.stage);
   outcome_.stage_times.push_back(now_.at);
   last_stage_ = now_;
-  advance();
+  advance(reached.stage);
 }
 
 void Readiness::on(const event::ShellCheckEnded& ended, const Event& event) {
-  if (timed_out() && profile_->stages.size() + ended.check == steps_)
+  if (timed_out() && ended.step == awaited_step_)
     outcome_.late_by = now_.at - outcome_.time;
   if (decided_)
     return;
@@ -149,7 +150,7 @@ void Readiness::on(const event::ShellCheckEnded& ended, const Event& event) {
     outcome_.excerpt = ended.excerpt;
     fail(FailureClass::check_failed, std::move(*failure), now_, event.line);
   } else if (!is_unproven()) {
-    advance();
+    advance(ended.step);
   }
 }
 
@@ -162,10 +163,11 @@ bool Readiness::is_unproven() {
   return true;
 }
 
-void Readiness::advance() {
+void Readiness::advance(size_t step) {
   step_start_ = now_;
   held_ = {};
-  if (++steps_ < profile_->stages.size() + profile_->shell_checks())
+  awaited_step_ = step + 1;
+  if (awaited_step_ < profile_->steps())
     return;
   ready_ = now_;
   owes_checks_ = profile_->console.settle || ledger_.close();
@@ -228,14 +230,17 @@ void Readiness::on(const event::Failure& failure, const Event& event) {
   const bool is_known_end = cause && failure.follows_report;
   if (!can_fail())
     return is_known_end ? void() : note_later_failure(failure, event);
-  // Once the listening is over, a reset ends a boot that has passed.
-  if (decided_ && failure.failure_class == FailureClass::reboot &&
-      (profile_->console.settle || now_.at > step_start_.at + longest_listening))
-    return;
   const event::Failure& told = is_known_end ? *cause : failure;
   if (!suspicion_)
     outcome_.excerpt = told.excerpt;
   fail(failure.failure_class, told.signature, now_, event.line);
+}
+
+void Readiness::on(const event::Reset& reset, const Event& event) {
+  known_report_.reset();
+  // Once the listening is over, a reset ends a boot that has passed.
+  if (!decided_ || (!profile_->console.settle && now_.at <= step_start_.at + longest_listening))
+    on(event::Failure{FailureClass::reboot, reset.how, reset.excerpt}, event);
 }
 
 void Readiness::note_later_failure(const event::Failure& failure, const Event& event) {
@@ -307,12 +312,25 @@ void Readiness::judge_end(const event::End& end) {
     return give_up(ErrorCause::host, end.detail, now_);
   if (suspicion_ && can_fail())
     return fail(FailureClass::check_failed, ledger_.suspected().value_or(""), now_, 0);
-  if (end.kind == exit || end.kind == crash)
+  if (end.kind == done)
+    judge_result(end.detail);
+  else if (end.kind == exit || end.kind == crash)
     judge_exit(end);
   else if (!decided_ && end.kind == cut)
     give_up(ErrorCause::stopped, "the farm was stopped before a verdict", now_);
   else if (!decided_)
     give_up(ErrorCause::unproven, end.detail, now_);
+}
+
+void Readiness::judge_result(std::string_view data) {
+  const std::string_view failure = data.substr(0, data.find('\n'));
+  outcome_.result = data.substr(std::min(failure.size() + 1, data.size()));
+  if (decided_)
+    return;
+  if (!failure.empty())
+    return fail(FailureClass::check_failed, std::string(failure), now_, 0);
+  outcome_.stage_times.resize(profile_->stages.size(), now_.at);
+  decide(Verdict::pass, now_);
 }
 
 void Readiness::judge_exit(const event::End& end) {
@@ -361,8 +379,8 @@ void Readiness::sign_timeout(const event::End& end) {
   std::string& signature = outcome_.signature;
   if (outcome_.late_by)
     signature = awaited() + " came late";
-  else if (!end.awaited_unit.empty())
-    signature += "; systemd waits for " + end.awaited_unit;
+  else if (!end.awaited.empty())
+    signature += "; " + end.awaited;
   else if (!end.blocked_in.empty())
     signature += "; blocked in " + end.blocked_in;
   else if (!end.last_words.empty())

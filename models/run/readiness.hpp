@@ -50,7 +50,7 @@ private:
   void on(const event::Tick& tick, const Event& event);
   void on(const event::Keys& /*keys*/, const Event& /*event*/) {}
   void on(const event::Proof& /*proof*/, const Event& /*event*/) {}
-  void on(const event::Restart& /*restart*/, const Event& /*event*/) {}
+  void on(const event::Reset& reset, const Event& event);
   void on(const event::Held& /*held*/, const Event& event) { held_ += event.stamp.lag; }
   void on(const event::SecretTyped& typed, const Event& /*event*/);
   void on(const event::PowerDown& down, const Event& event);
@@ -67,13 +67,14 @@ private:
   void watch_properties(const Event& event);
   void judge_properties(const Stamp& stamp);
   bool is_unproven();
-  void advance();
+  void advance(size_t step);
   void finish_properties();
   void finish_ready();
   void fail(FailureClass failure_class, std::string signature, const Stamp& stamp, uint64_t line);
   void decide(Verdict verdict, const Stamp& stamp);
   void give_up(ErrorCause cause, std::string why, const Stamp& stamp);
   void judge_end(const event::End& end);
+  void judge_result(std::string_view data);
   void judge_exit(const event::End& end);
   void note_later_failure(const event::Failure& failure, const Event& event);
   void sign_timeout(const event::End& end);
@@ -96,8 +97,7 @@ private:
   std::optional<PropertyWatch> properties_;
   std::optional<Suspicion> suspicion_;
   Outcome outcome_;
-  /// Stages, then shell checks, that are done.
-  size_t steps_ = 0;
+  size_t awaited_step_ = 0;
   Stamp now_;
   Duration last_output_{};
   Stamp step_start_;

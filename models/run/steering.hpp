@@ -4,13 +4,11 @@
 #include <string>
 #include <vector>
 
+#include "models/machine.hpp"
 #include "models/profile/secrets.hpp"
 #include "models/time.hpp"
 
 namespace bootfarm {
-
-/// Each is answered in the stream.
-enum class Order : uint8_t { reset, freeze, report_memory, locate_cpus };
 
 /// What the monitor or the injector asks of a live run.
 struct Steering {

@@ -42,6 +42,9 @@ struct StreamItem {
     host_fault,
     /// The same, by the word of a command.
     stand_fault,
+    /// The machine has done a job that no console shows. The first line of `data` names a failure,
+    /// or is empty, and the rest is the run's result.
+    done,
   };
 
   /// How an `exit` with status 0 is worded.

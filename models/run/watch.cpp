@@ -37,7 +37,8 @@ Steering Watch::apply(const Parsed& parsed) {
       last_output_ = tick->last_output;
     }
     // In a flood of reports the parser is always holding one back, and so sends no tick.
-    if (std::holds_alternative<event::Failure>(event.what)) {
+    if (std::holds_alternative<event::Failure>(event.what) ||
+        std::holds_alternative<event::Reset>(event.what)) {
       now_ = std::max(now_, event.stamp.earliest());
       last_output_ = std::max(last_output_, event.stamp.at);
     }
@@ -96,16 +97,15 @@ void Watch::move_on(Steering& steering) {
     else if (outcome.failure_class == FailureClass::property_violation && profile_->specification)
       phase_ = Phase::steering;
     steering.measure_wait = phase_ == Phase::grace;
-    if (phase_ == Phase::grace && !profile_->target.is_command())
+    if (phase_ == Phase::grace && profile_->target.can.locate_cpus)
       steering.orders.push_back(Order::locate_cpus);
   }
   if (phase_ == Phase::steering && (!readiness_.is_steering() || now_ >= phase_end()))
     phase_ = Phase::over;
   if (phase_ == Phase::grace && (outcome.late_by || now_ >= phase_end())) {
     phase_ = Phase::over;
-    if (!outcome.late_by && !profile_->target.is_command()) {
-      steering.sysrq =
-          profile_->console.sysrq && !profile_->target.is_microcontroller() ? probe_keys : "";
+    if (!outcome.late_by && profile_->target.can.locate_cpus) {
+      steering.sysrq = profile_->console.sysrq && profile_->target.can.send_sysrq ? probe_keys : "";
       drain(now_ + drained_after);
     }
   }

@@ -21,7 +21,7 @@ uint64_t ScenarioResult::missed() const {
 
 bool ScenarioResult::is_blind_spot() const {
   // A sweep is meant to start below what the profile notices.
-  return kind && missed() > 0 && scenario.dose.empty() && !traits_of(*kind).expected.empty();
+  return !is_control() && missed() > 0 && scenario.dose.empty() && !type->expected.empty();
 }
 
 std::map<std::pair<std::string_view, std::optional<size_t>>, size_t> ScenarioResult::matrix()
@@ -45,9 +45,9 @@ void Sensitivity::add(const Series& series) {
     manifest = own;
   if (!own.faults.empty()) {
     result.fault = own.faults.front();
-    result.kind = kind_of(result.fault).value();
-    result.counts = series.fault_counts().front();
-    for (const FailureClass expected : traits_of(*result.kind).expected)
+    result.type = find_fault_type(result.fault);
+    result.counts = series.totals().faults.front();
+    for (const FailureClass expected : result.type->expected)
       if (const auto found = result.counts.classes.find(expected);
           found != result.counts.classes.end())
         result.as_expected += found->second;
@@ -63,8 +63,8 @@ void Sensitivity::add(const Series& series) {
   complete = complete && evidence.complete;
   for (const std::string& gap : strict_gaps(evidence))
     gaps_of_parts.push_back(
-        fmt::format("in {}, {}", result.kind ? result.fault : "the control", gap));
-  if (!result.kind)
+        fmt::format("in {}, {}", result.is_control() ? "the control" : result.fault, gap));
+  if (result.is_control())
     std::ranges::move(gaps_in(own.gate, evidence), std::back_inserter(gaps_of_parts));
   elapsed = std::max(elapsed, series.costs().elapsed);
   const auto later = std::ranges::find_if(
@@ -73,8 +73,7 @@ void Sensitivity::add(const Series& series) {
 }
 
 uint64_t Sensitivity::false_alarms() const {
-  const auto control =
-      std::ranges::find_if(scenarios, [](const auto& result) { return !result.kind; });
+  const auto control = std::ranges::find_if(scenarios, &ScenarioResult::is_control);
   return control == scenarios.end() ? 0 : control->failed();
 }
 
@@ -89,8 +88,9 @@ std::optional<std::string> Sensitivity::noticed_from() const {
 }
 
 size_t Sensitivity::idle_faults() const {
-  return std::ranges::count_if(
-      scenarios, [](const auto& result) { return result.kind && result.counts.fired == 0; });
+  return std::ranges::count_if(scenarios, [](const auto& result) {
+    return !result.is_control() && result.counts.fired == 0;
+  });
 }
 
 Gaps Sensitivity::gaps() const {

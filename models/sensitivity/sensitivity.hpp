@@ -6,8 +6,8 @@ namespace bootfarm {
 
 /// One row of a sensitivity study.
 struct ScenarioResult {
-  /// None for the control.
-  std::optional<FaultKind> kind;
+  /// Null for the control.
+  const FaultType* type = nullptr;
   /// With its options; "none" for the control.
   std::string fault;
   Scenario scenario;
@@ -31,8 +31,7 @@ struct ScenarioResult {
   bool is_blind_spot() const;
   /// Failed runs by class and last stage.
   std::map<std::pair<std::string_view, std::optional<size_t>>, size_t> matrix() const;
-  /// What a profile that misses this fault needs.
-  std::string_view remedy() const { return traits_of(kind.value()).remedy; }
+  bool is_control() const { return type == nullptr; }
 };
 
 /// Whether a profile catches faults.

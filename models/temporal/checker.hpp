@@ -56,7 +56,7 @@ public:
   /// Why the guest's counter is no clock, if so. The properties that it times are then unjudged.
   const std::optional<std::string>& clock_fault() const { return clock_check_.fault(); }
   Standing standing(size_t index) const;
-  /// Of a property that is not for each object. Quick enough to ask at every step.
+  /// The one monitor of a property that is not for each object. It is quick to ask.
   const PropertyMonitor& monitor(size_t property) const {
     return watched_[property].monitors.front();
   }
@@ -70,7 +70,7 @@ private:
     Timebase clock{};
     std::vector<PropertyMonitor> monitors;
     uint64_t violations = 0;
-    /// Of monitors that are gone.
+    /// What the monitors that are gone have shown.
     bool was_triggered = false;
     bool was_left_open = false;
     /// The first step that had no time, of a property that needs it.

@@ -12,7 +12,7 @@ struct Steered {
 
   /// Such as "suspend(b)".
   std::string command;
-  /// Of the record that called for it.
+  /// The line and time of the record that called for it.
   uint64_t line = 0;
   Duration time{};
   Answer answer = Answer::none;

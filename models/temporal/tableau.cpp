@@ -176,7 +176,7 @@ bdd Tableau::reaching(const bdd& edges, bdd states, const bdd& within) const {
   return states;
 }
 
-/// Those whose language is not empty, by Emerson and Lei's fixed point.
+/// The states whose language is not empty, by Emerson and Lei's fixed point.
 bdd Tableau::live_states() const {
   const bdd moves = bdd_exist(edges_, atom_variables_);
   if (how_.finite)

@@ -71,17 +71,17 @@ std::vector<Advice> inspect_profile(const Profile& profile, const ImageFacts& fa
   static const Pattern last_console(R"((?:^|.*\s)console=([^\s,]+))");
   const Target& target = profile.target;
   std::vector<Advice> advice;
-  if (target.is_command())
+  if (target.arch == nullptr)
     return advice;
-  const bool runs_on_wider =
-      facts.kernel_arch == Arch::armv7 &&
-      (target.is_microcontroller() || (target.arch == Arch::aarch64 && !target.cpu.empty()));
-  if (facts.kernel_arch && facts.kernel_arch != target.arch && !runs_on_wider)
+  const bool runs_on_wider = facts.kernel_arch != nullptr &&
+                             facts.kernel_arch->name == target.arch->also_runs &&
+                             (target.is_microcontroller() || !target.cpu.empty());
+  if (facts.kernel_arch != nullptr && facts.kernel_arch != target.arch && !runs_on_wider)
     advice.push_back({Level::problem, "architecture",
                       fmt::format("wrong architecture: the kernel is for {0}, and target.arch is "
                                   "{1}; set arch = \"{0}\"",
-                                  name_of(*facts.kernel_arch), name_of(target.arch.value()))});
-  if (target.arch == Arch::aarch64 && !target.kvm && slow_cpu.matches(target.cpu) &&
+                                  facts.kernel_arch->name, target.arch->name)});
+  if (target.arch->has_pointer_authentication && !target.kvm && slow_cpu.matches(target.cpu) &&
       !cheap_pauth.matches(target.cpu))
     advice.push_back(
         {Level::warning, "cpu",
@@ -94,11 +94,12 @@ std::vector<Advice> inspect_profile(const Profile& profile, const ImageFacts& fa
                                   found[1])});
   const bool is_generic = target.machine.empty() || target.machine.starts_with("virt");
   if (const auto found = last_console.groups(target.append);
-      is_generic && !found.empty() && found[1] != facts.console)
-    advice.push_back({Level::warning, "console",
-                      fmt::format("programs write to the last console=, which is {}, and bootfarm "
-                                  "hears {}; put console={} last",
-                                  found[1], facts.console, facts.console)});
+      is_generic && !found.empty() && found[1] != profile.target.arch->console)
+    advice.push_back(
+        {Level::warning, "console",
+         fmt::format("programs write to the last console=, which is {}, and bootfarm "
+                     "hears {}; put console={} last",
+                     found[1], profile.target.arch->console, profile.target.arch->console)});
   // An initrd unpacks to about three times its size, into a root that may take half the memory.
   if (const uint64_t needed = facts.kernel_bytes + 5 * facts.initrd_bytes + 16 * limits::mib;
       needed > target.memory_bytes)
@@ -109,8 +110,8 @@ std::vector<Advice> inspect_profile(const Profile& profile, const ImageFacts& fa
   return advice;
 }
 
-std::vector<Advice> inspect_boot(const Profile& profile, const ImageFacts& facts,
-                                 const Outcome& outcome, const std::vector<std::string>& lines) {
+std::vector<Advice> inspect_boot(const Profile& profile, const Outcome& outcome,
+                                 const std::vector<std::string>& lines) {
   std::vector<Advice> advice;
   inspect_deadlines(profile, outcome, advice);
   if (outcome.verdict == Verdict::pass)
@@ -121,7 +122,7 @@ std::vector<Advice> inspect_boot(const Profile& profile, const ImageFacts& facts
   const bool has_banner = any_line(lines, R"(Linux version \d)");
   // OpenSBI speaks even when the kernel does not.
   const bool only_firmware = !has_banner && !lines.empty() && lines.back().starts_with("Boot HART");
-  if (profile.target.is_command() && !outcome.had_output)
+  if (!profile.target.command.empty() && !outcome.had_output)
     advice.push_back(
         {Level::problem, "console",
          "the console is silent; the command must write it, unbuffered, to standard output"});
@@ -131,7 +132,7 @@ std::vector<Advice> inspect_boot(const Profile& profile, const ImageFacts& facts
                                   "port's driver built in, enough memory, and an "
                                   "image that QEMU can boot (zImage on armv7); add earlycon to "
                                   "target.append to hear its start",
-                                  facts.console)});
+                                  profile.target.arch->console)});
   else if (!has_banner && !profile.target.kernel.empty() && outcome.stage_times.empty())
     advice.push_back({Level::warning, "log level",
                       "the kernel's banner did not show, so its log level may hide markers and "

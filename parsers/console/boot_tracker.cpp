@@ -1,21 +1,30 @@
 #include "parsers/console/boot_tracker.hpp"
 
 #include "models/text.hpp"
+#include "parsers/console/dialects/dialect.hpp"
 #include "parsers/signature.hpp"
 
 namespace bootfarm {
 namespace {
 
+/// What any dialect has for one sign.
+Pattern any_sign(const char* Dialect::Signs::*sign) {
+  std::vector<std::string> sources;
+  for (const Dialect& dialect : dialects())
+    if (dialect.signs.*sign != nullptr)
+      sources.emplace_back(dialect.signs.*sign);
+  return Pattern::any_of(sources);
+}
+
 struct Signs {
-  Pattern banner{R"(^\W{0,8}Linux version \d)"};
-  Pattern init{R"(^(?:Run \S+ as init process|Freeing unused kernel))"};
-  Pattern console_switch{R"(console \[\w+\] (?:en|dis)abled)"};
-  Pattern log_command{R"(dmesg|/proc/version|/(?:proc|dev)/kmsg|journalctl)"};
-  Pattern kernel_gone{
-      R"(^(?:U-Boot (?:SPL )?20\d\d|OpenSBI v|SeaBIOS|coreboot-|Starting kernel \.\.\.)"
-      R"(|reboot: Restarting|kexec_core: Starting new kernel))"};
-  Pattern power_down{
-      R"(^(?:reboot: (?:Power down|System halted|Power off not available)|(?:Power down|System halted)\.?$))"};
+  Pattern banner = any_sign(&Dialect::Signs::banner);
+  Pattern init = any_sign(&Dialect::Signs::init);
+  Pattern init_exec = any_sign(&Dialect::Signs::init_exec);
+  Pattern console_switch = any_sign(&Dialect::Signs::console_switch);
+  Pattern log_command = any_sign(&Dialect::Signs::log_command);
+  Pattern firmware = any_sign(&Dialect::Signs::firmware);
+  Pattern farewell = any_sign(&Dialect::Signs::farewell);
+  Pattern power_down = any_sign(&Dialect::Signs::power_down);
 };
 
 const Signs& signs() {
@@ -33,9 +42,9 @@ bool is_just_after(const Line& line, std::optional<uint64_t> cause) {
 } // namespace
 
 std::vector<std::string> BootTracker::patterns() {
-  return {signs().banner.source(),         signs().init.source(),
-          signs().console_switch.source(), signs().log_command.source(),
-          signs().kernel_gone.source(),    signs().power_down.source()};
+  return {signs().banner.source(),      signs().init.source(),     signs().console_switch.source(),
+          signs().log_command.source(), signs().firmware.source(), signs().farewell.source(),
+          signs().power_down.source()};
 }
 
 bool BootTracker::observe(const Line& line, size_t stages_before, size_t stages_after) {
@@ -45,10 +54,9 @@ bool BootTracker::observe(const Line& line, size_t stages_before, size_t stages_
     return observe_init(line);
   if (line.find(signs().console_switch)) {
     boot_.console_switch = line.number;
-  } else if (line.find(signs().kernel_gone)) {
+  } else if (const bool is_farewell = line.find(signs().farewell).has_value();
+             is_farewell || line.find(signs().firmware)) {
     boot_.over = !kernel_version_.empty() || boot_.init_started;
-    const bool is_farewell =
-        line.message().starts_with("reboot") || line.message().starts_with("kexec");
     if (boot_.over && !is_farewell && !boot_.firmware_line)
       boot_.firmware_line = line.number;
   } else if (!line.from_kernel && line.find(signs().log_command)) {
@@ -58,7 +66,8 @@ bool BootTracker::observe(const Line& line, size_t stages_before, size_t stages_
 }
 
 bool BootTracker::may_begin_boot(const Line& line) const {
-  return !boot_.firmware_line && (line.find(signs().banner) || line.find(signs().kernel_gone));
+  return !boot_.firmware_line &&
+         (line.find(signs().banner) || line.find(signs().firmware) || line.find(signs().farewell));
 }
 
 bool BootTracker::is_power_down(const Line& line) {
@@ -93,12 +102,16 @@ bool BootTracker::is_restart(const Line& line, size_t stages) const {
 }
 
 bool BootTracker::observe_banner(const Line& line, size_t stages_before, size_t stages_after) {
+  static const Pattern leading_marks(R"(^\W+)");
   const bool first = kernel_version_.empty();
   // A banner that a stage waits for is meant: one kernel may load the next.
   const bool expected = (first && !boot_.init_started) || stages_after > stages_before;
   const bool restart = !expected && is_restart(line, stages_before);
   if (first)
-    kernel_version_ = clip(trim(line.text.substr(line.text.find("Linux version"))), 512);
+    kernel_version_ = clip(
+        trim(leading_marks.replace(
+            std::string(line.text.substr(line.find(signs().banner).value_or(Span{}).begin)), "")),
+        512);
   if (expected || restart)
     boot_ = {.stamped = line.from_kernel, .stages_at_banner = stages_after};
   else
@@ -109,7 +122,7 @@ bool BootTracker::observe_banner(const Line& line, size_t stages_before, size_t 
 bool BootTracker::observe_init(const Line& line) {
   boot_.init_started = true;
   boot_.stamped = boot_.stamped || line.from_kernel;
-  if (!line.kernel_time || !line.message().starts_with("Run"))
+  if (!line.kernel_time || !line.find(signs().init_exec))
     return false;
   // A replay repeats its stamps to the microsecond. So this was none, after all.
   const bool second_boot =

@@ -10,28 +10,16 @@ constexpr Duration grain = 5ms;
 // Long enough for the parser to look at an unfinished line.
 constexpr Duration last_look = 100ms;
 
-Profile with_roomy_deadlines(Profile profile) {
-  for (Stage& stage : profile.stages)
-    stage.deadline = 2 * stage.deadline + 5s;
-  return profile;
-}
-
 } // namespace
-
-CheckpointPrefix::CheckpointPrefix(const ConsoleRules& rules)
-    : rules_(&rules),
-      stage_(rules.profile.checkpoint.value()),
-      patient_(with_roomy_deadlines(rules.profile)),
-      parser_(rules, true),
-      readiness_(patient_) {}
 
 std::string CheckpointPrefix::add(StreamItem item) {
   std::string keys;
   bool eventful = false;
   for (const Event& event : parser_.parse({&item, 1}).events) {
-    readiness_.apply(event);
+    if (const auto step = step_done(event))
+      awaited_step_ = *step + 1;
     eventful = eventful || !std::holds_alternative<event::Tick>(event.what);
-    if (!arrived_ && readiness_.outcome().stage_times.size() > stage_)
+    if (!arrived_ && awaited_step_ > stage_)
       arrived_ = item.stamp.at;
     const auto* typed = std::get_if<event::Keys>(&event.what);
     if (typed != nullptr && arrived_)
@@ -53,16 +41,16 @@ std::string CheckpointPrefix::add(StreamItem item) {
 }
 
 std::optional<Stream> CheckpointPrefix::finish() const {
+  if (!arrived_)
+    return std::nullopt;
   Stream stream = stream_;
   for (StreamItem& item : stream)
-    item.stamp.at = std::min(item.stamp.at - arrived_.value(), Duration{});
+    item.stamp.at = std::min(item.stamp.at - *arrived_, Duration{});
   stream.push_back({StreamItem::Kind::tick, {last_look}});
   const Events events = ConsoleParser(*rules_, true).parse(stream).events;
   stream.pop_back();
-  const auto steps = std::ranges::count_if(events, [](const Event& event) {
-    return std::holds_alternative<event::StageReached>(event.what) ||
-           std::holds_alternative<event::ShellCheckEnded>(event.what);
-  });
+  const auto steps = std::ranges::count_if(
+      events, [](const Event& event) { return step_done(event).has_value(); });
   return static_cast<size_t>(steps) == stage_ + 1 ? std::optional(stream) : std::nullopt;
 }
 

@@ -1,9 +1,9 @@
 #include "parsers/console/console_parser.hpp"
 
-#include "models/run/injection.hpp"
+#include "models/faults/fault.hpp"
 #include "models/text.hpp"
-#include "parsers/signature.hpp"
 #include "parsers/console/tap_line.hpp"
+#include "parsers/signature.hpp"
 
 namespace bootfarm {
 namespace {
@@ -103,7 +103,9 @@ void ConsoleParser::take(const StreamItem& item) {
     // So the stages up to the checkpoint count as reached now, and the next has its whole deadline.
     out_.push(now_, 0, event::Tick{now_.at});
   } else if (item.kind == Kind::reset) {
-    fail(FailureClass::reboot, "the machine reset", now_);
+    out_.push(now_, lines_.number(),
+              event::Reset{"the machine reset", diagnosis_.recent_lines(), lines_.number(),
+                           end_as_of_now()});
   } else if (item.kind == Kind::notice) {
     out_.push(now_, 0, event::Proof{item.data});
   } else if (item.kind == Kind::cpus) {
@@ -171,7 +173,7 @@ void ConsoleParser::sift_line(const Line& line) {
   }
   if (line.text.starts_with(trace_prefix) && !lines_.overflowed())
     return take_trace_line(line);
-  if (line.finished() && line.message().ends_with("Trigger a crash"))
+  if (line.finished() && is_sysrq_crash(line.message()))
     prove(proof::crash);
   Line sifted = line;
   std::string blanked;
@@ -181,7 +183,7 @@ void ConsoleParser::sift_line(const Line& line) {
          span = sifted.find(marker, span->end)) {
       if (blanked.empty())
         prove(proof::withheld);
-      // Of the same length, so that places in a growing line stay what they were.
+      // The length is kept, so that places in a growing line stay what they were.
       blanked = std::string(sifted.text)
                     .replace(span->begin, span->end - span->begin, span->end - span->begin, '\x1a');
       sifted.text = blanked;
@@ -248,20 +250,16 @@ void ConsoleParser::follow_boots(const Line& line, bool suspect, size_t stages_b
 void ConsoleParser::start_over(const Line& line, uint64_t first_line, std::string how) {
   crashes_.close();
   crashes_.forget_boot();
-  out_.push(
-      line.last_arrival(), line.number,
-      event::Restart{first_line, std::exchange(before_next_boot_, {}).value_or(end_as_of_now())});
-  fail(FailureClass::reboot, std::move(how), line.last_arrival());
+  out_.push(line.last_arrival(), lines_.number(),
+            event::Reset{std::move(how), diagnosis_.recent_lines(), first_line,
+                         std::exchange(before_next_boot_, {}).value_or(end_as_of_now())});
 }
 
 void ConsoleParser::overflow(std::string_view what) {
   if (!std::exchange(overflowed_, true))
-    fail(FailureClass::parser_error, std::string(what), now_);
-}
-
-void ConsoleParser::fail(FailureClass failure_class, std::string signature, const Stamp& stamp) {
-  out_.push(stamp, lines_.number(),
-            event::Failure{failure_class, std::move(signature), diagnosis_.recent_lines()});
+    out_.push(
+        now_, lines_.number(),
+        event::Failure{FailureClass::parser_error, std::string(what), diagnosis_.recent_lines()});
 }
 
 } // namespace bootfarm

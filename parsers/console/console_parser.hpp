@@ -3,11 +3,11 @@
 #include <span>
 
 #include "parsers/console/boot_tracker.hpp"
+#include "parsers/console/crash_parser.hpp"
 #include "parsers/console/diagnosis.hpp"
 #include "parsers/console/line_assembler.hpp"
 #include "parsers/console/stage_tracker.hpp"
-#include "parsers/console/crash_parser.hpp"
-#include "parsers/temporal/wire.hpp"
+#include "parsers/console/wire.hpp"
 
 namespace bootfarm {
 
@@ -37,7 +37,6 @@ private:
   void catch_up(Duration to);
   std::optional<Duration> next_look() const;
   std::optional<Duration> next_wake() const;
-  void fail(FailureClass failure_class, std::string signature, const Stamp& stamp);
 
   const ConsoleRules* rules_;
   std::vector<size_t> withheld_;

@@ -6,19 +6,13 @@
 namespace bootfarm {
 namespace {
 
-using Sequel = Headline::Sequel;
-
-// An arm32 oops can dump this many lines of registers and memory before its stack.
-constexpr size_t longest_report = 150;
+// How far a panic may lie behind the report that caused it.
+constexpr size_t lines_to_panic = 300;
 // The kernel prints a report in one go. A loaded host may pause it, so we wait longer while the
 // signature is still open.
 constexpr Duration excerpt_patience = 200ms;
 constexpr Duration signature_patience = 1s;
 constexpr Duration longest_wait = 5s;
-
-bool is_systemds(FindingKind kind) {
-  return kind >= FindingKind::unit_failed && kind <= FindingKind::emergency;
-}
 
 } // namespace
 
@@ -48,17 +42,13 @@ void CrashParser::forget_boot() {
 bool CrashParser::continues(const Headline& headline) {
   if (headline.kind == FindingKind::panic)
     return headline.may_continue && std::exchange(panicked_, false);
-  if (!report_)
+  const Dialect* dialect = report_ ? report_->headline.dialect : nullptr;
+  if (dialect == nullptr || dialect->continues == nullptr ||
+      !dialect->continues(report_->headline, headline))
     return false;
-  const FindingKind open = report_->headline.kind;
-  // systemd says the same to the console and to the kernel's log.
-  if (is_systemds(open))
-    return headline.title == report_->headline.title;
-  // BUG() traps, and so goes on as an oops. The reports that merely say "BUG:" do not.
-  return headline.may_continue &&
-         (open == FindingKind::oops || report_->headline.title.starts_with("kernel BUG")) &&
-         report_->lines < limits::excerpt_lines &&
-         !std::exchange(report_->had_sequel_headline, true);
+  // A report has one such headline, near its top. Any other is the next report's.
+  return !headline.may_continue || (report_->lines < limits::excerpt_lines &&
+                                    !std::exchange(report_->had_second_headline, true));
 }
 
 void CrashParser::observe(const Line& line, bool suspect, size_t stage) {
@@ -95,16 +85,11 @@ void CrashParser::observe(const Line& line, bool suspect, size_t stage) {
     follow(line);
 }
 
-bool CrashParser::is_consequence(const Line& line, std::string_view panic) const {
-  // The panics that the kernel calls from within a report, and the death of an init that oopsed.
-  static const Pattern caused(
-      R"(^(?:Fatal exception|Attempted to kill the idle task|Aiee, killing|softlockup: hung tasks)"
-      R"(|hung_task: blocked tasks|Hard LOCKUP|RCU Stall|(?:\w+: )?panic_on_\w+ set|kasan\.fault=panic)"
-      R"(|scheduling while atomic|.*: Fatal exception))");
-  const bool killed_init = panic.starts_with("Attempted to kill init! exitcode=0xb");
-  return earlier_ && line.number - earlier_->line <= 2 * longest_report &&
+bool CrashParser::is_consequence(const Line& line, const Headline& panic) const {
+  return earlier_ && line.number - earlier_->line <= lines_to_panic &&
          line.last_arrival().earliest() - earlier_->last_line <= signature_patience &&
-         (killed_init ? !earlier_->is_of_another_task : caused.matches(panic));
+         panic.dialect->is_consequence != nullptr &&
+         panic.dialect->is_consequence(panic.title, earlier_->excerpt);
 }
 
 void CrashParser::open(const Line& line, Headline headline, const ConsoleRules::Ban* ban) {
@@ -115,38 +100,32 @@ void CrashParser::open(const Line& line, Headline headline, const ConsoleRules::
       .finding = {headline.kind, line.number, headline.title},
       // No profile can wave a panic through, unless it is surely a program's quotation.
       .allowed = rules_->allows(line) && (!panic || (kernel_is_marked_ && !line.from_kernel)),
-      .had_sequel_headline = headline.may_continue,
+      .had_second_headline = headline.may_continue,
       .opened = line.last_arrival(),
       .last_line = line.last_arrival().at};
   if (ban != nullptr && !ban->name.empty()) {
     report.finding.signature = ban->name;
-    headline.sequel = Sequel::nothing;
+    headline.needs_detail = false;
   }
   if (!report.allowed && (ban != nullptr || rules_->fails_on(headline.kind))) {
     const auto banned_as = ban != nullptr ? ban->failure_class : FailureClass::forbidden_message;
     out_->push_unsigned(report.opened, line.number, panic ? FailureClass::panic : banned_as,
-                        panic && is_consequence(line, headline.title));
+                        panic && is_consequence(line, headline));
   }
   report.headline = std::move(headline);
   report_ = std::move(report);
 }
 
 void CrashParser::follow(const Line& line) {
-  static const Pattern last_line(R"(^---\[ end |^={40,}$)");
-  static const Pattern unit_hint(R"(See ['"]systemctl status "?([^'"]+))");
+  static const Dialect plain;
   Report& report = *report_;
-  Sequel& sequel = report.headline.sequel;
-  const FindingKind kind = report.headline.kind;
-  const auto hint =
-      sequel == Sequel::unit ? unit_hint.groups(line.text) : std::vector<std::string_view>{};
-  const auto function =
-      sequel == Sequel::function ? telling_function(line.message()) : std::nullopt;
-  if (!hint.empty())
-    report.finding.signature = "unit failed: " + std::string(hint[1]);
-  if (function)
-    report.finding.signature += " in " + *function;
-  if (function || !hint.empty()) {
-    sequel = Sequel::nothing;
+  Headline& headline = report.headline;
+  const Dialect& dialect = headline.dialect != nullptr ? *headline.dialect : plain;
+  if (auto signature = headline.needs_detail
+                           ? dialect.add_detail(report.finding.signature, line.message())
+                           : std::nullopt) {
+    report.finding.signature = std::move(*signature);
+    headline.needs_detail = false;
     // Users know a report by the unit or the function, which its headline may lack.
     report.allowed = report.allowed || rules_->allows(line);
     if (report.allowed)
@@ -156,17 +135,15 @@ void CrashParser::follow(const Line& line) {
     report.finding.excerpt.append(clip(line.text, 200)).append("\n");
   report.last_line = line.last_arrival().at;
 
-  const size_t wanted = kind >= FindingKind::unit_failed ? 0 : limits::excerpt_lines;
-  const size_t most = sequel == Sequel::unit ? limits::excerpt_lines : longest_report;
-  if (report.lines >= (sequel == Sequel::nothing ? wanted : most) ||
-      last_line.matches(line.message()))
+  if (report.lines >= (headline.needs_detail ? dialect.detail_lines : dialect.excerpt_lines) ||
+      (dialect.ends_report != nullptr && dialect.ends_report(line.message())))
     close();
 }
 
 std::optional<Duration> CrashParser::patience() const {
   if (!report_)
     return std::nullopt;
-  const bool is_signed = report_->headline.sequel == Sequel::nothing;
+  const bool is_signed = !report_->headline.needs_detail;
   return std::min(report_->last_line + (is_signed ? excerpt_patience : signature_patience),
                   report_->opened.at + longest_wait);
 }
@@ -178,9 +155,8 @@ void CrashParser::close() {
   finding.signature = clip(finding.signature, limits::signature_bytes);
   out_->sign(finding.signature, finding.excerpt);
   const uint64_t line = finding.line;
-  static const Pattern another_task(R"(\bPID: (?:[02-9]|1\d))");
   if (finding.kind != FindingKind::panic && !report_->allowed && rules_->fails_on(finding.kind))
-    earlier_ = {line, report_->last_line, another_task.matches(finding.excerpt)};
+    earlier_ = {line, report_->last_line, finding.excerpt};
   if (!report_->allowed)
     out_->push(report_->opened, line, event::Found{std::move(finding)});
   report_.reset();

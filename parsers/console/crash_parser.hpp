@@ -4,12 +4,12 @@
 
 #include "parsers/console/event_queue.hpp"
 #include "parsers/console/headlines.hpp"
-#include "parsers/console/rules.hpp"
 #include "parsers/console/input_sender.hpp"
+#include "parsers/console/rules.hpp"
 
 namespace bootfarm {
 
-/// Turns reports by the kernel and by systemd, and the profile's bans, into findings and failures.
+/// Turns the dialects' reports, and the profile's bans, into findings and failures.
 /// A report is followed to its end for its signature and its excerpt.
 class CrashParser {
 public:
@@ -32,7 +32,7 @@ private:
     Finding finding;
     /// An allowed report is followed too, or its later headlines would count as new.
     bool allowed = false;
-    bool had_sequel_headline = false;
+    bool had_second_headline = false;
     size_t lines = 0;
     Stamp opened;
     Duration last_line{};
@@ -41,7 +41,7 @@ private:
   const ConsoleRules::Ban* find_ban(const Line& line, size_t stage) const;
   bool is_replay(const Line& line);
   bool continues(const Headline& headline);
-  bool is_consequence(const Line& line, std::string_view panic) const;
+  bool is_consequence(const Line& line, const Headline& panic) const;
   void open(const Line& line, Headline headline, const ConsoleRules::Ban* ban);
   void follow(const Line& line);
 
@@ -53,7 +53,7 @@ private:
   struct Earlier {
     uint64_t line = 0;
     Duration last_line{};
-    bool is_of_another_task = false;
+    std::string excerpt;
   };
   std::optional<Earlier> earlier_;
   bool panicked_ = false;

@@ -3,12 +3,13 @@
 #include <array>
 
 #include "models/run/event.hpp"
+#include "parsers/console/dialects/linux.hpp"
 #include "parsers/console/line.hpp"
 
 namespace bootfarm {
 
-/// Keeps what would explain a run that fails without a report: its last lines, the unit that
-/// systemd waits for, and the blocked tasks that SysRq shows.
+/// Keeps what would explain a run that fails without a report: its last lines, what init
+/// waits for, and the blocked tasks that SysRq shows.
 class Diagnosis {
 public:
   void observe(const Line& line);
@@ -21,17 +22,13 @@ public:
   void fill(event::End& end) const;
 
 private:
-  void observe_probe(const Line& line);
-
   std::array<std::string, 12> recent_;
   size_t count_ = 0;
   uint64_t last_id_ = 0;
   size_t last_message_ = 0;
-  std::string awaited_unit_;
+  std::string awaited_;
   bool probing_ = false;
-  bool in_blocked_task_ = false;
-  std::string blocked_in_;
-  std::string blocked_stack_;
+  BlockedTasks blocked_;
   std::string cpus_;
 };
 

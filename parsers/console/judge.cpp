@@ -5,24 +5,24 @@ namespace bootfarm {
 void Judge::add(const Stream& stream) {
   Events events = parser_.parse(stream).events;
   for (auto event = events.begin(); event != events.end() && !readiness_.ended(); ++event) {
-    const auto* restart = std::get_if<event::Restart>(&event->what);
-    if (restart != nullptr && !was_live_ && event + 1 != events.end())
-      end_boot(*event, *restart, event[1]);
+    const auto* reset = std::get_if<event::Reset>(&event->what);
+    if (reset != nullptr && !was_live_)
+      end_boot(*event, *reset);
     else
       apply(std::move(*event));
   }
 }
 
-void Judge::end_boot(const Event& event, const event::Restart& restart, const Event& failure) {
-  next_boot_ = restart.first_line;
+void Judge::end_boot(const Event& event, const event::Reset& reset) {
+  next_boot_ = reset.first_line;
   std::erase_if(findings_,
-                [&](const Finding& finding) { return finding.line >= restart.first_line; });
+                [&](const Finding& finding) { return finding.line >= reset.first_line; });
   // Whoever captures boot after boot cuts the power once each is ready.
   const bool was_done = rules_->profile.stages.empty() ||
                         (readiness_.is_ready() && !rules_->profile.console.settles());
   if (!was_done)
-    apply(failure);
-  apply({{was_done ? Duration{} : event.stamp.at, {}, false}, 0, restart.before});
+    apply(event);
+  apply({{was_done ? Duration{} : event.stamp.at, {}, false}, 0, reset.before});
 }
 
 void Judge::apply(Event event) {

@@ -27,7 +27,7 @@ public:
 
 private:
   void apply(Event event);
-  void end_boot(const Event& event, const event::Restart& restart, const Event& failure);
+  void end_boot(const Event& event, const event::Reset& reset);
 
   const ConsoleRules* rules_;
   bool was_live_;

@@ -5,7 +5,7 @@
 #include "models/limits.hpp"
 #include "models/text.hpp"
 #include "parsers/console/byte_scan.hpp"
-#include "parsers/temporal/wire.hpp"
+#include "parsers/console/wire.hpp"
 
 namespace bootfarm {
 namespace {

@@ -2,9 +2,9 @@
 
 #include <functional>
 
+#include "parsers/console/dialects/linux.hpp"
 #include "parsers/console/escape_filter.hpp"
 #include "parsers/console/line.hpp"
-#include "parsers/console/prefixes.hpp"
 
 namespace bootfarm {
 
@@ -24,7 +24,7 @@ public:
   bool has_unfinished() const { return !raw_.empty() || !held_.text.empty(); }
   /// Whether a line was longer than the limit, and was broken there.
   bool overflowed() const { return overflowed_; }
-  /// Of the line that is coming in, from 1.
+  /// The number of the line that is coming in, from 1.
   uint64_t number() const { return number_; }
 
 private:

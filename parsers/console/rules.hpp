@@ -31,7 +31,7 @@ struct ConsoleRules {
   std::vector<std::vector<Pattern>> markers;
   std::vector<Ban> bans;
   std::vector<Pattern> allowed;
-  /// Those of the temporal properties.
+  /// The patterns of the temporal properties.
   std::vector<Pattern> watched;
 
   LiteralFilter literals;

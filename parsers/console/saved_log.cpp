@@ -7,6 +7,7 @@
 
 #include "models/limits.hpp"
 #include "models/text.hpp"
+#include "parsers/console/dialects/linux.hpp"
 #include "parsers/console/escape_filter.hpp"
 
 namespace bootfarm {

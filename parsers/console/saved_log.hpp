@@ -3,7 +3,7 @@
 #include <optional>
 
 #include "models/run/stream.hpp"
-#include "parsers/console/prefixes.hpp"
+#include "parsers/console/logger_prefix.hpp"
 
 namespace bootfarm {
 

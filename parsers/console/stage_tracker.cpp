@@ -3,8 +3,8 @@
 #include <fmt/core.h>
 
 #include "models/text.hpp"
-#include "parsers/signature.hpp"
 #include "parsers/quantities.hpp"
+#include "parsers/signature.hpp"
 
 namespace bootfarm {
 
@@ -109,7 +109,7 @@ void StageTracker::reach(const Line& line, Span span, Duration now) {
     type_check(line, span.end, now);
   else if (!stage.send.empty())
     input_->type({stage.send, stage.echo, stage_ - 1, !stage.send_env.empty()}, line, span.end,
-                  now);
+                 now);
 }
 
 std::string StageTracker::shell_line(const ShellCheck& check, size_t index) {
@@ -121,7 +121,7 @@ void StageTracker::type_check(const Line& line, size_t prompt_end, Duration now)
   const Profile& profile = rules_->profile;
   check_output_ = {};
   input_->type({shell_line(profile.checks->commands[check_], check_), profile.stages.back().echo},
-                line, prompt_end, now);
+               line, prompt_end, now);
 }
 
 void StageTracker::observe_check(const Line& line, Duration now) {
@@ -141,7 +141,7 @@ void StageTracker::observe_check(const Line& line, Duration now) {
       line.last_arrival(), line.number,
       event::ShellCheckEnded{
           check_, status, check_output_.excerpt(rules_->profile.checks->commands[check_].command),
-          status == 0 ? "" : normalise(check_output_.last_line())});
+          status == 0 ? "" : normalise(check_output_.last_line()), stage_ + check_});
   input_->acknowledge();
   if (++check_ < rules_->profile.shell_checks())
     type_check(line, line.text.size(), now);

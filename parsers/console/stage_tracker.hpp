@@ -2,16 +2,17 @@
 
 #include "parsers/console/check_output.hpp"
 #include "parsers/console/event_queue.hpp"
-#include "parsers/console/rules.hpp"
 #include "parsers/console/input_sender.hpp"
 #include "parsers/console/pattern_watch.hpp"
+#include "parsers/console/rules.hpp"
 
 namespace bootfarm {
 
 /// Follows the markers through the stages, and then the shell checks, typing what each asks for.
 class StageTracker {
 public:
-  StageTracker(const ConsoleRules& rules, InputSender& input, PatternWatch& watched, EventQueue& out);
+  StageTracker(const ConsoleRules& rules, InputSender& input, PatternWatch& watched,
+               EventQueue& out);
 
   void observe(const Line& line, Duration now);
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <utility>
-#include "parsers/console/prefixes.hpp"
+#include "parsers/console/dialects/linux.hpp"
 
 namespace bootfarm {
 namespace {

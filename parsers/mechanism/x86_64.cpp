@@ -62,7 +62,7 @@ bool is_zeroing(const cs_insn& code) {
          x86.operands[0].reg == x86.operands[1].reg;
 }
 
-/// Of an instruction that passes control on to the next.
+/// The form of an instruction that passes control on to the next.
 Form form_of_data(const cs_insn& code) {
   const cs_x86& x86 = code.detail->x86;
   const cs_x86_op& to = x86.operands[0];

@@ -36,39 +36,20 @@ std::string checked_path(const Profile& profile) {
   return "/tmp";
 }
 
-void fill_defaults(Fault& fault, const Profile& profile) {
-  using enum FaultKind;
-  if (fault.kind == marker_removal && !fault.stage)
-    fault.stage = middle_stage(profile.stages);
-  if ((fault.kind == reset || fault.kind == freeze) && !fault.stage && !fault.delay &&
-      profile.stages.size() > 1)
-    fault.stage = 0;
-  if (fault.kind == check_failure && fault.path.empty())
-    fault.path = checked_path(profile);
-  if (fault.kind == noise && fault.rate == 0)
-    fault.rate = 0.01;
-  if (fault.kind == low_memory && fault.memory_bytes == 0)
-    fault.memory_bytes = profile.target.memory_bytes / 16;
-  if (fault.kind == low_memory)
-    fault.memory_bytes = std::max<uint64_t>(fault.memory_bytes / limits::mib, 1) * limits::mib;
-  if (fault.kind == disk_error && fault.disk == 0)
-    fault.disk = 1;
-}
-
 } // namespace
 
 Fault read_fault(const Value& value, const Profile& profile) {
   const toml::table* raw = value.node().as_table();
   if (raw == nullptr || !raw->contains("name"))
-    value.fail(
-        fmt::format("a fault needs a name; use one of: {}", fmt::join(names<FaultKind>, ", ")));
-  Fault fault{Value(*raw->get("name"), "fault").name<FaultKind>()};
-  auto options = traits_of(fault.kind).options;
+    value.fail(fmt::format("a fault needs a name; use one of: {}", fmt::join(fault_names(), ", ")));
+  Fault fault{&fault_types().at(Value(*raw->get("name"), "fault").choice(fault_names())),
+              profile.faults.size()};
+  auto options = fault.type->options;
   options.emplace_back("probability");
   for (const auto& [key, node] : *raw)
     if (key != "name" && key != "p" &&
         std::find(options.begin(), options.end(), key.str()) == options.end())
-      Value(node, "").fail(fmt::format("{} has no option '{}'; use one of: {}", name_of(fault.kind),
+      Value(node, "").fail(fmt::format("{} has no option '{}'; use one of: {}", fault.type->name,
                                        key.str(), fmt::join(options, ", ")));
   options.insert(options.end(), {"name", "p"});
   const Table table(value, "[[fault]]", options);
@@ -93,7 +74,9 @@ Fault read_fault(const Value& value, const Profile& profile) {
   table.read("disk", fault.disk, [](const Value& v) { return v.integer(1, 1000); });
   table.read("sector", fault.sector,
              [](const Value& v) { return v.integer(0, uint64_t{1} << 50U); });
-  fill_defaults(fault, profile);
+  if (fault.type->fill_defaults != nullptr)
+    fault.type->fill_defaults(fault, {profile.stages.size(), middle_stage(profile.stages),
+                                      checked_path(profile), profile.target.memory_bytes});
   return fault;
 }
 

@@ -1,16 +1,16 @@
 #include "parsers/profile/profile_writer.hpp"
 
 #include <fmt/format.h>
+#include <nlohmann/json.hpp>
 
 #include "models/text.hpp"
-#include "reports/json.hpp"
 
 namespace bootfarm {
 namespace {
 
 /// JSON's strings are TOML's too.
 std::string in_quotes(const std::string& text) {
-  return Json(text).dump(-1, ' ', false, Json::error_handler_t::replace);
+  return nlohmann::json(text).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
 }
 
 std::string quoted_pattern(const std::string& pattern) {
@@ -19,7 +19,8 @@ std::string quoted_pattern(const std::string& pattern) {
              : in_quotes(pattern);
 }
 
-std::string list(const std::vector<std::string>& texts, std::string (*quote)(const std::string&)) {
+std::string toml_list(const std::vector<std::string>& texts,
+                      std::string (*quote)(const std::string&)) {
   std::vector<std::string> items;
   std::transform(texts.begin(), texts.end(), std::back_inserter(items), quote);
   return fmt::format("[{}]", fmt::join(items, ", "));
@@ -31,7 +32,7 @@ std::string write_target(const Target& target) {
     if (!value.empty())
       text += fmt::format("{} = {}\n", key, in_quotes(value));
   };
-  add("arch", std::string(name_of(target.arch.value())));
+  add("arch", std::string(target.arch->name));
   add("qemu", target.qemu);
   add("machine", target.machine);
   add("cpu", target.cpu);
@@ -47,13 +48,13 @@ std::string write_target(const Target& target) {
   for (const Disk& disk : target.disks)
     disks.push_back(disk.file);
   if (!disks.empty())
-    text += fmt::format("disk = {} # never written to\n", list(disks, in_quotes));
+    text += fmt::format("disk = {} # never written to\n", toml_list(disks, in_quotes));
   if (target.smp != 1)
     text += fmt::format("smp = {}\n", target.smp);
   if (target.kvm)
     text += "kvm = true\n";
   if (!target.args.empty())
-    text += fmt::format("args = {}\n", list(target.args, in_quotes));
+    text += fmt::format("args = {}\n", toml_list(target.args, in_quotes));
   return text;
 }
 
@@ -72,13 +73,13 @@ std::string write_profile(const Profile& profile, const std::string& heading,
   text +=
       "\n[console] # panics, oopses, lockups and failed systemd units fail a run by themselves\n";
   if (!profile.console.allow.empty())
-    text += fmt::format("allow = {}\n", list(profile.console.allow, quoted_pattern));
+    text += fmt::format("allow = {}\n", toml_list(profile.console.allow, quoted_pattern));
   text +=
       "# forbid = ['watchdog expired']\n# fail_on = [\"warning\"]\n# settle = \"2s\" # keep "
       "listening after ready\n\n";
   if (profile.checks)
     text += fmt::format("[checks] # the TAP results that the image prints\nrequire = {}\n",
-                        list(profile.checks->require, in_quotes));
+                        toml_list(profile.checks->require, in_quotes));
   else
     text +=
         "# For smoke checks, give the login stage send = \"root\\n\", add a last stage for the "

@@ -24,14 +24,9 @@ Table target_table(const Value& value) {
   return {value, "[target]", target_keys()};
 }
 
-Arch read_arch(const Value& value) {
-  static const std::map<std::string, Arch> aliases{
-      {"arm64", Arch::aarch64},     {"arm", Arch::armv7},          {"armhf", Arch::armv7},
-      {"riscv64", Arch::rv64},      {"amd64", Arch::x86_64},       {"x86-64", Arch::x86_64},
-      {"cortex_m", Arch::cortex_m}, {"cortex-m3", Arch::cortex_m}, {"armv7m", Arch::cortex_m},
-      {"armv7-m", Arch::cortex_m}};
-  const auto alias = aliases.find(lower_case(value.text()));
-  return alias != aliases.end() ? alias->second : value.name<Arch>();
+const Architecture* read_arch(const Value& value) {
+  const Architecture* known = find_architecture(value.text());
+  return known != nullptr ? known : &architectures().at(value.choice(architecture_names()));
 }
 
 Disk read_disk(const Value& value) {
@@ -86,7 +81,7 @@ void read_qemu(const Table& table, Target& target) {
     target.disks.push_back(read_disk(disk));
   if (const auto inputs = table.find("inputs"))
     inputs->fail("this is for a command; the files that QEMU is given are found by themselves");
-  if (target.reference && !has_reference_guest(*target.arch))
+  if (target.reference && target.arch->reference_kernel.empty())
     table.require("reference", "").fail("the reference guests are armv7, aarch64 and rv64");
 }
 
@@ -139,8 +134,7 @@ void read_checkpoint(const Value& target, Profile& profile) {
     value->fail(
         "a checkpoint is taken at a moment of the host's, so the guest clock could not replay from "
         "it; remove one of the two");
-  if (*profile.checkpoint + 1 == profile.stages.size() + profile.shell_checks() &&
-      !profile.console.settles())
+  if (*profile.checkpoint + 1 == profile.steps() && !profile.console.settles())
     value->fail("nothing is left to test after the last stage; choose an earlier one");
 }
 

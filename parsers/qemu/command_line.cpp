@@ -17,24 +17,21 @@ namespace {
 
 void read_program(const std::string& program, Target& target) {
   static const Pattern name(R"(qemu-system-(\w+)$)");
-  static const std::map<std::string_view, Arch> known{{"arm", Arch::armv7},
-                                                      {"aarch64", Arch::aarch64},
-                                                      {"riscv64", Arch::rv64},
-                                                      {"x86_64", Arch::x86_64},
-                                                      {"i386", Arch::x86_64}};
   const auto found = name.groups(program);
-  if (found.empty() || !known.contains(found[1]))
+  const auto arch = std::ranges::find_if(architectures(), [&](const Architecture& row) {
+    return !found.empty() && std::ranges::count(row.qemus, found[0]) > 0;
+  });
+  if (arch == architectures().end())
     throw InputError(
         fmt::format("'{}' is not a QEMU that bootfarm knows; start the line with qemu-system-arm, "
                     "-aarch64, -riscv64 or -x86_64",
                     program));
-  target.arch = known.at(found[1]);
-  if (found[0] != program || found[1] == "i386")
+  target.arch = &*arch;
+  if (program != arch->qemus.front())
     target.qemu = program;
   // QEMU's own defaults, where ours differ.
   target.memory_bytes = 128 * limits::mib;
-  if (target.arch == Arch::x86_64)
-    target.machine = "pc";
+  target.machine = arch->qemus_machine;
 }
 
 /// Runs are isolated, so every network becomes a user network that forwards no port.
@@ -104,9 +101,10 @@ Target read_qemu_line(const std::vector<std::string>& words) {
     if (has_value)
       target.args.push_back(is_terminal ? "chardev:console" : value);
   }
-  static const Pattern microcontroller("^(?:mps2|lm3s|microbit|musca|netduino|stm32)");
-  if (target.arch == Arch::armv7 && microcontroller.matches(target.machine))
-    target.arch = Arch::cortex_m;
+  for (const Architecture& arch : architectures())
+    if (arch.qemus == target.arch->qemus && !arch.microcontrollers.empty() &&
+        Pattern(std::string(arch.microcontrollers)).matches(target.machine))
+      target.arch = &arch;
   return target;
 }
 

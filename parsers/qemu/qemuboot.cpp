@@ -12,8 +12,6 @@
 namespace bootfarm {
 namespace {
 
-using Words = std::vector<std::string>;
-
 class Config {
 public:
   Config(std::string_view text, std::string folder) : folder_(std::move(folder)) {

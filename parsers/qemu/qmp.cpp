@@ -3,51 +3,18 @@
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
 
-#include "models/run/injection.hpp"
+#include "models/faults/fault.hpp"
 #include "parsers/pattern.hpp"
-#include "parsers/qemu/monitor_answers.hpp"
 
 namespace bootfarm {
-
-std::string qmp_monitor_command(std::string_view line) {
-  return nlohmann::json{{"execute", "human-monitor-command"},
-                        {"arguments", {{"command-line", line}}},
-                        {"id", "monitor"}}
-      .dump();
-}
-
-std::string qmp_restore(const std::string& uri) {
-  return R"({"execute":"migrate-set-capabilities","id":"restore","arguments":{"capabilities":)"
-         R"([{"capability":"x-ignore-shared","state":true}]}})" +
-         nlohmann::json{
-             {"execute", "migrate-incoming"}, {"id", "restore"}, {"arguments", {{"uri", uri}}}}
-             .dump();
-}
-
-std::string qmp_command(Order order) {
-  if (order == Order::locate_cpus)
-    return qmp_monitor_command(registers_question);
-  return std::array{R"({"execute":"system_reset"})", R"({"execute":"stop","id":"freeze"})",
-                    R"({"execute":"query-memory-size-summary","id":"memory"})"}
-      .at(static_cast<size_t>(order));
-}
 
 QmpMessage read_qmp(std::string_view line) try {
   using Kind = QmpMessage::Kind;
   const auto message = nlohmann::json::parse(line);
-  const std::string answered = message.contains("return") ? message.value("id", "") : "";
-  if (answered == "break")
-    return {Kind::break_sent, {}};
-  if (answered == "monitor")
-    return {Kind::answer, message.at("return").get<std::string>()};
-  if (answered == "freeze")
-    return {Kind::notice, std::string(proof::frozen)};
-  if (answered == "memory")
-    return {Kind::notice,
-            std::string(proof::memory) +
-                std::to_string(message.at("return").at("base-memory").get<uint64_t>())};
-  if (message.contains("error") && message.value("id", "") == "restore")
-    return {Kind::host_fault, "QEMU refuses the checkpoint: " + message["error"].value("desc", "")};
+  if (message.contains("return"))
+    return {Kind::answer, {}};
+  if (message.contains("error"))
+    return {Kind::refusal, message["error"].value("desc", "")};
   const auto event = message.value("event", "");
   if (event == "RESUME")
     return {Kind::resumed, {}};

@@ -253,7 +253,8 @@ FlagValue ExpressionReader::apply_prefix(const Syntax& prefix, const FlagValue& 
   return {id};
 }
 
-FlagValue ExpressionReader::within(const Syntax& infix, const FlagValue& left, const FlagValue& right) {
+FlagValue ExpressionReader::within(const Syntax& infix, const FlagValue& left,
+                                   const FlagValue& right) {
   const double bound = time_in(infix, right);
   const Term term = terms()[truth_of(infix, left)];
   if ((term.op == Op::eventually || term.op == Op::until) && !term.is_bounded())
@@ -261,8 +262,8 @@ FlagValue ExpressionReader::within(const Syntax& infix, const FlagValue& left, c
   return {terms().make(Op::eventually, left.id, 0, bound)};
 }
 
-FlagValue ExpressionReader::compare(const Syntax& infix, std::string_view symbol, const FlagValue& left,
-                                const FlagValue& right) {
+FlagValue ExpressionReader::compare(const Syntax& infix, std::string_view symbol,
+                                    const FlagValue& left, const FlagValue& right) {
   const auto family = [](Sort sort) { return sort == Sort::mutex ? Sort::queue : sort; };
   const bool is_equality = symbol == "==" || symbol == "!=";
   if (is_truth(left.sort) || family(left.sort) != family(right.sort) ||
@@ -306,8 +307,8 @@ FlagValue ExpressionReader::compare(const Syntax& infix, std::string_view symbol
           is_time};
 }
 
-FlagValue ExpressionReader::apply_infix(const Syntax& infix, std::string_view symbol, const FlagValue& left,
-                                    const FlagValue& right) {
+FlagValue ExpressionReader::apply_infix(const Syntax& infix, std::string_view symbol,
+                                        const FlagValue& left, const FlagValue& right) {
   const double bound = bound_of(infix, symbol == "u" || symbol == "s");
   if (symbol == "within")
     return within(infix, left, right);

@@ -10,7 +10,7 @@ namespace bootfarm {
 struct FlagValue {
   TermId id = 0;
   Sort sort = Sort::condition;
-  /// Of a quoted text.
+  /// What stands between quotes.
   std::optional<std::string> text;
   /// It has a unit.
   bool is_time = false;
@@ -66,9 +66,9 @@ private:
   FlagValue number(const Syntax& syntax);
   FlagValue apply_prefix(const Syntax& prefix, const FlagValue& operand);
   FlagValue apply_infix(const Syntax& infix, std::string_view symbol, const FlagValue& left,
-                    const FlagValue& right);
+                        const FlagValue& right);
   FlagValue compare(const Syntax& infix, std::string_view symbol, const FlagValue& left,
-                const FlagValue& right);
+                    const FlagValue& right);
   FlagValue within(const Syntax& infix, const FlagValue& left, const FlagValue& right);
   double bound_of(const Syntax& op, bool is_allowed);
   double time_in(const Syntax& where, const FlagValue& time) const;

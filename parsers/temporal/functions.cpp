@@ -169,7 +169,8 @@ FlagValue ExpressionReader::call_defined(const Syntax& syntax, Meaning& meaning)
   return result;
 }
 
-std::optional<FlagValue> ExpressionReader::call_atomic(const Syntax& syntax, std::string_view name) {
+std::optional<FlagValue> ExpressionReader::call_atomic(const Syntax& syntax,
+                                                       std::string_view name) {
   const auto atomic = std::ranges::find(atomics(), name, &Atomic::name);
   if (atomic == atomics().end())
     return std::nullopt;
@@ -191,8 +192,9 @@ std::optional<FlagValue> ExpressionReader::call_atomic(const Syntax& syntax, std
   }
   const double which =
       std::visit([](auto what) { return static_cast<double>(what); }, atomic->what);
-  return FlagValue{terms().make(happening != nullptr ? Op::happening : Op::query, operand, 0, which),
-               atomic->result};
+  return FlagValue{
+      terms().make(happening != nullptr ? Op::happening : Op::query, operand, 0, which),
+      atomic->result};
 }
 
 FlagValue ExpressionReader::call_with_text(const Syntax& syntax, std::string_view name) {

@@ -5,8 +5,8 @@
 
 #include "models/errors.hpp"
 #include "models/text.hpp"
-#include "parsers/suggestion.hpp"
 #include "parsers/console/pattern_watch.hpp"
+#include "parsers/suggestion.hpp"
 
 namespace bootfarm {
 

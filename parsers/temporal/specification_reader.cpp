@@ -112,7 +112,8 @@ private:
   FlagValue read_constant(const Syntax& statement) {
     const std::string name(name_in(statement).text);
     const Syntax* written = statement.find(Piece::expression);
-    FlagValue value = written != nullptr ? reader().read(*written, Sort::value) : reader().text(name);
+    FlagValue value =
+        written != nullptr ? reader().read(*written, Sort::value) : reader().text(name);
     if (out_.terms[value.id].op != Op::constant)
       statement.fail("a constant is a number, a time or a text; use `value` for what changes");
     settable_.insert(name);

@@ -54,7 +54,7 @@ void add_trouble(const CampaignView& view, Json& report) {
     report["failures"].push_back(to_json(
         group, {{"class", group.kind}, {"stage", stage_name(manifest.stages, group.stage)}}));
   for (size_t i = 0; i < manifest.faults.size(); ++i) {
-    const FaultCounts& counts = series.fault_counts()[i];
+    const FaultCounts& counts = series.totals().faults[i];
     report["faults"].push_back({{"fault", manifest.faults[i]},
                                 {"drawn", counts.drawn},
                                 {"activated", counts.fired},
@@ -79,7 +79,7 @@ void add_trouble(const CampaignView& view, Json& report) {
 }
 
 void add_property_results(const CampaignView& view, Json& report) {
-  const PropertyCounts& counts = view.series.property_counts();
+  const PropertyCounts& counts = view.series.totals().properties;
   report["properties"] = Json::array();
   for (size_t property = 0; property < counts.runs.size(); ++property) {
     Json& entry = report["properties"].emplace_back(
@@ -113,7 +113,7 @@ void add_circumstances(const CampaignView& view, Json& report) {
        {"labels", manifest.labels},
        {"elapsed_s", to_seconds(series.costs().elapsed)},
        {"farm_cpu_s", to_seconds(series.costs().farm_cpu)},
-       {"child_cpu_s", to_seconds(series.costs().child_cpu)}});
+       {"child_cpu_s", to_seconds(series.totals().child_cpu)}});
 }
 
 } // namespace

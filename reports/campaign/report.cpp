@@ -52,8 +52,8 @@ Section pass_rate(const CampaignView& view) {
                           Note{"with known bugs, it " +
                                in_words(lower_bound({trials.passed, trials.failed + set_apart},
                                                     gate.confidence, series.evidence().method))});
-  for (size_t i = 0; i < series.fault_counts().size(); ++i) {
-    const FaultCounts& counts = series.fault_counts()[i];
+  for (size_t i = 0; i < series.totals().faults.size(); ++i) {
+    const FaultCounts& counts = series.totals().faults[i];
     section.blocks.emplace_back(Note{
         fmt::format("fault {}: drawn in {}, fired in {}, caught in {}", series.manifest().faults[i],
                     count_of(counts.drawn, "run"), counts.fired, counts.detected)});
@@ -74,7 +74,7 @@ Section failures(const CampaignView& view) {
 }
 
 Section properties(const CampaignView& view) {
-  const PropertyCounts& counts = view.series.property_counts();
+  const PropertyCounts& counts = view.series.totals().properties;
   Section section{"Properties"};
   Grid grid{{"property", "held", "violated", "left open", "never exercised", "unjudged"}};
   for (size_t property = 0; property < counts.runs.size(); ++property) {
@@ -117,7 +117,7 @@ Section other_trouble(const CampaignView& view) {
         excerpt_of(group, error_title(group.kind), view.console_of(group.example)));
   for (const Group& group : view.series.findings().ranked())
     section.blocks.emplace_back(excerpt_of(group, fmt::format("also seen, {}", group.kind),
-                                            view.console_of(group.example)));
+                                           view.console_of(group.example)));
   return section;
 }
 

@@ -151,9 +151,9 @@ Section signatures(const std::string& title, std::string_view word,
   for (const Group& group : groups)
     section.blocks.emplace_back(
         excerpt_of(group,
-                    fmt::format("{} {} {}", word, group.kind,
-                                after_stage(side.series.manifest().stages, group.stage)),
-                    side.console_of(group.example)));
+                   fmt::format("{} {} {}", word, group.kind,
+                               after_stage(side.series.manifest().stages, group.stage)),
+                   side.console_of(group.example)));
   return section;
 }
 
@@ -161,7 +161,7 @@ Section new_findings(const ComparisonView& view) {
   Section section{"New findings"};
   for (const Group& group : view.comparison.new_findings)
     section.blocks.emplace_back(excerpt_of(group, fmt::format("new {}", group.kind),
-                                            view.candidate.console_of(group.example)));
+                                           view.candidate.console_of(group.example)));
   return section;
 }
 

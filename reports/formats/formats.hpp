@@ -12,6 +12,9 @@ struct TerminalStyle {
 
 /// Leads with the decision and ends with the next step.
 std::string as_text(const Document& document, TerminalStyle style);
+/// Each conclusion's `rows`.
+std::string as_csv(const Document& document);
+
 /// One file that asks for no other.
 std::string as_html(const Document& document);
 /// Short enough for a pull request's comment.

@@ -96,8 +96,7 @@ private:
   }
 
   void write(const Excerpt& shown) {
-    const size_t size =
-        shown.title.size() + shown.command.size() + shown.excerpt.size() + 100;
+    const size_t size = shown.title.size() + shown.command.size() + shown.excerpt.size() + 100;
     if (excerpt_bytes_ == 0) {
       ++left_out_;
       return;

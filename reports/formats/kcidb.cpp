@@ -50,11 +50,9 @@ std::string add_build(Json& report, const std::string& origin, const Manifest& m
   const std::string name = commit.empty() ? manifest.fingerprint : commit;
   Json build{{"checkout_id", add_object(report["checkouts"], origin, name, checkout)},
              {"comment", printable(manifest.kernel_version)}};
-  const std::map<std::string, std::string> kernels_names{
-      {"armv7", "arm"}, {"aarch64", "arm64"}, {"rv64", "riscv"}, {"x86_64", "x86_64"}};
-  if (const auto arch = value_in(kernels_names, value_in(manifest.ingredients, "arch"));
-      !arch.empty())
-    build["architecture"] = arch;
+  if (const Architecture* arch = find_architecture(value_in(manifest.ingredients, "arch"));
+      arch != nullptr && !arch->linux_name.empty())
+    build["architecture"] = arch->linux_name;
   return add_object(report["builds"], origin, commit + manifest.fingerprint, build);
 }
 

@@ -10,7 +10,7 @@ namespace {
 
 // GitHub takes 65,536 characters in a comment.
 constexpr size_t longest_markdown = 60'000;
-constexpr size_t markdown_sightings = 10;
+constexpr size_t markdown_excerpts = 10;
 
 std::string backticks_for(std::string_view text, size_t fewest) {
   std::string fence(fewest, '`');
@@ -89,17 +89,17 @@ std::vector<std::string> markdown_pieces(const Document& document) {
       pieces.push_back("## " + inert(conclusion.manifest.profile) + "\n\n");
     for (const Section& section : conclusion.sections) {
       std::string heading = "### " + section.title + "\n\n";
-      size_t sightings = 0;
+      size_t excerpts = 0;
       for (const Block& block : section.blocks) {
         const std::string text =
             std::visit([](const auto& what) { return markdown_of(what); }, block);
         if (!text.empty() &&
-            !(std::holds_alternative<Excerpt>(block) && ++sightings > markdown_sightings))
+            !(std::holds_alternative<Excerpt>(block) && ++excerpts > markdown_excerpts))
           pieces.push_back(std::exchange(heading, "") + text);
       }
-      if (sightings > markdown_sightings)
+      if (excerpts > markdown_excerpts)
         pieces.push_back(fmt::format("And {}, which `--format html` shows.\n\n",
-                                     count_of(sightings - markdown_sightings, "more signature")));
+                                     count_of(excerpts - markdown_excerpts, "more signature")));
     }
   }
   return pieces;

@@ -16,7 +16,7 @@ constexpr std::string_view states_header =
     "kind,address,function,condition,frame,stack_size,stack_hash,return_address,value\n";
 std::string state_row(const State& state, const Code& code);
 
-/// Of all the inputs of one program, or with none of all programs; of one operator, or all.
+/// Pools the inputs of one program or of all, for one operator or for all.
 Behaviour behaviour_of(const Findings& findings, std::optional<size_t> program,
                        std::optional<Operator> kind = {});
 

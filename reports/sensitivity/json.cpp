@@ -8,7 +8,7 @@ Json to_json(const ScenarioResult& result, const Sensitivity& study) {
   const auto& time = result.time_to_detection;
   const bool fired = result.counts.fired > 0;
   Json entry{
-      {"fault", result.kind ? name_of(*result.kind) : "none"},
+      {"fault", result.is_control() ? "none" : result.type->name},
       {"spec", result.fault},
       {"runs", result.runs},
       {"activated", result.counts.fired},
@@ -26,7 +26,7 @@ Json to_json(const ScenarioResult& result, const Sensitivity& study) {
       {"not_activated", result.counts.not_fired},
       {"reason", result.scenario.obstacle.empty() ? Json() : Json(result.scenario.obstacle)},
       {"blind_spot", result.is_blind_spot()},
-      {"advice", result.is_blind_spot() ? Json(result.remedy()) : Json()},
+      {"advice", result.is_blind_spot() ? Json(result.type->remedy) : Json()},
       {"dose", result.scenario.dose.empty() ? Json() : Json(result.scenario.dose)},
       {"gate", name_of(result.decision)}};
   if (!fired && !result.counts.not_fired.empty())

@@ -50,7 +50,7 @@ Plot matrix_plot(const Sensitivity& study) {
         outcomes.emplace_back(outcome);
       const auto column =
           static_cast<double>(std::ranges::find(outcomes, outcome) - outcomes.begin());
-      const bool is_bad = outcome == "pass" ? result.is_blind_spot() : !result.kind;
+      const bool is_bad = outcome == "pass" ? result.is_blind_spot() : result.is_control();
       plot.layers[is_bad ? 1 : 0].boxes.push_back({{column + 0.04, row + 0.06},
                                                    {column + 0.96, row + 0.94},
                                                    0.15 + 0.45 * share_of(count, result.runs),
@@ -76,8 +76,8 @@ Section detection(const Sensitivity& study) {
     };
     const auto& time = result.time_to_detection;
     grid.rows.push_back(
-        {result.kind ? result.fault : "none (control)", std::to_string(result.runs),
-         result.kind ? std::to_string(result.counts.fired) : "",
+        {!result.is_control() ? result.fault : "none (control)", std::to_string(result.runs),
+         !result.is_control() ? std::to_string(result.counts.fired) : "",
          if_fired(std::to_string(result.counts.detected)),
          if_fired(format_probability(result.detection_bound)),
          time ? format_duration(from_seconds(time->percentiles.front().estimate.value)) : "",
@@ -132,13 +132,13 @@ void add_remarks(std::vector<Block>& blocks, const ScenarioResult& result,
     note(fmt::format("{} cannot be injected: {}", result.fault, result.scenario.obstacle));
   for (const auto& [reason, count] : result.counts.not_fired)
     note(fmt::format("{} did not fire in {}: {}", result.fault, count_of(count, "run"), reason));
-  if (!result.kind) {
+  if (result.is_control()) {
     for (const Group& group : result.failures)
       blocks.emplace_back(excerpt_of(group, fmt::format("false alarm, {}", group.kind),
-                                      console_of(result.scenario, group.example)));
+                                     console_of(result.scenario, group.example)));
     return;
   }
-  const auto& expected = traits_of(*result.kind).expected;
+  const auto& expected = result.type->expected;
   if (!expected.empty() && result.as_expected < result.counts.detected)
     note(fmt::format("{} was caught in {} by another class than {}", result.fault,
                      count_of(result.counts.detected - result.as_expected, "run"),
@@ -146,8 +146,8 @@ void add_remarks(std::vector<Block>& blocks, const ScenarioResult& result,
   const std::string missed = count_of(result.missed(), "run");
   if (result.is_blind_spot())
     blocks.emplace_back(
-        Excerpt{fmt::format("{} was missed in {}: {}", result.fault, missed, result.remedy()),
-                 console_of(result.scenario, result.missed_run.value_or(1))});
+        Excerpt{fmt::format("{} was missed in {}: {}", result.fault, missed, result.type->remedy),
+                console_of(result.scenario, result.missed_run.value_or(1))});
   else if (result.counts.missed() > 0 && result.scenario.dose.empty())
     note(fmt::format(
         "the guest became ready despite {} in {}, which is no blind spot; try a larger fault",

@@ -42,8 +42,8 @@ void Disk::tear() {
   write();
   for (size_t campaign = 0; campaign < writers_.size(); ++campaign) {
     const fs::path file = writers_[campaign]->folder().journal_file();
-    fs::resize_file(file,
-                    sizes[campaign] + timeline_->random().below(fs::file_size(file) - sizes[campaign] + 1));
+    fs::resize_file(file, sizes[campaign] +
+                              timeline_->random().below(fs::file_size(file) - sizes[campaign] + 1));
   }
 }
 

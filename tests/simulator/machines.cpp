@@ -7,12 +7,12 @@ using Kind = StreamItem::Kind;
 
 constexpr const char* panic = "Kernel panic - not syncing: Attempted to kill init!\n";
 
-class Machine : public Instance {
+class ScriptedInstance : public Instance {
 public:
-  Machine(Timeline& timeline, Launcher::Sink sink)
+  ScriptedInstance(Timeline& timeline, Machine::Sink sink)
       : timeline_(&timeline),
         launched_(timeline.now()),
-        sink_(std::make_shared<Launcher::Sink>(std::move(sink))) {}
+        sink_(std::make_shared<Machine::Sink>(std::move(sink))) {}
 
   /// Nothing follows the end of the stream, or of the machine.
   void deliver_after(Duration delay, Kind kind, std::string data = {}) {
@@ -38,13 +38,13 @@ public:
 private:
   Timeline* timeline_;
   Duration launched_;
-  std::shared_ptr<Launcher::Sink> sink_;
+  std::shared_ptr<Machine::Sink> sink_;
 };
 
 } // namespace
 
-std::unique_ptr<Instance> Machines::launch(LaunchSpec spec, Sink sink) {
-  auto machine = std::make_unique<Machine>(*timeline_, std::move(sink));
+std::unique_ptr<Instance> ScriptedMachine::start(Launch /*launch*/, Sink sink) const {
+  auto machine = std::make_unique<ScriptedInstance>(*timeline_, std::move(sink));
   Random& random = timeline_->random();
   if (random.uniform() < story_->stand_faults) {
     machine->deliver_after(timeline_->between(1ms, 50ms), Kind::stand_fault, "no board is free");
@@ -53,7 +53,7 @@ std::unique_ptr<Instance> Machines::launch(LaunchSpec spec, Sink sink) {
   if (story_->host_faults)
     machine->deliver_after(timeline_->wait_with_mean(*story_->host_faults), Kind::host_fault,
                            "the disk failed");
-  const Image& image = story_->images.at(std::stoul(spec.folder));
+  const Image& image = story_->images.at(image_);
   const Fate fate = random.uniform() < image.pass_probability ? Fate::ready : image.failure;
   const Duration boot = timeline_->between(500ms, 1500ms);
   if (fate == Fate::silent_death) {

@@ -6,16 +6,18 @@
 
 namespace bootfarm::simulator {
 
-/// Boots a story's images in simulated time. A launch's `folder` holds the place of its image.
-class Machines : public Launcher {
+/// Boots one of a story's images in simulated time.
+class ScriptedMachine : public Machine {
 public:
-  Machines(Timeline& timeline, const Story& story) : timeline_(&timeline), story_(&story) {}
+  ScriptedMachine(Timeline& timeline, const Story& story, size_t image)
+      : timeline_(&timeline), story_(&story), image_(image) {}
 
-  std::unique_ptr<Instance> launch(LaunchSpec spec, Sink sink) override;
+  std::unique_ptr<Instance> start(Launch launch, Sink sink) const override;
 
 private:
   Timeline* timeline_;
   const Story* story_;
+  size_t image_;
 };
 
 } // namespace bootfarm::simulator

@@ -4,6 +4,7 @@
 
 #include "actors/protocol.hpp"
 #include "disk.hpp"
+#include "host/campaign/merging.hpp"
 #include "machines.hpp"
 #include "parsers/profile/profile_reader.hpp"
 
@@ -25,13 +26,12 @@ sysrq = false
 Simulation::Simulation(fs::path folder, Sabotage sabotage)
     : folder_(std::move(folder)), sabotage_(sabotage) {
   const ProfileSource source{"simulated.toml", profile_text};
-  const auto rules = std::make_shared<const ConsoleRules>(read_profile(source));
-  for (const size_t is_qemu : {0, 1})
-    for (const size_t image : {0, 1})
-      subjects_.at(is_qemu).at(image) = {
-          source, std::make_shared<Experiment>(Experiment{
-                      rules, {.folder = std::to_string(image), .is_qemu = is_qemu == 1}})};
-  draft_ = draft_manifest(source, rules->profile, parser_parts(rules->profile));
+  Profile profile = read_profile(source);
+  for (auto& rules : rules_) {
+    rules = std::make_shared<const ConsoleRules>(profile);
+    profile.target.can = {.locate_cpus = true, .overlap_runs = true};
+  }
+  draft_ = draft_manifest(source, profile, parser_parts(profile));
 }
 
 std::vector<CampaignFolder> Simulation::begin(const Story& story, uint64_t seed, uint64_t shard) {
@@ -48,10 +48,10 @@ std::vector<CampaignFolder> Simulation::begin(const Story& story, uint64_t seed,
     const fs::path parent =
         story.plan.shard.count > 1 ? folder_ / fmt::format("shard-{}", shard) : folder_;
     folders.push_back({parent / manifest.profile});
-    planned.push_back({subjects_.at(story.is_qemu ? 1 : 0).at(image),
-                       CampaignWriter::claim(folders.back().path), std::move(manifest)});
+    planned.push_back(
+        {experiments_.at(image), CampaignWriter::claim(folders.back().path), std::move(manifest)});
   }
-  begin_campaigns(std::move(planned));
+  begin_campaigns(std::move(planned), observer_);
   return folders;
 }
 
@@ -61,22 +61,22 @@ bool Simulation::resume(const Story& story, const std::vector<CampaignFolder>& f
   std::vector<LiveFigures> figures;
   FarmSetup setup{.jobs = story.jobs, .most_listening = story.jobs};
   for (size_t image = 0; image < folders.size(); ++image) {
-    OpenCampaign campaign = reopen_campaign(folders[image], [&](const Manifest& /*manifest*/) {
-      return subjects_.at(story.is_qemu ? 1 : 0).at(image);
-    });
+    OpenCampaign campaign = reopen_campaign(
+        folders[image], [&](const Manifest& /*manifest*/) { return experiments_.at(image); },
+        observer_);
     if (!campaign.experiment)
       continue;
     const Manifest& manifest = campaign.writer.manifest();
-    setup.lanes.push_back({campaign.experiment, manifest.plan, manifest.seed, campaign.figures});
+    setup.campaigns.push_back(
+        {campaign.experiment, manifest.plan, manifest.seed, campaign.figures});
     figures.push_back(campaign.figures);
     writers.push_back(&campaigns.emplace_back(std::move(campaign)).writer);
   }
   if (campaigns.empty())
     return false;
 
-  Machines machines(timeline_, story);
   Disk disk(timeline_, writers, sabotage_);
-  setup.launcher = &machines;
+
   setup.store = &disk;
   std::optional<Ending> ending;
   bool is_killed = false;
@@ -97,10 +97,10 @@ bool Simulation::resume(const Story& story, const std::vector<CampaignFolder>& f
   if (is_killed)
     disk.tear();
   else if (ending)
-    for (size_t lane = 0; lane < campaigns.size(); ++lane)
-      campaigns[lane].writer.append(
-          StopRecord{ending->given_up.contains(lane) ? StopReason::host_error : ending->reason,
-                     campaigns[lane].figures.tally.elapsed() + timeline_.now() - start});
+    for (size_t index = 0; index < campaigns.size(); ++index)
+      campaigns[index].writer.append(
+          StopRecord{ending->given_up.contains(index) ? StopReason::host_error : ending->reason,
+                     campaigns[index].figures.tally.elapsed() + timeline_.now() - start});
   caf::anon_send_exit(supervisor, caf::exit_reason::user_shutdown);
   caf::anon_send_exit(aggregator, caf::exit_reason::user_shutdown);
   timeline_.clear();
@@ -111,6 +111,11 @@ bool Simulation::resume(const Story& story, const std::vector<CampaignFolder>& f
 
 void Simulation::play(const Story& story, uint64_t seed) {
   timeline_.restart(seed);
+  experiments_.clear();
+  for (size_t image = 0; image < story.images.size(); ++image)
+    experiments_.push_back(std::make_shared<Experiment>(
+        Experiment{.rules = rules_.at(story.overlaps_runs ? 1 : 0),
+                   .machine = std::make_shared<ScriptedMachine>(timeline_, story, image)}));
   fs::remove_all(folder_);
   for (uint64_t shard = 0; shard < story.plan.shard.count; ++shard) {
     const auto folders = begin(story, seed, shard);

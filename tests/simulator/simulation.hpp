@@ -1,8 +1,8 @@
 #pragma once
 
-#include "workflows/campaign/open_campaign.hpp"
 #include "story.hpp"
 #include "timeline.hpp"
+#include "workflows/campaign/open_campaign.hpp"
 
 namespace bootfarm::simulator {
 
@@ -31,8 +31,11 @@ private:
   fs::path folder_;
   Sabotage sabotage_;
   Timeline timeline_;
-  /// By whether it is QEMU, and then by the place of its image.
-  std::array<std::array<Subject, 2>, 2> subjects_;
+  /// By whether runs may overlap.
+  std::array<std::shared_ptr<const ConsoleRules>, 2> rules_;
+  /// By the place of the image.
+  std::vector<SharedExperiment> experiments_;
+  Observer observer_;
   Manifest draft_;
 };
 

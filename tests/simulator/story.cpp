@@ -32,7 +32,7 @@ Story draw_story(uint64_t seed) {
   if (random.below(8) == 0)
     story.gate.never = {FailureClass::panic};
   story.jobs = 1 + random.below(4);
-  story.is_qemu = random.below(2) == 0;
+  story.overlaps_runs = random.below(2) == 0;
   // Hangs get half of the stories, since whatever cuts launches short meets them most.
   const Fate failure = random.below(2) == 0 ? Fate::hang : static_cast<Fate>(2 + random.below(3));
   // Right at the gate, where a small bias shows first.

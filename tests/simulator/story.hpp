@@ -26,7 +26,7 @@ struct Story {
   /// With the number of shards.
   Plan plan;
   size_t jobs = 1;
-  bool is_qemu = false;
+  bool overlaps_runs = false;
   /// A profile each. Only the first may be faulty.
   std::vector<Image> images;
   /// The usual time between two stops or kills, and between two faults of the host.

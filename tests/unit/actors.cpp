@@ -9,10 +9,10 @@ namespace {
 
 using namespace scripted;
 
-/// Children that say what a test tells them to.
-struct FakeLauncher : Launcher {
+/// Its instances say what a test tells them to.
+struct FakeMachine : Machine {
   struct Seen {
-    LaunchSpec spec;
+    Launch launch;
     Sink sink;
     std::vector<Steering> steerings;
     size_t credit = 0;
@@ -35,12 +35,12 @@ struct FakeLauncher : Launcher {
     Seen* seen;
   };
 
-  std::unique_ptr<Instance> launch(LaunchSpec spec, Sink sink) override {
+  std::unique_ptr<Instance> start(Launch launch, Sink sink) const override {
     return std::make_unique<FakeChild>(
-        children.emplace_back(Seen{std::move(spec), std::move(sink)}));
+        children.emplace_back(Seen{std::move(launch), std::move(sink)}));
   }
 
-  std::deque<Seen> children;
+  mutable std::deque<Seen> children;
 };
 
 /// A disk that a test can stall or fill.
@@ -79,7 +79,7 @@ struct TestingConfig : caf::actor_system_config {
 
 /// The whole farm on CAF's deterministic scheduler.
 struct TestFarm {
-  FakeLauncher launcher;
+  FakeMachine machine;
   FakeStore store;
   std::optional<Ending> ending;
   TestingConfig config;
@@ -98,25 +98,27 @@ struct TestFarm {
     scheduler.clock().cancel_all();
     scheduler.run();
     CHECK(system.registry().running() == 0);
-    CHECK(std::ranges::all_of(launcher.children, &FakeLauncher::Seen::destroyed));
+    CHECK(std::ranges::all_of(machine.children, &FakeMachine::Seen::destroyed));
   }
 
   void start(Plan plan, size_t jobs, const std::string& more = {}) {
     const auto experiment = std::make_shared<Experiment>();
-    experiment->rules = std::make_shared<const ConsoleRules>(profile(more));
+    Profile read = profile(more);
+    read.target.can.locate_cpus = true;
+    experiment->rules = std::make_shared<const ConsoleRules>(std::move(read));
+    experiment->machine = SharedMachine(SharedMachine(), &machine);
     const Profile& by = experiment->profile();
     const LiveFigures figures({.stages = by.stage_names(),
                                .gate = by.gate,
                                .plan = plan,
                                .faults = by.fault_descriptions()});
     aggregator = spawn_aggregator(system, {figures});
-    supervisor =
-        spawn_supervisor(system, {{{experiment, plan, 1, figures}}, jobs, &launcher, &store},
-                         aggregator, [this](Ending how) { ending = std::move(how); });
+    supervisor = spawn_supervisor(system, {{{experiment, plan, 1, figures}}, jobs, nullptr, &store},
+                                  aggregator, [this](Ending how) { ending = std::move(how); });
     scheduler.run();
   }
 
-  FakeLauncher::Seen& child(size_t index) { return launcher.children.at(index); }
+  FakeMachine::Seen& child(size_t index) { return machine.children.at(index); }
 
   void deliver(size_t index, const StreamItem& item) {
     child(index).ended = item.is_last();
@@ -150,10 +152,10 @@ struct TestFarm {
 
 TEST_CASE_FIXTURE(TestFarm, "the supervisor keeps to -j, and ends once every run is on disk") {
   start({.runs = 3}, 2);
-  CHECK(launcher.children.size() == 2);
+  CHECK(machine.children.size() == 2);
   CHECK(store.launches == std::vector<uint64_t>{1, 2});
   pass(1);
-  CHECK(launcher.children.size() == 3);
+  CHECK(machine.children.size() == 3);
   pass(2);
   store.stalled = true;
   pass(0);
@@ -182,11 +184,11 @@ TEST_CASE_FIXTURE(TestFarm,
 TEST_CASE_FIXTURE(TestFarm, "an error is tried again with its number and seed, but not for ever") {
   start({.runs = 9}, 1);
   for (size_t attempt = 0; attempt < limits::attempts; ++attempt) {
-    CHECK(child(attempt).spec.environment == child(0).spec.environment);
+    CHECK(child(attempt).launch.environment == child(0).launch.environment);
     deliver(attempt, {StreamItem::Kind::host_error, {}, "no such machine"});
     wait(1s);
   }
-  CHECK(launcher.children.size() == limits::attempts);
+  CHECK(machine.children.size() == limits::attempts);
   CHECK_HAS(ending.value().given_up.at(0), "no such machine");
 }
 
@@ -196,7 +198,7 @@ TEST_CASE_FIXTURE(TestFarm, "a stand that has failed gets ever longer pauses") {
   for (size_t attempt = 0; attempt <= limits::attempts; ++attempt, pause *= 2) {
     deliver(attempt, {StreamItem::Kind::stand_fault, {}, "no board is free"});
     wait(pause - 1ms);
-    CHECK(launcher.children.size() == attempt + 1);
+    CHECK(machine.children.size() == attempt + 1);
     wait(1ms);
   }
   pass(limits::attempts + 1);
@@ -245,15 +247,15 @@ TEST_CASE_FIXTURE(TestFarm,
                   "a stalled disk holds back new runs, and a full one ends the campaign") {
   store.stalled = true;
   start({.runs = 1000}, 1);
-  for (size_t index = 0; index < launcher.children.size(); ++index)
+  for (size_t index = 0; index < machine.children.size(); ++index)
     pass(index);
-  CHECK(launcher.children.size() == 64);
+  CHECK(machine.children.size() == 64);
   store.stalled = false;
   store.error = "No space left on device";
   store.pending();
   scheduler.run();
-  if (!launcher.children.back().ended)
-    deliver(launcher.children.size() - 1, at(1s, StreamItem::Kind::cut));
+  if (!machine.children.back().ended)
+    deliver(machine.children.size() - 1, at(1s, StreamItem::Kind::cut));
   CHECK(ending.value().given_up.at(0) == "No space left on device");
 }
 
@@ -267,7 +269,7 @@ TEST_CASE_FIXTURE(TestFarm, "an interruption waits a moment, and records what it
   CHECK(child(1).told_to_stop());
   deliver(1, at(2s, StreamItem::Kind::cut));
   CHECK(ending.value().reason == StopReason::interrupted);
-  CHECK(launcher.children.size() == 2);
+  CHECK(machine.children.size() == 2);
   CHECK(verdict(store.records.at(0).outcome) == "pass");
   CHECK(store.records.at(1).outcome.is_cut());
 }

@@ -49,7 +49,8 @@ Hunts simulate_hunts(const Planted& planted, size_t count) {
     }
     hunts.builds += static_cast<double>(built.size()) / static_cast<double>(count);
     const BisectResult result = hunt.result();
-    hunts.right += result.kind == BisectResult::Kind::found && result.suspects[0] == culprit ? 1 : 0;
+    hunts.right +=
+        result.kind == BisectResult::Kind::found && result.suspects[0] == culprit ? 1 : 0;
   }
   MESSAGE(hunts.right, " of ", count, " right, ", hunts.boots, " boots, ", hunts.builds, " builds");
   return hunts;

@@ -56,6 +56,29 @@ TEST_CASE_FIXTURE(Journal, "a flipped byte is reported, and costs one entry") {
   }
 }
 
+TEST_CASE("a launch keeps its run's specification, and a finding its kind by name") {
+  const Profile profile = scripted::profile(
+      "[[fault]]\nname = 'disk-error'\nsector = 7\n[[fault]]\nname = 'pid1-delay'\ndelay = '2s'");
+  RunRecord record = scripted::record(1, Verdict::fail);
+  record.outcome.findings = {{FindingKind::rcu_stall}};
+  const std::string bytes =
+      encode_entry(LaunchRecord{.run = 1, .spec = RunSpec::draw(profile.faults, 9)}) +
+      encode_entry(record);
+  CHECK_HAS(bytes, "rcu_stall");
+  const ScratchFolder scratch;
+  replace_file(scratch.path() / "journal", bytes);
+  std::vector<JournalEntry> entries;
+  read_journal(scratch.path() / "journal", {},
+               [&](const JournalEntry& entry) { entries.push_back(entry); });
+  const RunSpec& spec = std::get<LaunchRecord>(entries.at(0)).spec;
+  CHECK(spec.seed == 9);
+  CHECK(describe(spec.faults.at(0), {}) == "disk-error:disk=1,sector=7");
+  CHECK(describe(spec.faults.at(1), {}) == "pid1-delay:delay=2s");
+  CHECK(spec.changes.shim_orders == "1 hold 2000\n");
+  CHECK(spec.changes.bad_disks.at(0).sector == 7U);
+  CHECK(std::get<RunRecord>(entries.at(1)).outcome.findings == record.outcome.findings);
+}
+
 TEST_CASE("a stored stream comes back as it was, or is refused") {
   Random random(5);
   Stream stream;

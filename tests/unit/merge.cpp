@@ -85,7 +85,7 @@ TEST_CASE("a dead shard costs its own last runs and none of the others'") {
     if (!dies)
       shard.tally.add(StopRecord{StopReason::finished, 1000s});
   }
-  // Those launched at 0 to 40 s, by its last record at 100 s.
+  // The runs launched at 0 to 40 s count, by its last record at 100 s.
   CHECK(night.evidence().counted.trials.passed == 7 * 1000 + 41);
   CHECK(night.evidence().seen.trials.passed == 7 * 1000 + 100);
   CHECK_FALSE(night.evidence().complete);

@@ -51,8 +51,7 @@ TEST_CASE("a profile saved on Windows is the same profile") {
 
 TEST_CASE("what judges a run is in the fingerprint, and the gate is not") {
   const auto changed = [](const std::string& assignment) {
-    return differences(judging_parts(profile()),
-                       judging_parts(profile("", {assignment})));
+    return differences(judging_parts(profile()), judging_parts(profile("", {assignment})));
   };
   CHECK(changed("gate.p_min=0.9").empty());
   CHECK(changed("stage.init.deadline=5000ms").empty());
@@ -83,7 +82,7 @@ TEST_CASE("a user's QEMU line loses its windows and its ways into the host") {
   const Target target = read_qemu_line(
       {"qemu-system-aarch64", "-M", "virt", "-m", "1G", "-nographic", "-kernel", "Image", "-serial",
        "mon:stdio", "-netdev", "user,id=n,hostfwd=tcp::2222-:22", "-netdev", "tap,id=t"});
-  CHECK(target.arch == Arch::aarch64);
+  CHECK(target.arch->name == "aarch64");
   CHECK(target.memory_bytes == 1024 * limits::mib);
   CHECK(target.kernel == "Image");
   CHECK(target.args == std::vector<std::string>{"-netdev", "user,id=n", "-netdev", "user,id=t"});

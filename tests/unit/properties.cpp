@@ -4,10 +4,10 @@
 
 #include "models/run/watch.hpp"
 #include "models/text.hpp"
+#include "parsers/console/wire.hpp"
 #include "parsers/quantities.hpp"
 #include "parsers/temporal/json_trace.hpp"
 #include "parsers/temporal/specification_reader.hpp"
-#include "parsers/temporal/wire.hpp"
 #include "scripted.hpp"
 
 namespace bootfarm {
@@ -25,7 +25,7 @@ Specification specify(const std::string& pedl, const std::string& medl) {
       {{"test", fmt::format("Mobscr\n{} {} END\nEventspec\n{} END", objects, pedl, medl)}});
 }
 
-/// Of a script such as "create a 3, run a": a line a record, a millisecond apart from 1 ms on.
+/// The records of a script such as "create a 3, run a", a millisecond apart from 1 ms on.
 std::vector<Record> records(const Specification& specification, const std::string& script) {
   JsonTrace trace(specification, true);
   std::vector<Record> all;

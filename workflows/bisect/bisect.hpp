@@ -1,54 +1,23 @@
 #pragma once
 
-#include "workflows/campaign/open_campaign.hpp"
-#include "host/bisect/bisect_folder.hpp"
-#include "reports/bisect_report.hpp"
+#include "models/bisect/findings.hpp"
+#include "workflows/campaign/observer.hpp"
 
 namespace bootfarm {
 
-/// Carries a hunt through. Each step is a campaign, and the hunt's state is what those hold.
-class Hunter {
-public:
-  /// `source` is the options's, with its secrets.
-  Hunter(BisectFolder folder, ProfileSource source, Conductor& conductor,
-         const FarmArguments& arguments);
-
-  /// Prints the result.
-  Exit hunt();
-
-private:
-  /// False if it does not build.
-  bool prepare(size_t revision);
-  void check_ends();
-  void find_threshold();
-  /// Takes the next step from disk, if it is there, and finishes it. None if the commit is skipped.
-  std::optional<Series> take_step(size_t revision, Plan plan);
-  OpenCampaign open_step(const CampaignFolder& step, size_t revision, Plan plan, size_t jobs);
-  bool boot_cold(size_t revision, std::string_view why);
-  void weigh_doubts();
-  void weigh(size_t revision, const Series& series);
-  bool is_end(size_t revision) const;
-  /// Throws InputError for an end.
-  void skip(size_t revision, std::string_view why);
-  void search();
-
-  BisectFolder folder_;
-  const BisectOptions& options_;
-  ProfileSource source_;
-  Conductor* conductor_;
-  FlagValue jobs_;
-  bool json_;
-  BisectSearch hunt_;
-  HuntView view_;
-  std::map<size_t, Subject> subjects_;
-  /// By revision: runs in a row that told nothing of what is hunted.
-  std::map<size_t, uint64_t> mute_runs_;
-  /// Each step, with its launches that have no verdict counted as sightings.
-  std::vector<std::pair<size_t, Trials>> at_worst_;
-  uint64_t doubts_ = 0;
-  Duration building_{};
-  size_t timed_builds_ = 0;
-  Duration booting_{};
+struct BisectObserver {
+  Observer& farm;
+  /// A step has been weighed.
+  std::function<void(const BisectFindings&)> on_step;
 };
+
+/// Starts a hunt in a folder, or takes the same one up again there. A signal or the time limit ends
+/// it with what it has.
+BisectFindings start_bisect(const BisectOptions& options, const std::optional<std::string>& folder,
+                            std::optional<size_t> jobs, const BisectObserver& observer);
+
+/// `overrides` give its secrets again.
+BisectFindings resume_bisect(const std::string& folder, const Words& overrides,
+                             std::optional<size_t> jobs, const BisectObserver& observer);
 
 } // namespace bootfarm

@@ -1,16 +1,16 @@
 #pragma once
 
-#include "workflows/campaign/open_campaign.hpp"
+#include "workflows/campaign/observer.hpp"
 
 namespace bootfarm {
 
 /// A few runs that are not kept, to measure or to learn from.
-class Trial {
+class TrialBoots {
 public:
   /// Runs them. Throws HostError if the host cannot, and Interrupted on a signal.
   /// With a `folder`, they are kept after all.
-  Trial(const Subject& subject, Plan plan, size_t jobs, std::optional<uint64_t> seed = {},
-        const FlagValue& folder = {});
+  TrialBoots(const SharedExperiment& experiment, Plan plan, size_t jobs, Observer& observer,
+             std::optional<uint64_t> seed = {}, const std::optional<std::string>& folder = {});
 
   const std::vector<RunRecord>& records() const { return records_; }
   Stream console(const RunRecord& record) const;
@@ -21,9 +21,7 @@ private:
   std::vector<RunRecord> records_;
 };
 
-struct Interrupted : std::exception {};
-
-/// Throws Interrupted or HostError.
-void throw_unless_finished(const Ending& ending);
+double measure_runs_per_hour(const ProfileSource& source, std::optional<size_t> wanted_jobs,
+                             Observer& observer);
 
 } // namespace bootfarm

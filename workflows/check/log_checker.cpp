@@ -2,19 +2,13 @@
 
 #include <fmt/core.h>
 
-#include "workflows/campaign/open_campaign.hpp"
-#include "cli/flags.hpp"
-#include "cli/terminal.hpp"
 #include "host/campaign/console_codec.hpp"
 #include "host/saved_logs.hpp"
-#include "host/experiment/sources.hpp"
-#include "models/errors.hpp"
+#include "host/system.hpp"
 #include "models/run/masking.hpp"
-#include "models/statistics/random.hpp"
 #include "parsers/console/boot_splitter.hpp"
 #include "parsers/profile/profile_reader.hpp"
-#include "reports/campaign/report.hpp"
-#include "reports/log_report.hpp"
+#include "workflows/campaign/open_campaign.hpp"
 
 namespace bootfarm {
 namespace {
@@ -29,21 +23,19 @@ Profile judging_profile(const ProfileSource& source) {
 
 } // namespace
 
-LogChecker::LogChecker(const CheckArguments& arguments)
-    : arguments_(&arguments),
-      format_(format_flag(arguments.format, arguments.json)),
-      source_(arguments.profile ? load_profile_source(*arguments.profile, arguments.overrides)
-                                : ProfileSource{}),
-      rules_(judging_profile(source_)),
-      printed_(rules_.profile.gate) {}
+LogChecker::LogChecker(CheckOptions options)
+    : options_(std::move(options)),
+      rules_(judging_profile(options_.source)),
+      passed_on_(rules_.profile.gate) {}
 
 void LogChecker::begin(const Manifest& original, const std::string& consoles) {
-  if (!arguments_->profile)
+  if (!has_profile())
     throw InputError(
         "--gate, -o and --format need --profile, whose stages say when a boot is ready");
   FingerprintParts ingredients = parser_parts(rules_.profile);
   ingredients["consoles"] = consoles;
-  Manifest& manifest = manifest_.emplace(draft_manifest(source_, rules_.profile, ingredients));
+  Manifest& manifest =
+      manifest_.emplace(draft_manifest(options_.source, rules_.profile, ingredients));
   manifest.plan = original.plan;
   manifest.seed = original.seed;
   manifest.clock = original.clock;
@@ -51,16 +43,16 @@ void LogChecker::begin(const Manifest& original, const std::string& consoles) {
   manifest.longest_run = original.longest_run;
   manifest.faults = original.faults;
   manifest.after_the_fact = true;
-  if (arguments_->folder) {
-    writer_ = CampaignWriter::claim(*arguments_->folder);
+  if (options_.folder) {
+    writer_ = CampaignWriter::claim(*options_.folder);
     writer_->begin(manifest);
   }
 }
 
-Exit LogChecker::check_files(const std::vector<fs::path>& files) {
+bool LogChecker::check_files(const std::vector<fs::path>& files, Observer& observer) {
   // With no end to its plan, a folder that is left half written never looks complete.
-  if (arguments_->gate || arguments_->folder || format_ > Format::json)
-    begin({.plan = {.duration = limits::longest_duration}, .seed = seed_flag({})},
+  if (options_.wants_series || options_.folder)
+    begin({.plan = {.duration = limits::longest_duration}, .seed = random_seed()},
           Manifest::saved_logs);
   bool unreadable = false;
   for (const fs::path& file : files) {
@@ -70,7 +62,7 @@ Exit LogChecker::check_files(const std::vector<fs::path>& files) {
       // A series with a log missing would say nothing sure.
       if (manifest_)
         throw;
-      say(fmt::format("bootfarm: {}", error.what()));
+      observer.note(fmt::format("bootfarm: {}", error.what()));
       unreadable = true;
     }
   }
@@ -85,9 +77,9 @@ Exit LogChecker::check_files(const std::vector<fs::path>& files) {
     series_.emplace(std::vector{*manifest_}, Scope::campaign);
     for (; !boots_.empty(); boots_.pop_front())
       series_->add(std::move(boots_.front()));
+    series_->close_part();
   }
-  const Exit verdict = finish([&](uint64_t run) { return boot_names_.at(run - 1); });
-  return unreadable ? Exit::bad_input : verdict;
+  return !unreadable;
 }
 
 void LogChecker::check_file(const fs::path& file) {
@@ -124,14 +116,13 @@ void LogChecker::check_file(const fs::path& file) {
           std::exchange(recorder, ConsoleRecorder(&secrets)).finish()});
   };
   BootSplitter splitter(rules_, {take_lines, take_boot});
-  read_saved_log(file, arguments_->profile.has_value(),
-                 [&](std::string_view bytes) { splitter.feed(bytes); });
+  read_saved_log(file, has_profile(), [&](std::string_view bytes) { splitter.feed(bytes); });
   splitter.finish();
 }
 
-Exit LogChecker::check_campaign(const CampaignFolder& folder) {
+void LogChecker::check_campaign(const CampaignFolder& folder) {
   const Manifest original = folder.manifest();
-  if (arguments_->profile) {
+  if (has_profile()) {
     begin(original,
           original.is_from_logs() ? Manifest::saved_logs : "campaign " + original.fingerprint);
     series_.emplace(std::vector{manifest_.value()}, Scope::campaign);
@@ -160,9 +151,10 @@ Exit LogChecker::check_campaign(const CampaignFolder& folder) {
       });
   if (!scan.damage.empty())
     throw InputError(scan.damage.front());
-  if (!series_ && printed_.finished() == 0)
+  if (!series_ && passed_on_.finished() == 0)
     throw InputError(folder.path.string() + " has no finished run, so there is nothing to judge");
-  return finish([&](uint64_t run) { return log_command_for(folder.path, run); });
+  if (series_)
+    series_->close_part();
 }
 
 void LogChecker::judge_again(const CampaignFolder& folder, const Profile& original,
@@ -174,8 +166,7 @@ void LogChecker::judge_again(const CampaignFolder& folder, const Profile& origin
   // The log keeps a marker that a fault took from the parser, so it is taken again.
   const auto stages = rules_.profile.stage_names();
   std::vector<size_t> withheld;
-  for (const size_t stage :
-       removed_markers(original.faults, draw_faults(original.faults, record.seed)))
+  for (const size_t stage : RunSpec::draw(original.faults, record.seed).withheld_markers())
     if (const auto same = std::ranges::find(stages, original.stages[stage].name);
         same != stages.end())
       withheld.push_back(same - stages.begin());
@@ -210,9 +201,8 @@ Outcome LogChecker::tell(const Judge& judge, const Place& place, SecretList& sec
     finding.line += place.lines_before;
     secrets.mask(finding);
   }
-  const auto stages = rules_.profile.stage_names();
-  print(format_ == Format::json ? json_report(log, stages) : text_report(log, stages));
-  printed_.add(rules_.profile.gate, {.outcome = log.outcome});
+  options_.on_boot(log);
+  passed_on_.add(rules_.profile.gate, {.outcome = log.outcome});
   return log.outcome;
 }
 
@@ -225,24 +215,13 @@ void LogChecker::keep(PendingEntry pending) {
     writer_->append(entries);
 }
 
-Exit LogChecker::finish(std::function<std::string(uint64_t)> console_of) {
-  if (!series_) {
-    if (printed_.trials.passed < printed_.finished())
-      return Exit::rejected;
-    const Gaps gaps = idle_properties(rules_.profile.gate, printed_.exercised);
-    for (const std::string& gap : gaps)
-      say(gap);
-    return exit_for(earned(Decision::accept, gaps));
-  }
-  series_->close_part();
-  const Summary summary = summarise(*series_);
-  const CampaignView view{*series_, summary, arguments_->folder.value_or(""),
-                          std::move(console_of)};
-  if (format_ != Format::csv)
-    return exit_for(print_document({{conclude(view)}}, format_));
-  print(csv_header(series_->manifest().stages));
-  csv_rows(*series_, series_->manifest().stages, print);
-  return exit_for(summary.decision);
+Decision LogChecker::decide_boots(Observer& observer) const {
+  if (passed_on_.trials.passed < passed_on_.finished())
+    return Decision::reject;
+  const Gaps gaps = idle_properties(rules_.profile.gate, passed_on_.exercised);
+  for (const std::string& gap : gaps)
+    observer.note(gap);
+  return earned(Decision::accept, gaps);
 }
 
 } // namespace bootfarm

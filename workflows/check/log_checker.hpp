@@ -2,20 +2,39 @@
 
 #include <deque>
 
-#include "cli/reporting.hpp"
-#include "host/campaign/writer.hpp"
+#include "models/campaign/series.hpp"
+#include "models/run/judged_log.hpp"
 #include "parsers/console/judge.hpp"
 #include "parsers/console/secret_list.hpp"
+#include "workflows/campaign/observer.hpp"
 
 namespace bootfarm {
 
-/// Judges consoles boot by boot. Each is either printed, or gathered into a series for the gate.
+struct CheckOptions {
+  /// Without a path, the logs are judged by their findings alone.
+  ProfileSource source;
+  /// Logs make one series, as a campaign's runs do under a profile.
+  bool wants_series = false;
+  /// Where the series is saved, if it is.
+  std::optional<std::string> folder;
+  /// Gets each boot, unless they make a series.
+  std::function<void(const JudgedLog&)> on_boot;
+};
+
+/// Judges consoles boot by boot. Each is either passed on, or gathered into a series for the gate.
 class LogChecker {
 public:
-  explicit LogChecker(const CheckArguments& arguments);
+  explicit LogChecker(CheckOptions options);
 
-  Exit check_files(const std::vector<fs::path>& files);
-  Exit check_campaign(const CampaignFolder& folder);
+  /// False if one of them cannot be read.
+  bool check_files(const std::vector<fs::path>& files, Observer& observer);
+  void check_campaign(const CampaignFolder& folder);
+
+  const std::optional<Series>& series() const { return series_; }
+  /// The file that a run of the series came from.
+  const std::string& boot_name(uint64_t run) const { return boot_names_.at(run - 1); }
+  /// The decision on boots that make no series.
+  Decision decide_boots(Observer& observer) const;
   const ConsoleRules& rules() const { return rules_; }
 
 private:
@@ -33,13 +52,11 @@ private:
   /// Gives the outcome, with its secrets masked.
   Outcome tell(const Judge& judge, const Place& place, SecretList& secrets);
   void keep(PendingEntry pending);
-  Exit finish(std::function<std::string(uint64_t)> console_of);
+  bool has_profile() const { return !options_.source.path.empty(); }
 
-  const CheckArguments* arguments_;
-  Format format_;
-  ProfileSource source_;
+  CheckOptions options_;
   ConsoleRules rules_;
-  /// Without one, each boot is printed.
+  /// Without one, each boot is passed on.
   std::optional<Manifest> manifest_;
   std::optional<CampaignWriter> writer_;
   std::optional<Series> series_;
@@ -48,7 +65,7 @@ private:
   std::vector<std::string> boot_names_;
   /// How often each console without times has come.
   std::map<uint64_t, uint64_t> untimed_;
-  Counts printed_;
+  Counts passed_on_;
 };
 
 } // namespace bootfarm

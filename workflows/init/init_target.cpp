@@ -4,6 +4,7 @@
 
 #include <fmt/format.h>
 
+#include "host/disks/disk_image.hpp"
 #include "host/experiment/image_facts.hpp"
 #include "host/machines/qemu/extra_arguments.hpp"
 #include "models/errors.hpp"
@@ -67,31 +68,31 @@ std::string root_device(const fs::path& disk) {
   return number == 0 ? "/dev/vda" : fmt::format("/dev/vda{}", number);
 }
 
-void apply_flags(const InitArguments& arguments, Target& target) {
-  target.kernel = arguments.kernel.value_or(target.kernel);
-  target.initrd = arguments.initrd ? arguments.initrd : target.initrd;
-  target.dtb = arguments.dtb.value_or(target.dtb);
-  target.bios = arguments.bios.value_or(target.bios);
-  target.append = arguments.append.value_or(target.append);
-  for (const auto& disk : arguments.disks)
+void apply_flags(const TargetDescription& given, Target& target) {
+  target.kernel = given.kernel.value_or(target.kernel);
+  target.initrd = given.initrd ? given.initrd : target.initrd;
+  target.dtb = given.dtb.value_or(target.dtb);
+  target.bios = given.bios.value_or(target.bios);
+  target.append = given.append.value_or(target.append);
+  for (const auto& disk : given.disks)
     target.disks.push_back({disk});
-  if (arguments.arch && !(target.arch = from_name<Arch>(lower_case(*arguments.arch))))
-    throw InputError(fmt::format("--arch: '{}' is unknown; use one of: {}", *arguments.arch,
-                                 fmt::join(names<Arch>, ", ")));
+  if (given.arch && (target.arch = find_architecture(*given.arch)) == nullptr)
+    throw InputError(fmt::format("--arch: '{}' is unknown; use one of: {}", *given.arch,
+                                 fmt::join(architecture_names(), ", ")));
 }
 
-void complete_from_files(const InitArguments& arguments, Target& target) {
-  if (!target.arch && !target.kernel.empty())
+void complete_from_files(const TargetDescription& given, Target& target) {
+  if (target.arch == nullptr && !target.kernel.empty())
     target.arch = architecture_of_kernel(target.kernel);
-  if (!target.arch)
+  if (target.arch == nullptr)
     throw InputError(target.kernel.empty()
                          ? "without a kernel, the architecture cannot be told; give --arch"
                          : target.kernel +
                                " is no kernel image that tells its architecture; check the file, "
                                "or give --arch");
-  if (arguments.memory)
-    target.memory_bytes = parse_size(*arguments.memory, limits::mib);
-  else if (arguments.source.empty())
+  if (given.memory)
+    target.memory_bytes = parse_size(*given.memory, limits::mib);
+  else if (given.source.empty())
     target.memory_bytes =
         std::bit_ceil(256 * limits::mib + (target.initrd ? 6 * fs::file_size(*target.initrd) : 0));
   if (!target.kernel.empty() && !target.disks.empty() &&
@@ -102,9 +103,9 @@ void complete_from_files(const InitArguments& arguments, Target& target) {
 
 } // namespace
 
-Target target_for_init(const InitArguments& arguments, const fs::path& folder) {
-  Target target = arguments.source.empty() ? Target{} : from_source(arguments.source);
-  apply_flags(arguments, target);
+Target target_for_init(const TargetDescription& given, const fs::path& folder) {
+  Target target = given.source.empty() ? Target{} : from_source(given.source);
+  apply_flags(given, target);
   if (target.kernel.empty() && target.bios.empty() && target.disks.empty() && target.args.empty())
     throw InputError(
         "there is nothing to boot; give --kernel, --disk, a qemuboot.conf, or -- and a QEMU line");
@@ -121,7 +122,7 @@ Target target_for_init(const InitArguments& arguments, const fs::path& folder) {
   std::erase_if(files, [](const auto& file) { return file.second->empty(); });
   for (const auto& [key, path] : files)
     rebaser.name({}, key, *path);
-  complete_from_files(arguments, target);
+  complete_from_files(given, target);
   for (const auto& [key, path] : files)
     *path = rebaser.name({}, key, *path);
   target.args = isolate_arguments(target.args, rebaser);

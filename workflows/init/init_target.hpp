@@ -1,12 +1,26 @@
 #pragma once
 
-#include "cli/commands/commands.hpp"
 #include "host/files.hpp"
 #include "models/profile/target.hpp"
+#include "models/text.hpp"
 
 namespace bootfarm {
 
-/// The target that `init` is given, completed from its files, with paths for a profile in `folder`.
-Target target_for_init(const InitArguments& arguments, const fs::path& folder);
+/// A target as the user describes it to `init`.
+struct TargetDescription {
+  /// A QEMU line, or a qemuboot.conf.
+  Words source;
+  std::optional<std::string> kernel;
+  std::optional<std::string> initrd;
+  Words disks;
+  std::optional<std::string> dtb;
+  std::optional<std::string> bios;
+  std::optional<std::string> append;
+  std::optional<std::string> arch;
+  std::optional<std::string> memory;
+};
+
+/// Completes the target from its files, with paths for a profile in `folder`.
+Target target_for_init(const TargetDescription& given, const fs::path& folder);
 
 } // namespace bootfarm

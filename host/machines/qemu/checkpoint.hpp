@@ -1,11 +1,10 @@
 #pragma once
 
 #include "host/files.hpp"
+#include "host/machines/qemu/config.hpp"
 #include "models/run/stream.hpp"
 
 namespace bootfarm {
-
-struct Experiment;
 
 /// A machine that was booted to a stage and saved. It lasts as long as this process.
 struct Checkpoint {
@@ -17,18 +16,19 @@ struct Checkpoint {
   std::string state_uri;
   /// The console up to there, at times up to 0. Each run's stream has it at its restore.
   Stream console;
-  /// Holds the images with the shim, and what the boot wrote to its disks.
-  ScratchFolder scratch;
-  /// In the guest's physical memory.
+  /// Holds what the boot wrote to its disks.
+  std::optional<ScratchFolder> scratch;
+  /// Where the shim waits for a seed, in the guest's physical memory.
   uint64_t seed_address = 0;
-
-  /// What gives a run's QEMU its seed.
-  std::vector<std::string> seed_arguments(uint64_t seed) const;
 };
 
-/// Boots to the profile's checkpoint, and makes the experiment's runs start there.
-/// Throws GuestFailure if that boot fails, and InputError if the guest cannot be held there.
-/// `heed` is called all along, and may throw to end the boot.
-void take_checkpoint(Experiment& experiment, const std::function<void()>& heed);
+/// The name of the object that backs the guest's memory.
+constexpr std::string_view memory_object = "bootfarm-memory";
+
+/// Makes the checkpoint's files, and gives the machine whose boot fills them. Throws HostError.
+QemuConfig configure_first_boot(QemuConfig config, Checkpoint& checkpoint);
+
+/// The machine that goes on from the checkpoint.
+QemuConfig configure_restore(QemuConfig config, const Target& target, const Checkpoint& checkpoint);
 
 } // namespace bootfarm

@@ -2,15 +2,13 @@
 
 #include <fmt/core.h>
 
-#include "host/qemu/architecture.hpp"
+#include "host/disks/disk_image.hpp"
 #include "host/machines/qemu/extra_arguments.hpp"
+#include "models/limits.hpp"
 #include "parsers/pattern.hpp"
-#include "parsers/qemu/options.hpp"
 
 namespace bootfarm {
 namespace {
-
-using Words = std::vector<std::string>;
 
 void append(Words& words, const Words& more) {
   words.insert(words.end(), more.begin(), more.end());
@@ -20,35 +18,37 @@ std::string or_default(const std::string& given, std::string_view fallback) {
   return given.empty() ? std::string(fallback) : given;
 }
 
+std::string in_mebibytes(uint64_t bytes) {
+  return fmt::format("{}M", (bytes + limits::mib - 1) / limits::mib);
+}
+
 bool mentions(const Words& args, const Pattern& pattern) {
   return std::any_of(args.begin(), args.end(),
                      [&](const auto& word) { return pattern.matches(word); });
 }
 
-Words disk_arguments(const Target& target, size_t index, FileNamer& files) {
+QemuConfig::Drive drive_of(const Target& target, size_t index, FileNamer& files) {
   const Disk& disk = target.disks[index];
   const std::string role = fmt::format("disk {}", index + 1);
   const std::string id = fmt::format("bootfarm-disk{}", index + 1);
   QemuOptions drive;
   drive.set("file", files.name(role, "disk", disk.file));
   drive.set("format", or_default(disk.format, files.disk_format(role))).set("id", id);
-  const auto attached = [&](const Words& devices) {
-    Words words{"-drive", drive.set("if", "none").text()};
-    append(words, devices);
-    return words;
+  const auto attached = [&](const std::string& interface, Words devices = {}) {
+    return QemuConfig::Drive{"-drive", drive.set("if", interface), std::move(devices)};
   };
   const std::string machine = QemuOptions(or_default(target.machine, "virt")).head("type");
   switch (disk.interface) {
     case DiskInterface::virtio:
-      return attached({"-device", "virtio-blk-pci,drive=" + id});
+      return attached("none", {"-device", "virtio-blk-pci,drive=" + id});
     case DiskInterface::virtio_mmio:
-      return attached({"-device", "virtio-blk-device,drive=" + id});
+      return attached("none", {"-device", "virtio-blk-device,drive=" + id});
     case DiskInterface::sd:
       // Boards have their own slot, and the generic machines have none.
-      if (machine.starts_with("virt") || target.arch == Arch::x86_64)
+      if (machine.starts_with("virt") || target.arch->has_only_generic_machines)
         return attached(
-            {"-device", "sdhci-pci,id=" + id + "-slot", "-device", "sd-card,drive=" + id});
-      return {"-drive", drive.set("if", "sd").text()};
+            "none", {"-device", "sdhci-pci,id=" + id + "-slot", "-device", "sd-card,drive=" + id});
+      return attached("sd");
     case DiskInterface::flash: {
       // The first bank is the one that the machine boots from.
       const bool boots_otherwise = !target.kernel.empty() || !target.bios.empty();
@@ -56,54 +56,34 @@ Words disk_arguments(const Target& target, size_t index, FileNamer& files) {
           std::count_if(target.disks.begin(), target.disks.begin() + static_cast<ptrdiff_t>(index),
                         [](const Disk& other) { return other.interface == DiskInterface::flash; });
       const auto unit = before + (boots_otherwise && machine.starts_with("virt") ? 1 : 0);
-      return {"-drive", drive.set("if", "pflash").set("unit", std::to_string(unit)).text()};
+      return {"-drive", drive.set("if", "pflash").set("unit", std::to_string(unit))};
     }
     case DiskInterface::mtd:
     case DiskInterface::ide:
       break;
   }
-  return {"-drive", drive.set("if", std::string(name_of(disk.interface))).text()};
+  return attached(std::string(name_of(disk.interface)));
 }
-
-Words boot_arguments(const Target& target, FileNamer& files) {
-  Words words;
-  const auto add_file = [&](const std::string& key, const std::string& typed) {
-    if (!typed.empty())
-      append(words, {"-" + key, files.name(key, key, typed)});
-  };
-  if (target.bios == "none" || target.bios == "default")
-    append(words, {"-bios", target.bios});
-  else
-    add_file("bios", target.bios);
-  add_file("kernel", target.kernel);
-  add_file("initrd", target.initrd.value_or(""));
-  add_file("dtb", target.dtb);
-  if (!target.kernel.empty() && !target.is_microcontroller())
-    append(words, {"-append", kernel_arguments(target)});
-  return words;
-}
-
-} // namespace
 
 std::string kernel_arguments(const Target& target) {
   static const Pattern names_console(R"((?:^|\s)console=)");
   // In front, since the kernel hands init whatever follows a "--".
   std::string line = "sysrq_always_enabled";
   if (!names_console.matches(target.append))
-    line = fmt::format("console={} {}", architecture(target.arch.value()).console, line);
+    line = fmt::format("console={} {}", target.arch->console, line);
   return target.append.empty() ? line : line + " " + target.append;
 }
 
-std::vector<std::string> qemu_arguments(const Target& target, FileNamer& files) {
+Words board_arguments(const Target& target) {
   static const Pattern takes_console(R"(chardev[:=]console\b)");
   static const Pattern makes_network(R"(^--?(?:nic|net|netdev)$)");
-  const Architecture& defaults = architecture(target.arch.value());
+  const Architecture& defaults = *target.arch;
   Words words{
       "-nodefaults", "-no-user-config", "-display", "none",
       "-no-reboot",  "-snapshot",       "-machine", or_default(target.machine, defaults.machine),
       "-chardev",    "stdio,id=console"};
   if (!target.is_microcontroller())
-    append(words, {"-m", fmt::format("{}M", (target.memory_bytes + (1U << 20U) - 1) >> 20U)});
+    append(words, {"-m", in_mebibytes(target.memory_bytes)});
   if (!mentions(target.args, takes_console))
     append(words, {"-serial", "chardev:console"});
   // A board has its own CPU, and refuses another.
@@ -124,19 +104,79 @@ std::vector<std::string> qemu_arguments(const Target& target, FileNamer& files) 
                    "virtio-net-pci,netdev=bootfarm-net,romfile="});
   else if (!mentions(target.args, makes_network))
     append(words, {"-nic", "none"});
-  append(words, boot_arguments(target, files));
-  for (size_t index = 0; index < target.disks.size(); ++index)
-    append(words, disk_arguments(target, index, files));
-  append(words, isolate_arguments(target.args, files));
   return words;
 }
 
-std::vector<std::string> seed_arguments(uint64_t seed) {
-  return {"-seed", std::to_string(seed)};
+void add_extra_arguments(QemuConfig& config, const Words& args) {
+  for (size_t i = 0; i < args.size(); ++i) {
+    const std::string option(qemu_option_name(args[i]));
+    const std::string value = i + 1 < args.size() ? args[i + 1] : "";
+    if (option == "-m")
+      config.memory = value;
+    const QemuConfig::Drive drive{
+        args[i], option == "-drive" ? QemuOptions(value) : QemuOptions().set("file", value)};
+    if ((option == "-drive" || option == "-sd" || option.starts_with("-hd")) &&
+        !drive.file().empty()) {
+      config.drives.push_back(drive);
+      ++i;
+    } else {
+      config.add({args[i]});
+    }
+  }
 }
 
-std::vector<std::string> qmp_arguments() {
-  return {"-S", "-chardev", "socket,id=bootfarm-qmp,fd=3", "-qmp", "chardev:bootfarm-qmp"};
+} // namespace
+
+std::string QemuConfig::Drive::format() const {
+  return options.get("format").value_or(image_format(file()));
+}
+
+void QemuConfig::add(const Words& words) {
+  append(drives.empty() ? extra : drives.back().following, words);
+}
+
+Words QemuConfig::arguments() const {
+  Words words = board;
+  for (const auto& [option, file] :
+       {std::pair{"-kernel", kernel}, {"-initrd", initrd}, {"-dtb", dtb}})
+    if (!file.empty())
+      append(words, {option, file});
+  if (kernel_line)
+    append(words, {"-append", *kernel_line});
+  append(words, extra);
+  for (const Drive& drive : drives) {
+    append(words, {drive.option, drive.is_bare() ? drive.file() : drive.options.text()});
+    append(words, drive.following);
+  }
+  if (changed_memory_bytes > 0)
+    append(words, {"-m", in_mebibytes(changed_memory_bytes)});
+  return words;
+}
+
+Words QemuConfig::argv() const {
+  Words words{program};
+  append(words, arguments());
+  return words;
+}
+
+QemuConfig configure_qemu(const Target& target, FileNamer& files) {
+  const auto name = [&](const std::string& key, const std::string& typed) {
+    return typed.empty() ? typed : files.name(key, key, typed);
+  };
+  QemuConfig config{.board = board_arguments(target), .memory = in_mebibytes(target.memory_bytes)};
+  if (!target.bios.empty())
+    append(config.board, {"-bios", target.bios == "none" || target.bios == "default"
+                                       ? target.bios
+                                       : name("bios", target.bios)});
+  config.kernel = name("kernel", target.kernel);
+  config.initrd = name("initrd", target.initrd.value_or(""));
+  config.dtb = name("dtb", target.dtb);
+  if (!target.kernel.empty() && !target.is_microcontroller())
+    config.kernel_line = kernel_arguments(target);
+  for (size_t index = 0; index < target.disks.size(); ++index)
+    config.drives.push_back(drive_of(target, index, files));
+  add_extra_arguments(config, isolate_arguments(target.args, files));
+  return config;
 }
 
 } // namespace bootfarm

@@ -1,35 +1,50 @@
 #pragma once
 
-#include <functional>
-
+#include "host/inputs/file_namer.hpp"
 #include "models/profile/target.hpp"
+#include "models/text.hpp"
+#include "parsers/qemu/options.hpp"
 
 namespace bootfarm {
 
-/// Says how a file is named on the command line: by its path for a run, or by its role for the
-/// fingerprint.
-class FileNamer {
-public:
-  virtual ~FileNamer() = default;
+/// A QEMU machine. It stays a value until launch, so that a fault or a checkpoint changes a field.
+struct QemuConfig {
+  struct Drive {
+    /// "-drive", or one such as "-hda" that takes a file and no options.
+    std::string option;
+    QemuOptions options;
+    /// The words up to the next drive, since their order gives the devices their addresses.
+    Words following;
 
-  /// `key` is the profile's, for messages.
-  virtual std::string name(const std::string& role, const std::string& key,
-                           const std::string& typed) = 0;
-  /// Whether a word of `args` or of a command names an input.
-  virtual bool is_input(const std::string& role, const std::string& word) = 0;
-  /// Of the disk that `name` was given this role for: "raw" or "qcow2".
-  virtual std::string disk_format(const std::string& role) = 0;
+    bool is_bare() const { return qemu_option_name(option) != "-drive"; }
+    std::string file() const { return options.get("file").value_or(""); }
+    std::string format() const;
+  };
+
+  std::string program;
+  /// The board, its CPUs, its clock, its network and its firmware.
+  Words board;
+  /// The size of the memory, as the last -m gives it.
+  std::string memory;
+  /// If not zero, this takes the place of `memory`.
+  uint64_t changed_memory_bytes = 0;
+  std::string kernel;
+  std::string initrd;
+  std::string dtb;
+  std::optional<std::string> kernel_line;
+  /// The profile's own arguments, up to its first drive.
+  Words extra;
+  std::vector<Drive> drives;
+
+  /// Adds words behind all others.
+  void add(const Words& words);
+  /// Without the program.
+  Words arguments() const;
+  Words argv() const;
 };
 
-/// QEMU's arguments for a target, without the program, the seed and QMP. No drive is written to,
-/// and no network leads out. Throws InputError for `args` that cannot be made so.
-std::vector<std::string> qemu_arguments(const Target& target, FileNamer& files);
-
-/// The kernel's command line.
-std::string kernel_arguments(const Target& target);
-
-/// What the farm adds to each run's arguments.
-std::vector<std::string> seed_arguments(uint64_t seed);
-std::vector<std::string> qmp_arguments();
+/// The machine for a target, without its program. No drive is written to, and no network leads out.
+/// Throws InputError for `args` that cannot be made so.
+QemuConfig configure_qemu(const Target& target, FileNamer& files);
 
 } // namespace bootfarm

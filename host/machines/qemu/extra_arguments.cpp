@@ -66,8 +66,8 @@ void protect(std::string_view option, QemuOptions& options) {
     throw InputError("runs would write to one mem-path; use share=off");
 }
 
-std::string isolate_value(std::string_view option, const std::string& value, const std::string& role,
-                       FileNamer& files) {
+std::string isolate_value(std::string_view option, const std::string& value,
+                          const std::string& role, FileNamer& files) {
   static const Names whole_files{"-hda",   "-hdb", "-hdc",    "-hdd",      "-fda",  "-fdb",
                                  "-cdrom", "-sd",  "-pflash", "-mtdblock", "-bios", "-dtb"};
   static const Names outputs{"-D", "-pidfile", "-chardev", "-serial", "-trace", "-name"};

@@ -1,6 +1,7 @@
 #pragma once
 
-#include "host/machines/qemu/config.hpp"
+#include <vector>
+#include "host/inputs/file_namer.hpp"
 
 namespace bootfarm {
 

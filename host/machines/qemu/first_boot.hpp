@@ -1,58 +1,62 @@
 #pragma once
 
 #include "host/machines/qemu/guest_memory.hpp"
-#include "host/machines/qemu/qmp_client.hpp"
-#include "host/process/spawn.hpp"
+#include "host/machines/qemu/host_timed_qemu.hpp"
 #include "parsers/console/checkpoint_prefix.hpp"
 
 namespace bootfarm {
 
-/// The one boot that a checkpoint is taken from. It blocks, since no run can start before it.
-class FirstBoot {
-public:
-  FirstBoot(const LaunchSpec& spec, const ConsoleRules& rules, const Fd& memory,
-            std::function<void()> heed);
-  FirstBoot(const FirstBoot&) = delete;
-  FirstBoot& operator=(const FirstBoot&) = delete;
-  ~FirstBoot();
-
-  /// Starts the machine, and returns once the shim holds it. False if it got too far by then.
-  bool run_to_checkpoint();
-  /// Writes all but the memory, and gives the address at which the shim waits for a seed.
-  uint64_t save(const Fd& state, bool by_path);
-
-  /// Every run would then seem to show it.
-  bool has_met_known_bug() const { return !lead_in_.readiness().outcome().known.empty(); }
-  std::optional<Stream> console() const { return lead_in_.finish(); }
-
-  /// As `QmpDialogue::ask`, with QEMU's own message on an error.
-  nlohmann::json ask(const std::string& command,
-                     const nlohmann::json& arguments = nlohmann::json::object(),
-                     const Fd* file = nullptr);
-
-private:
-  Duration now() const { return std::chrono::steady_clock::now() - launched_; }
-  void listen();
-  StreamItem last_item();
-  void refuse_host_fault();
-  void stop_at_each_byte(bool wanted) const;
-  void look_for_shim();
-  void let_shim_hold();
-  [[noreturn]] void fail();
-
-  const Profile* profile_;
-  std::function<void()> heed_;
-  std::chrono::steady_clock::time_point launched_ = std::chrono::steady_clock::now();
-  Process process_;
-  QmpDialogue qmp_;
-  GuestMemory memory_;
-  CheckpointPrefix lead_in_;
-  Duration next_search_{};
-  bool had_output_ = false;
-  std::string messages_;
+/// What the last first boot of a checkpoint has left.
+struct SavedBoot {
+  std::shared_ptr<Checkpoint> checkpoint;
+  bool is_whole = false;
+  /// Why the guest can never be held, if so.
+  std::string refusal;
 };
 
-/// The name of the object that backs the guest's memory.
-constexpr std::string_view memory_object = "bootfarm-memory";
+/// The run that a checkpoint is taken from. It ends with `done` once the guest is saved, or is past
+/// saving.
+class FirstBoot : public HostTimedQemu {
+public:
+  FirstBoot(SharedSetup setup, std::shared_ptr<const ConsoleRules> rules,
+            std::shared_ptr<SavedBoot> saved, Launch launch, Machine::Sink sink)
+      : HostTimedQemu(std::move(setup), std::move(launch), std::move(sink)),
+        rules_(std::move(rules)),
+        saved_(std::move(saved)) {}
+
+private:
+  enum class Phase : uint8_t { booting, holding, saving };
+
+  Process start_process() override;
+  void begin() override;
+  void obey(const Steering& steering, size_t credit) override;
+  void emit(Kind kind, std::string data) override;
+  void conclude(StreamItem last) override;
+
+  void start_unless_writes_are_lost(const Json& drives);
+  void listen();
+  void follow_boot();
+  void let_shim_hold();
+  void wake_guest();
+  void save();
+  void follow_migration();
+  void stop_at_each_byte(bool wanted) const;
+  std::string why_not_held() const;
+  Duration now() const { return Clock::now() - launched_; }
+
+  std::shared_ptr<const ConsoleRules> rules_;
+  std::shared_ptr<SavedBoot> saved_;
+  std::shared_ptr<Checkpoint> checkpoint_ = std::make_shared<Checkpoint>();
+  GuestMemory memory_{checkpoint_->memory};
+  CheckpointPrefix prefix_{*rules_};
+  asio::steady_timer listen_timer_{launch_.loop->io};
+  asio::steady_timer save_timer_{launch_.loop->io};
+  Phase phase_ = Phase::booting;
+  Duration next_search_{};
+  Duration hold_ends_{};
+  bool is_paused_ = false;
+  bool is_saved_ = false;
+  std::string refusal_;
+};
 
 } // namespace bootfarm

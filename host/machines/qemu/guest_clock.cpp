@@ -2,10 +2,9 @@
 
 #include <fmt/core.h>
 #include <set>
-#include "host/process/spawn.hpp"
-#include "host/experiment/sources.hpp"
+#include "host/process/tool.hpp"
+#include "host/shipped.hpp"
 #include "models/errors.hpp"
-#include "models/run/injection.hpp"
 #include "parsers/pattern.hpp"
 #include "parsers/qemu/options.hpp"
 
@@ -110,11 +109,10 @@ void refuse_unpollable(const Profile& profile) {
       std::ranges::any_of(profile.stages, &Stage::types))
     refuse("typing at a guest time");
   for (const Fault& fault : profile.faults)
-    if (fault.kind != FaultKind::marker_removal &&
-        (!uses_shim(fault) || fault.kind == FaultKind::pid1_delay))
-      refuse(fmt::format("the fault {}", name_of(fault.kind)));
-  if (target.is_microcontroller() || (target.arch != Arch::x86_64 && !target.machine.empty() &&
-                                      !target.machine.starts_with("virt")))
+    if (const FaultAction action = action_of(fault);
+        !action.withheld_marker && (!action.uses_shim() || action.awaits_release || fault.delay))
+      refuse(fmt::format("the fault {}", fault.type->name));
+  if (target.is_microcontroller() || !target.is_generic())
     refuse("any machine but virt");
 }
 

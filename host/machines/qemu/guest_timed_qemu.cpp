@@ -1,7 +1,6 @@
 #include "host/machines/qemu/guest_timed_qemu.hpp"
 
 #include <cstring>
-#include "models/run/injection.hpp"
 #include "parsers/qemu/monitor_answers.hpp"
 
 namespace bootfarm {
@@ -17,24 +16,25 @@ std::string order_frame(clock_message message, std::string_view data = {}, Durat
 
 } // namespace
 
-void GuestTimedChild::begin() {
-  when(console_, readable, &GuestTimedChild::follow_console);
-  if (!spec().debugged)
+void GuestTimedQemu::begin() {
+  greet();
+  run_machine();
+  when(console_, readable, &GuestTimedQemu::follow_console);
+  if (!setup_->is_debugged())
     watch();
 }
 
-void GuestTimedChild::watch() {
+void GuestTimedQemu::watch() {
   if (silent_rounds_++ == watchdog_rounds)
     return give_up("the guest's clock stood still for " + format_duration(limits::guest_watchdog));
-  after(watchdog_, Clock::now() + limits::guest_watchdog / watchdog_rounds,
-        &GuestTimedChild::watch);
+  after(watchdog_, Clock::now() + limits::guest_watchdog / watchdog_rounds, &GuestTimedQemu::watch);
 }
 
-void GuestTimedChild::obey(const Steering& steering, size_t /*credit*/) {
+void GuestTimedQemu::obey(const Steering& steering, size_t /*credit*/) {
   std::string orders = steering.keys.empty() ? "" : order_frame(clock_keys, steering.keys);
   for (const Order order : steering.orders) {
     if (order == Order::report_memory)
-      send_qmp(qmp_command(order));
+      report_memory();
     else if (order == Order::freeze)
       orders += order_frame(clock_freeze);
     else
@@ -48,20 +48,20 @@ void GuestTimedChild::obey(const Steering& steering, size_t /*credit*/) {
   send_input(orders + order_frame(clock_resume, {}, steering.wake.value_or(Duration::max())));
 }
 
-void GuestTimedChild::hold() {
+void GuestTimedQemu::hold() {
   send_input(order_frame(clock_monitor, "stop") + order_frame(clock_let_go) +
              order_frame(clock_resume));
 }
 
-void GuestTimedChild::follow_console() {
+void GuestTimedQemu::follow_console() {
   read_console();
   if (exited_ && !console_.is_open())
     finish();
   else if (!cut_at_)
-    when(console_, readable, &GuestTimedChild::follow_console);
+    when(console_, readable, &GuestTimedQemu::follow_console);
 }
 
-size_t GuestTimedChild::read_console() {
+size_t GuestTimedQemu::read_console() {
   const std::string_view bytes = cut_at_ ? std::string_view() : console_.read();
   std::string_view rest = frames_.append(bytes);
   for (clock_frame frame{}; rest.size() >= sizeof frame;) {
@@ -80,14 +80,14 @@ size_t GuestTimedChild::read_console() {
   return bytes.size();
 }
 
-void GuestTimedChild::take_frame(const clock_frame& frame, std::string_view data) {
+void GuestTimedQemu::take_frame(const clock_frame& frame, std::string_view data) {
   now_ = Duration(frame.time_ns);
   silent_rounds_ = 0;
   if (frame.message == clock_output) {
     had_output_ = true;
     emit(Kind::bytes, std::string(data));
   } else if (frame.message == clock_answer && !data.empty()) {
-    emit(Kind::cpus, read_cpu_places(data, *spec().symbols));
+    emit(Kind::cpus, read_cpu_places(data, *setup_->symbols));
   } else if (frame.message == clock_frozen) {
     emit(Kind::notice, std::string(proof::frozen));
   } else if (frame.message == clock_waiting) {
@@ -98,14 +98,7 @@ void GuestTimedChild::take_frame(const clock_frame& frame, std::string_view data
   }
 }
 
-void GuestTimedChild::take_qmp(const QmpMessage& message) {
-  if (is_new_notice(message.text))
-    from_qmp_.push_back({Kind::notice, {}, message.text});
-  if (message.kind == QmpMessage::Kind::reset)
-    from_qmp_.push_back({Kind::reset});
-}
-
-void GuestTimedChild::conclude(StreamItem last) {
+void GuestTimedQemu::conclude(StreamItem last) {
   from_qmp_.push_back(std::move(last));
   for (StreamItem& item : from_qmp_)
     emit(item.kind, std::move(item.data));

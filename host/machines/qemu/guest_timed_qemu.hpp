@@ -1,22 +1,23 @@
 #pragma once
 
-#include "host/machines/child_instance.hpp"
 #include "host/machines/qemu/clock_protocol.h"
+#include "host/machines/qemu/qemu_process.hpp"
 
 namespace bootfarm {
 
 /// A QEMU in step with the farm, through the clock library. The guest stands still from each
 /// delivery until it is steered, so that the run depends on its seed alone.
-class GuestTimedChild : public LiveChild {
+class GuestTimedQemu : public QemuProcess<ChildInstance> {
 public:
-  GuestTimedChild(asio::io_context& io, LaunchSpec spec, Launcher::Sink sink)
-      : LiveChild(io, std::move(spec), std::move(sink)), watchdog_(io) {}
+  using QemuProcess::QemuProcess;
 
 private:
   void begin() override;
   void obey(const Steering& steering, size_t credit) override;
   size_t read_console() override;
-  void take_qmp(const QmpMessage& message) override;
+  void take_report(Kind kind, std::string data) override {
+    from_qmp_.push_back({kind, {}, std::move(data)});
+  }
   void hold() override;
   void conclude(StreamItem last) override;
 
@@ -27,7 +28,7 @@ private:
     pending_.push_back({kind, {now_}, std::move(data)});
   }
 
-  asio::steady_timer watchdog_;
+  asio::steady_timer watchdog_{launch_.loop->io};
   /// The watchdog's rounds since the guest was last heard.
   unsigned silent_rounds_ = 0;
   std::string frames_;

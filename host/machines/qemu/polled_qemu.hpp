@@ -1,37 +1,37 @@
 #pragma once
 
-#include "host/machines/host_timed_instance.hpp"
+#include "host/machines/qemu/host_timed_qemu.hpp"
 #include "parsers/console/stamp_clock.hpp"
 #include "parsers/qemu/monitor_answers.hpp"
 
 namespace bootfarm {
 
 /// A QEMU that runs freely, and is timed by its kernel's stamps and by polling.
-class PolledChild : public HostTimedChild {
+class PolledQemu : public HostTimedQemu {
 public:
-  using HostTimedChild::HostTimedChild;
+  using HostTimedQemu::HostTimedQemu;
 
 private:
   void begin() override {
-    HostTimedChild::begin();
+    HostTimedQemu::begin();
     poll();
   }
 
   void poll() {
-    if (Clock::now() - advanced_ > limits::guest_watchdog && !spec().debugged)
+    if (Clock::now() - advanced_ > limits::guest_watchdog && !setup_->is_debugged())
       return give_up("the guest's clock stood still for " +
                      format_duration(limits::guest_watchdog));
     // One question at a time, since a starved QEMU may take long to answer.
     if (!std::exchange(is_asking_, true))
-      send_qmp(qmp_monitor_command(spec().time_question));
-    after(tick_timer_, Clock::now() + 100ms, &PolledChild::poll);
+      qmp_.ask_monitor(setup_->target.arch->time_question,
+                       [this](const std::string& answer) { take_reading(answer); });
+    after(tick_timer_, Clock::now() + 100ms, &PolledQemu::poll);
   }
 
-  void take_qmp(const QmpMessage& message) override {
-    const auto time =
-        message.kind == QmpMessage::Kind::answer ? read_machine_time(message.text) : std::nullopt;
-    if (!time)
-      return HostTimedChild::take_qmp(message);
+  void take_reading(const std::string& answer) {
+    const auto time = read_machine_time(answer);
+    if (!time || is_ending())
+      return;
     is_asking_ = false;
     if (std::exchange(last_reading_, *time) != *time)
       advanced_ = Clock::now();

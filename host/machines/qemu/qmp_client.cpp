@@ -1,40 +1,54 @@
 #include "host/machines/qemu/qmp_client.hpp"
 
-#include <poll.h>
 #include <sys/socket.h>
-#include <unistd.h>
 
 #include <cstring>
 
 #include <fmt/core.h>
 
 #include "models/errors.hpp"
+#include "models/limits.hpp"
 
 namespace bootfarm {
 
-std::string QmpDialogue::next_line() {
-  constexpr int patience_ms = 60'000;
-  while (unread_.find('\n') == std::string::npos) {
-    pollfd answer{socket_->get(), POLLIN, 0};
-    TEMP_FAILURE_RETRY(poll(&answer, 1, patience_ms));
-    const std::string_view bytes = read_some(*socket_).value_or("");
-    if (bytes.empty())
-      throw HostError("QEMU does not answer");
-    unread_ += bytes;
-  }
-  std::string line = unread_.substr(0, unread_.find('\n') + 1);
-  unread_.erase(0, line.size());
-  return line;
+Fd QmpClient::connect() {
+  std::array<int, 2> ends{};
+  if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0, ends.data()) != 0)
+    throw HostError(describe_errno("cannot make a socket"));
+  socket_.open(Fd(ends[0]));
+  return Fd(ends[1]);
 }
 
-std::string QmpDialogue::events() {
-  return unread_ += read_some(*socket_).value_or("");
+void QmpClient::listen(const std::shared_ptr<void>& owner) {
+  socket_.wait(WatchedFd::Wait::wait_read, [this, owner] {
+    read();
+    listen(owner);
+  });
 }
 
-nlohmann::json QmpDialogue::ask(const std::string& command, const nlohmann::json& arguments,
-                                const Fd* file) {
-  std::string request = nlohmann::json{{"execute", command}, {"arguments", arguments}}.dump();
-  iovec bytes{request.data(), request.size()};
+void QmpClient::close() {
+  read();
+  socket_.close();
+}
+
+void QmpClient::send(const std::string& command, Reply reply, const Json& arguments) {
+  write({command, std::move(reply)}, arguments, nullptr);
+}
+
+void QmpClient::require(const std::string& command, const Json& arguments, Reply reply,
+                        const Fd* file) {
+  write({command, std::move(reply), true}, arguments, file);
+}
+
+void QmpClient::ask_monitor(std::string_view line, std::function<void(const std::string&)> reply) {
+  send("human-monitor-command", [take = std::move(reply)](const Json& text) { take(text); },
+       {{"command-line", line}});
+}
+
+/// Commands are few and short, so the socket always takes them whole.
+void QmpClient::write(Request request, const Json& arguments, const Fd* file) {
+  std::string text = Json{{"execute", request.command}, {"arguments", arguments}}.dump();
+  iovec bytes{text.data(), text.size()};
   msghdr message{.msg_iov = &bytes, .msg_iovlen = 1};
   alignas(cmsghdr) std::array<char, CMSG_SPACE(sizeof(int))> control{};
   if (file != nullptr) {
@@ -45,15 +59,34 @@ nlohmann::json QmpDialogue::ask(const std::string& command, const nlohmann::json
     const int number = file->get();
     std::memcpy(CMSG_DATA(rights), &number, sizeof number);
   }
-  sendmsg(socket_->get(), &message, MSG_NOSIGNAL);
-  while (true) {
-    const auto reply = nlohmann::json::parse(next_line());
-    if (reply.contains("error"))
-      throw HostError(
-          fmt::format("QEMU refuses {}: {}", command, reply["error"].value("desc", "")));
-    if (reply.contains("return"))
-      return reply["return"];
+  sendmsg(socket_.get(), &message, MSG_NOSIGNAL);
+  unanswered_.push_back(std::move(request));
+}
+
+void QmpClient::read() {
+  using Kind = QmpMessage::Kind;
+  unread_ += socket_.read();
+  for (size_t end = unread_.find('\n'); end != std::string::npos; end = unread_.find('\n')) {
+    const std::string line = unread_.substr(0, end);
+    unread_.erase(0, end + 1);
+    const QmpMessage message = read_qmp(line);
+    if (message.kind != Kind::answer && message.kind != Kind::refusal) {
+      listener_(message);
+    } else if (!unanswered_.empty()) {
+      const Request request = std::move(unanswered_.front());
+      unanswered_.pop_front();
+      try {
+        if (message.kind == Kind::refusal && request.is_required)
+          throw HostError(fmt::format("QEMU refuses {}: {}", request.command, message.text));
+        if (message.kind == Kind::answer && request.reply)
+          request.reply(Json::parse(line).at("return"));
+      } catch (const std::exception& error) {
+        listener_({Kind::host_fault, error.what()});
+      }
+    }
   }
+  if (unread_.size() > limits::mib)
+    unread_.clear();
 }
 
 } // namespace bootfarm

@@ -6,9 +6,11 @@
 #include <archive_entry.h>
 #include <fmt/core.h>
 
-#include "host/experiment/image_facts.hpp"
+#include "host/disks/disk_image.hpp"
 #include "models/errors.hpp"
+#include "models/limits.hpp"
 #include "models/text.hpp"
+#include "parsers/pattern.hpp"
 
 namespace bootfarm {
 namespace {
@@ -16,8 +18,9 @@ namespace {
 constexpr std::string_view orders_file = ".bootfarm-orders";
 
 /// The last value of a kernel parameter.
-std::string parameter(const QemuWords& qemu, const std::string& name, const std::string& fallback) {
-  const std::string line = qemu.get("-append").value_or("");
+std::string parameter(const QemuConfig& qemu, const std::string& name,
+                      const std::string& fallback) {
+  const std::string line = qemu.kernel_line.value_or("");
   const auto found = Pattern(fmt::format(R"((?:^|.*\s){}=(\S+))", name))
                          .groups(std::string_view(line).substr(0, line.find(" -- ")));
   return found.empty() ? fallback : std::string(found[1]);
@@ -43,11 +46,11 @@ void append_cpio(const Fd& file, const std::vector<std::pair<std::string, std::s
 }
 
 /// The kernel unpacks one archive after another, over its built-in one.
-void install_in_initrd(QemuWords& qemu, const fs::path& shim, const std::string& orders,
+void install_in_initrd(QemuConfig& qemu, const fs::path& shim, const std::string& orders,
                        const fs::path& folder) {
   const fs::path copy = folder / "initrd";
-  if (const auto original = qemu.get("-initrd")) {
-    fs::copy_file(*original, copy);
+  if (!qemu.initrd.empty()) {
+    fs::copy_file(qemu.initrd, copy);
     fs::permissions(copy, fs::perms::owner_write, fs::perm_options::add);
     fs::resize_file(copy, (fs::file_size(copy) + 511) / 512 * 512);
   }
@@ -59,10 +62,10 @@ void install_in_initrd(QemuWords& qemu, const fs::path& shim, const std::string&
       open_output(copy, O_CREAT | O_APPEND),
       {{stand_in.substr(stand_in.starts_with("/") ? 1 : 0), read_file(shim, 16 * limits::mib)},
        {std::string(orders_file), fmt::format("{}0 exec {}\n", orders, init)}});
-  std::string line = qemu.get("-append").value_or("");
+  std::string line = qemu.kernel_line.value_or("");
   line.insert(std::min(line.find(" -- "), line.size()), " rdinit=" + stand_in);
-  qemu.set("-append", line);
-  qemu.set("-initrd", copy);
+  qemu.kernel_line = line;
+  qemu.initrd = copy;
 }
 
 void write_into(const fs::path& disk, const Partition& partition, const fs::path& init,
@@ -79,26 +82,25 @@ void write_into(const fs::path& disk, const Partition& partition, const fs::path
   if (!fs::exists(folder / "written") ||
       sha256_of_file(folder / "written") != sha256_of_file(shim) ||
       result.output.find(" exec ") == std::string::npos)
-    throw FaultNotInjectable(fmt::format("a copy of the root does not take the shim: {}",
-                               trim(result.messages.substr(result.messages.find('\n') + 1))));
+    throw FaultNotInjectable(
+        fmt::format("a copy of the root does not take the shim: {}",
+                    trim(result.messages.substr(result.messages.find('\n') + 1))));
 }
 
-bool install_on_disk(QemuWords& qemu, const fs::path& shim, const std::string& orders,
+bool install_on_disk(QemuConfig& qemu, const fs::path& shim, const std::string& orders,
                      const fs::path& folder) {
   static const Pattern plain_path(R"(^/[\w./+-]+$)");
   const std::string init = parameter(qemu, "init", "/sbin/init");
   const fs::path copy = folder / "disk";
-  for (const auto& drive : qemu.drives()) {
-    QemuOptions options(drive.is_bare ? "" : qemu.words[drive.place]);
-    copy_as_raw(drive.file, options.get("format").value_or(image_format(drive.file)), copy);
-    // Of an A/B pair, nobody can tell from here which one boots.
+  for (QemuConfig::Drive& drive : qemu.drives) {
+    copy_as_raw(drive.file(), drive.format(), copy);
+    // Each root gets it, since nobody can tell from here which of an A/B pair boots.
     const auto roots =
         plain_path.matches(init) ? partitions_with(copy, init) : std::vector<Partition>{};
     for (const Partition& root : roots)
       write_into(copy, root, init, shim, orders, folder);
     if (!roots.empty()) {
-      qemu.words[drive.place] =
-          drive.is_bare ? copy.string() : options.set("file", copy).set("format", "raw").text();
+      drive.options.set("file", copy).set("format", "raw");
       return true;
     }
     fs::remove(copy);
@@ -108,16 +110,16 @@ bool install_on_disk(QemuWords& qemu, const fs::path& shim, const std::string& o
 
 } // namespace
 
-void install_shim(QemuWords& qemu, const fs::path& shim, const std::string& orders,
+void install_shim(QemuConfig& qemu, const fs::path& shim, const std::string& orders,
                   const fs::path& folder) {
-  const bool has_kernel = qemu.get("-kernel").has_value();
+  const bool has_kernel = !qemu.kernel.empty();
   const std::string root = parameter(qemu, "root", "");
   if ((!has_kernel || !root.empty()) && install_on_disk(qemu, shim, orders, folder))
     return;
-  const auto initrd = qemu.get("-initrd");
+
   // With a root= and no initrd, the kernel mounts the root itself, and a shim would take that from
   // it.
-  if (!has_kernel || (initrd ? !ext_file_systems(fs::path(*initrd)).empty() : !root.empty()))
+  if (!has_kernel || (qemu.initrd.empty() ? !root.empty() : !ext_file_systems(qemu.initrd).empty()))
     throw FaultNotInjectable(
         "the shim needs a cpio initrd, or a root on ext2, ext3 or ext4, and this target has "
         "neither");

@@ -2,12 +2,8 @@
 
 // Each command's arguments, as typed, and its entry point. Only command_line.cpp knows the flags.
 
-#include <cstdint>
-#include <optional>
-#include <string>
-#include <vector>
-
-#include "models/verdict.hpp"
+#include "workflows/init/init_target.hpp"
+#include "workflows/sensitivity.hpp"
 
 namespace bootfarm {
 
@@ -25,10 +21,9 @@ constexpr Exit exit_for(Decision decision) {
       static_cast<size_t>(decision));
 }
 
-using Words = std::vector<std::string>;
 using FlagValue = std::optional<std::string>;
 
-/// Of the commands that keep a farm running.
+/// The flags of the commands that keep a farm running.
 struct FarmArguments {
   FlagValue jobs;
   FlagValue time_limit;
@@ -56,12 +51,9 @@ struct RunArguments {
   FarmArguments farm;
 };
 
-struct SensitivityArguments {
+struct SensitivityArguments : FaultChoice {
   std::string profile;
   Words overrides;
-  Words faults;
-  FlagValue sweep;
-  bool only = false;
   FlagValue runs;
   FlagValue folder;
   FlagValue seed;
@@ -81,6 +73,7 @@ struct ReplayArguments {
   bool gdb = false;
   FlagValue port;
   FlagValue output;
+  FlagValue format;
   bool json = false;
 };
 
@@ -189,17 +182,7 @@ struct PlanArguments {
   bool json = false;
 };
 
-struct InitArguments {
-  /// A QEMU line, or a qemuboot.conf.
-  Words source;
-  FlagValue kernel;
-  FlagValue initrd;
-  Words disks;
-  FlagValue dtb;
-  FlagValue bios;
-  FlagValue append;
-  FlagValue arch;
-  FlagValue memory;
+struct InitArguments : TargetDescription {
   FlagValue name;
   FlagValue output;
   FlagValue ready;

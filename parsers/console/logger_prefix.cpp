@@ -1,85 +1,12 @@
-#include "parsers/console/prefixes.hpp"
+#include "parsers/console/logger_prefix.hpp"
 
 #include <algorithm>
 
+#include "parsers/pattern.hpp"
 #include "parsers/quantities.hpp"
 
 namespace bootfarm {
 namespace {
-
-/// Every kernel line passes through here, which is why this is no regular expression.
-struct Cursor {
-  std::string_view text;
-  size_t at = 0;
-
-  bool take(char c) {
-    const bool found = at < text.size() && text[at] == c;
-    at += found ? 1 : 0;
-    return found;
-  }
-
-  /// Appends up to nine digits to `value`, and gives their number.
-  size_t digits(int64_t& value) {
-    size_t count = 0;
-    int64_t sum = value;
-    for (const char c : text.substr(at, 9)) {
-      if (c < '0' || c > '9')
-        break;
-      sum = sum * 10 + (c - '0');
-      ++count;
-    }
-    value = sum;
-    at += count;
-    return count;
-  }
-
-  bool open_field() {
-    if (!take('['))
-      return false;
-    for (int blanks = 0; blanks < 8 && take(' ');)
-      ++blanks;
-    return true;
-  }
-
-  /// The rest move only on success.
-  std::optional<Duration> time(size_t fewest_decimals) {
-    Cursor next = *this;
-    int64_t ticks = 0;
-    if (!next.open_field() || next.digits(ticks) == 0 || !next.take('.'))
-      return std::nullopt;
-    size_t decimals = next.digits(ticks);
-    if (decimals < fewest_decimals || !next.take(']'))
-      return std::nullopt;
-    for (; decimals < 9; ++decimals)
-      ticks *= 10;
-    *this = next;
-    return Duration(ticks);
-  }
-
-  bool caller() {
-    Cursor next = *this;
-    int64_t id = 0;
-    return adopt(next, next.open_field() && (next.take('T') || next.take('C')) &&
-                           next.digits(id) > 0 && next.take(']') && is_padded(next, 8));
-  }
-
-  bool level() {
-    Cursor next = *this;
-    int64_t value = 0;
-    return adopt(next, next.take('<') && next.digits(value) > 0 && value < 192 && next.take('>'));
-  }
-
-  /// The kernel pads a field to its width, and a program's "[T1]" or "[0.001234]" has no blank.
-  bool is_padded(const Cursor& end, size_t width) const {
-    return end.at - at >= width || text[at + 1] == ' ';
-  }
-
-  bool adopt(const Cursor& next, bool success) {
-    if (success)
-      at = next.at;
-    return success;
-  }
-};
 
 Duration seconds_in(std::string_view number) {
   std::string text(number);
@@ -119,30 +46,6 @@ std::vector<std::chrono::year_month_day> readings_of(std::string_view date) {
 }
 
 } // namespace
-
-std::optional<KernelPrefix> find_kernel_prefix(std::string_view line, size_t from) {
-  if (from == 0) {
-    Cursor cursor{line};
-    const bool level = cursor.level();
-    const auto time = cursor.time(1);
-    const bool caller = cursor.caller();
-    if (time || caller)
-      cursor.take(' ');
-    if (level || time || caller)
-      return KernelPrefix{{0, cursor.at}, time};
-  }
-  for (size_t at = line.find('[', from); at != std::string_view::npos;
-       at = line.find('[', at + 1)) {
-    Cursor cursor{line, at};
-    const auto time = cursor.time(6);
-    if ((time && !Cursor{line, at}.is_padded(cursor, 14)) || (!cursor.caller() && !time))
-      continue;
-    cursor.take(' ');
-    const bool has_level = at >= from + 3 && Cursor{line.substr(at - 3, 3)}.level();
-    return KernelPrefix{{has_level ? at - 3 : at, cursor.at}, time};
-  }
-  return std::nullopt;
-}
 
 std::optional<LoggerPrefix> find_logger_prefix(std::string_view line) {
   // minicom, tio, picocom, ts, PuTTY, Tera Term, LAVA, Jenkins, GitLab and GitHub: a clock time,

@@ -4,18 +4,8 @@
 #include <string_view>
 
 #include "models/time.hpp"
-#include "parsers/pattern.hpp"
 
 namespace bootfarm {
-
-/// What the kernel puts before a message: level, time and caller, as in "<6>[ 1.5][  T1] ".
-struct KernelPrefix {
-  Span span;
-  std::optional<Duration> time;
-};
-
-/// The first one at or after `from`. Inside a line, only the kernel's exact form of time counts.
-std::optional<KernelPrefix> find_kernel_prefix(std::string_view line, size_t from = 0);
 
 /// What a serial logger, or a CI system's log, puts before each line.
 struct LoggerPrefix {

@@ -1,4 +1,4 @@
-#include "parsers/temporal/wire.hpp"
+#include "parsers/console/wire.hpp"
 
 #include <charconv>
 #include <cstring>

@@ -1,0 +1,28 @@
+#pragma once
+
+#include "host/process/tool.hpp"
+
+namespace bootfarm {
+
+struct Partition {
+  /// From 1, or 0 for a file system on the whole disk.
+  unsigned number = 0;
+  uint64_t offset = 0;
+};
+
+/// QEMU's name for a disk's format, by the file's content.
+std::string image_format(const fs::path& image);
+
+/// Writes a disk of any format as a sparse raw file.
+void copy_as_raw(const fs::path& disk, const std::string& format, const fs::path& copy);
+
+std::vector<Partition> ext_file_systems(const fs::path& raw_disk);
+
+/// The ext file systems that have `file`, a path without blanks.
+std::vector<Partition> partitions_with(const fs::path& raw_disk, const std::string& file);
+
+/// Runs debugfs commands on one file system of a disk. In them, "beside" is the disk's folder.
+ToolResult run_debugfs(const fs::path& raw_disk, const Partition& partition,
+                       const std::string& script, bool writable);
+
+} // namespace bootfarm

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <string>
+
+namespace bootfarm {
+
+/// Says how a file is named on the command line: by its path for a run, or by its role for the
+/// fingerprint.
+class FileNamer {
+public:
+  virtual ~FileNamer() = default;
+
+  /// `key` is the profile's, for messages.
+  virtual std::string name(const std::string& role, const std::string& key,
+                           const std::string& typed) = 0;
+  /// Whether a word of `args` or of a command names an input.
+  virtual bool is_input(const std::string& role, const std::string& word) = 0;
+  /// The format of the disk that has been named with this role.
+  virtual std::string disk_format(const std::string& role) = 0;
+};
+
+} // namespace bootfarm

@@ -1,0 +1,61 @@
+#include "host/machines/qemu/changes.hpp"
+
+#include <fmt/core.h>
+
+#include "host/machines/qemu/built_guests.hpp"
+#include "host/machines/qemu/shim.hpp"
+#include "models/errors.hpp"
+
+namespace bootfarm {
+namespace {
+
+/// QEMU's blkdebug driver fails the reads, beneath the image's format.
+void spoil_reads(QemuConfig& config, const MachineChanges::BadDisk& bad) {
+  if (bad.disk > config.drives.size() || config.drives.at(bad.disk - 1).is_bare())
+    throw FaultNotInjectable(
+        fmt::format("the target has no disk {} in target.disk or in a -drive", bad.disk));
+  const QemuConfig::Drive sound = config.drives[bad.disk - 1];
+  QemuOptions& options = config.drives[bad.disk - 1].options;
+  // A drive that has a bad sector already only gets one more rule.
+  if (!sound.file().empty()) {
+    std::erase_if(options.entries(),
+                  [](const auto& entry) { return entry.key == "file" || entry.key == "format"; });
+    options.set("driver", "raw")
+        .set("file.driver", "blkdebug")
+        .set("file.image.driver", sound.format())
+        .set("file.image.file.filename", sound.file());
+  }
+  const auto rules = std::ranges::count(options.entries(), "read_aio", &QemuOptions::Entry::value);
+  const std::string rule = fmt::format("file.inject-error.{}.", rules);
+  options.set(rule + "event", "read_aio").set(rule + "errno", "5");
+  if (bad.sector)
+    options.set(rule + "sector", std::to_string(*bad.sector));
+}
+
+} // namespace
+
+QemuConfig ShimImages::with_shim(const QemuConfig& config, const Target& target,
+                                 const std::string& orders) {
+  if (target.is_microcontroller())
+    throw FaultNotInjectable("it needs Linux, and a Cortex-M board runs firmware");
+  const std::scoped_lock lock(mutex_);
+  Copy& copy = copies_[orders];
+  if (!copy.config) {
+    QemuConfig changed = config;
+    install_shim(changed, fault_shim(*target.arch), orders, copy.folder.path());
+    copy.config = std::move(changed);
+  }
+  return *copy.config;
+}
+
+QemuConfig apply_changes(const QemuConfig& config, const Target& target,
+                         const MachineChanges& changes, ShimImages& images) {
+  QemuConfig changed =
+      changes.shim_orders.empty() ? config : images.with_shim(config, target, changes.shim_orders);
+  changed.changed_memory_bytes = changes.memory_bytes;
+  for (const auto& bad : changes.bad_disks)
+    spoil_reads(changed, bad);
+  return changed;
+}
+
+} // namespace bootfarm

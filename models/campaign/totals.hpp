@@ -1,0 +1,79 @@
+#pragma once
+
+#include <map>
+
+#include "models/campaign/manifest.hpp"
+#include "models/campaign/record.hpp"
+
+namespace bootfarm {
+
+/// How one fault fared over a campaign. A run in which it did not fire is neither caught nor
+/// missed.
+struct FaultCounts {
+  uint64_t drawn = 0;
+  uint64_t fired = 0;
+  /// Fired, and the run failed.
+  uint64_t detected = 0;
+  /// The detections, by class.
+  std::map<FailureClass, uint64_t> classes;
+  /// The runs in which it did not fire, by reason.
+  std::map<std::string, uint64_t> not_fired;
+
+  uint64_t missed() const { return fired - detected; }
+
+  void add(const FaultResult& result, const Outcome& outcome) {
+    ++drawn;
+    if (!result.fired) {
+      ++not_fired[not_fired.size() < 10 || not_fired.contains(result.reason) ? result.reason
+                                                                             : "other reasons"];
+      return;
+    }
+    ++fired;
+    if (outcome.verdict == Verdict::fail) {
+      ++detected;
+      ++classes[outcome.failure_class];
+    }
+  }
+};
+
+/// How a campaign's runs went for its temporal properties.
+struct PropertyCounts {
+  /// For each property, its runs by result.
+  std::vector<std::array<uint64_t, names<PropertyResult>.size()>> runs;
+  uint64_t commands_done = 0;
+  uint64_t commands_failed = 0;
+
+  explicit PropertyCounts(size_t properties) : runs(properties) {}
+
+  void add(const Outcome& outcome) {
+    for (size_t property = 0; property < outcome.properties.size(); ++property)
+      ++runs.at(property).at(static_cast<size_t>(outcome.properties[property]));
+    commands_done += outcome.steering_done;
+    commands_failed += outcome.steering_failures;
+  }
+
+  uint64_t of(size_t property, PropertyResult result) const {
+    return runs.at(property).at(static_cast<size_t>(result));
+  }
+};
+
+/// The sums over a campaign's runs that both its report and its live figures show.
+struct Totals {
+  std::vector<FaultCounts> faults;
+  PropertyCounts properties;
+  Duration child_cpu{};
+
+  explicit Totals(const Manifest& manifest)
+      : faults(manifest.faults.size()), properties(manifest.properties.size()) {}
+
+  void add(const RunRecord& record) {
+    child_cpu += record.host.child_cpu;
+    if (record.outcome.verdict == Verdict::error)
+      return;
+    properties.add(record.outcome);
+    for (const FaultResult& result : record.faults)
+      faults.at(result.fault).add(result, record.outcome);
+  }
+};
+
+} // namespace bootfarm

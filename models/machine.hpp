@@ -1,0 +1,64 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace bootfarm {
+
+/// What a machine can do. Nobody asks what kind it is.
+struct Capabilities {
+  bool reset = false;
+  /// It takes `MachineChanges`.
+  bool change = false;
+  bool send_sysrq = false;
+  bool locate_cpus = false;
+  bool debug = false;
+  /// A run may start while the one before is still listened to. On a board it would cut the power.
+  bool overlap_runs = false;
+  /// The fingerprint covers all that it boots, which a script may find in its environment.
+  bool list_inputs = false;
+};
+
+/// What one run takes of the host. The supervisor leases it.
+struct Needs {
+  /// With a guest that uses all of its memory, and with a small one.
+  uint64_t worst_memory = 0;
+  uint64_t least_memory = 0;
+  /// Processes and threads.
+  uint64_t tasks = 0;
+  /// How many runs it takes at a time: unless -j says otherwise, and at the most.
+  size_t usual_jobs = SIZE_MAX;
+  size_t most_jobs = SIZE_MAX;
+};
+
+/// How one run's machine differs from the profile's.
+struct MachineChanges {
+  struct BadDisk {
+    /// The drive's number, from 1.
+    uint64_t disk = 0;
+    /// The one sector that cannot be read, if not all are bad.
+    std::optional<uint64_t> sector;
+  };
+
+  /// What the shim does before the real init starts, an order a line.
+  std::string shim_orders;
+  /// Zero leaves the profile's.
+  uint64_t memory_bytes = 0;
+  std::vector<BadDisk> bad_disks;
+
+  bool changes_hardware() const { return memory_bytes > 0 || !bad_disks.empty(); }
+  bool any() const { return !shim_orders.empty() || changes_hardware(); }
+
+  void add(const MachineChanges& other) {
+    shim_orders += other.shim_orders;
+    memory_bytes = other.memory_bytes > 0 ? other.memory_bytes : memory_bytes;
+    bad_disks.insert(bad_disks.end(), other.bad_disks.begin(), other.bad_disks.end());
+  }
+};
+
+/// What a running machine may be told to do. It answers in the stream.
+enum class Order : uint8_t { reset, freeze, report_memory, locate_cpus };
+
+} // namespace bootfarm

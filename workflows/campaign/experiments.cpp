@@ -1,0 +1,68 @@
+#include "workflows/campaign/experiments.hpp"
+
+#include <fmt/format.h>
+
+#include "host/campaign/migration.hpp"
+#include "host/experiment/sources.hpp"
+#include "parsers/profile/profile_reader.hpp"
+#include "parsers/profile/withholding.hpp"
+
+namespace bootfarm {
+
+SharedExperiment prepare_profile(ProfileSource source, Observer& observer,
+                                 std::optional<RecordedInputs> recorded) {
+  Profile profile = read_profile(source);
+  auto experiment = std::make_shared<const Experiment>(
+      prepare_experiment(std::move(source), std::move(profile), std::move(recorded)));
+  observer.on_prepared(experiment->profile());
+  for (const auto& warning : experiment->warnings)
+    observer.note("warning: " + warning);
+  return experiment;
+}
+
+ProfileSource read_again(ProfileSource stored, bool follows_edits, const Words& overrides) {
+  const auto withheld =
+      follows_edits ? std::vector<size_t>{} : withheld_stages({stored.path, stored.text});
+  if ((follows_edits || !withheld.empty()) && fs::exists(stored.path)) {
+    const std::string text = read_file(stored.path, limits::profile_bytes);
+    if (follows_edits || withhold_secrets({stored.path, text}, withheld).text == stored.text)
+      stored.text = text;
+    if (follows_edits)
+      load_specifications(stored);
+  }
+  stored.overrides.insert(stored.overrides.end(), overrides.begin(), overrides.end());
+  return stored;
+}
+
+std::vector<std::string> changed_parts(const Manifest& manifest, const Experiment& experiment) {
+  auto changed = differences(in_current_format(manifest).ingredients, experiment.ingredients);
+  // A later release goes on with an earlier one's campaign.
+  std::erase(changed, "parser");
+  return changed;
+}
+
+SharedExperiment prepare_again(const CampaignFolder& folder, const Manifest& manifest,
+                               std::string_view verb, const Words& overrides, Observer& observer) {
+  const std::string name = folder.path.string();
+  if (manifest.after_the_fact)
+    throw InputError(name + " was judged from saved consoles, so there is nothing to boot");
+  SharedExperiment experiment = prepare_profile(
+      read_again(manifest.source, !manifest.inputs_kept, overrides), observer,
+      RecordedInputs{manifest.inputs,
+                     manifest.inputs_kept ? std::optional(folder.path) : std::nullopt});
+  const auto changed = changed_parts(manifest, *experiment);
+  if (changed.empty())
+    return experiment;
+  std::vector<std::string> parts;
+  for (const auto& part : changed) {
+    const RecordedInputs recorded{manifest.inputs};
+    const Input* input = recorded.find(part);
+    parts.push_back(input != nullptr ? fmt::format("{} ({})", part, input->path) : part);
+  }
+  throw InputError(
+      fmt::format("{} cannot be {}: its fingerprint has changed, in {}; restore that, or "
+                  "start a new campaign, with --keep-inputs if it is to outlast a build",
+                  name, verb, fmt::join(parts, ", ")));
+}
+
+} // namespace bootfarm

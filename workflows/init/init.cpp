@@ -1,0 +1,129 @@
+#include "workflows/init/init.hpp"
+
+#include <fcntl.h>
+
+#include <fmt/core.h>
+
+#include "host/experiment/image_facts.hpp"
+#include "parsers/advice/markers.hpp"
+#include "parsers/profile/profile_reader.hpp"
+#include "parsers/profile/profile_writer.hpp"
+#include "workflows/campaign/admission.hpp"
+#include "workflows/campaign/open_campaign.hpp"
+#include "workflows/doctor.hpp"
+
+namespace bootfarm {
+namespace {
+
+// However quick a stage, a busy host can stall a guest for seconds.
+constexpr Duration shortest_deadline = 5s;
+// With no marker to wait for, this much silence ends the first boot.
+constexpr Duration end_of_talk = 30s;
+
+/// A profile that is being learnt from boots.
+struct Draft : InitResult {
+  Words comments;
+
+  /// Through its text, so that what is booted is what will be written.
+  SharedExperiment prepare(std::optional<Duration> longest_silence = {}) const {
+    const ProfileSource source{file.string(), write_profile(profile, "", comments)};
+    Profile parsed = read_profile(source);
+    parsed.console.longest_silence = longest_silence;
+    parsed.console.grace = 0s;
+    parsed.console.sysrq = false;
+    return std::make_shared<const Experiment>(prepare_experiment(source, std::move(parsed)));
+  }
+};
+
+void explain_failure(Draft& draft, const Experiment& experiment, const TrialBoots& trial,
+                     const RunRecord& record) {
+  draft.failure = inspect_profile(experiment.profile(), image_facts(experiment));
+  std::ranges::move(explain_boot(experiment, trial, record), std::back_inserter(draft.failure));
+}
+
+/// Boots once, and takes the stages and the checks from what the console showed.
+void learn_stages(Draft& draft, const std::optional<std::string>& ready, Duration timeout,
+                  Observer& observer) {
+  draft.profile.stages = {
+      {"ready", {ready.value_or(Pattern::any_of(ready_patterns()).source())}, timeout}};
+  draft.comments = {""};
+  const SharedExperiment experiment =
+      draft.prepare(ready ? std::nullopt : std::optional(end_of_talk));
+  observer.note(fmt::format("booting the {} image once, to find its markers",
+                            draft.profile.target.arch->name));
+  const TrialBoots trial(experiment, {.runs = 1}, 1, observer);
+  const RunRecord& record = trial.records().at(0);
+  const Outcome& outcome = record.outcome;
+  const bool just_ended = outcome.failure_class == FailureClass::timeout ||
+                          outcome.failure_class == FailureClass::missing_marker;
+  const Stream console = trial.console(record);
+  const auto stages = pick_stages(console, ready);
+  if (stages.empty() || (outcome.verdict == Verdict::fail && !just_ended))
+    return explain_failure(draft, *experiment, trial, record);
+  draft.profile.stages.clear();
+  draft.comments.clear();
+  for (const auto& [stage, reason, guessed] : stages) {
+    draft.profile.stages.push_back(stage);
+    draft.profile.stages.back().deadline = timeout;
+    draft.comments.push_back(reason);
+    draft.is_guessed = guessed;
+  }
+  if (auto passed = pick_checks(console))
+    draft.profile.checks = Checks{.require = std::move(*passed)};
+}
+
+/// Boots as a campaign would, side by side, and sets each deadline by the slowest.
+void learn_deadlines(Draft& draft, uint64_t boots, double margin, Observer& observer) {
+  const SharedExperiment experiment = draft.prepare();
+  observer.note(fmt::format("booting it {}, to time the stages", count_of(boots, "more time")));
+  const TrialBoots trial(experiment, {.runs = boots}, admit_jobs({}, {experiment}, observer),
+                         observer);
+  std::vector<Duration> slowest(draft.profile.stages.size());
+  for (const RunRecord& record : trial.records()) {
+    if (record.outcome.verdict != Verdict::pass)
+      return explain_failure(draft, *experiment, trial, record);
+    const auto& times = record.outcome.stage_times;
+    for (size_t i = 0; i < times.size(); ++i)
+      slowest[i] = std::max(slowest[i], times[i] - (i > 0 ? times[i - 1] : 0s));
+  }
+  for (size_t i = 0; i < slowest.size(); ++i) {
+    const auto allowed = std::chrono::ceil<std::chrono::seconds>(slowest[i] * margin);
+    draft.profile.stages[i].deadline = std::max<Duration>(allowed, shortest_deadline);
+    draft.comments[i] += fmt::format(" Slowest seen: {}.", format_duration(slowest[i]));
+  }
+}
+
+void require_new_file(const fs::path& file) {
+  if (fs::exists(fs::symlink_status(file)))
+    throw InputError(file.string() +
+                     " exists, and init never overwrites a file; choose another with -o");
+  if (!fs::is_directory(fs::absolute(file).parent_path()))
+    throw InputError(
+        fmt::format("there is no folder {}; make it first", file.parent_path().string()));
+}
+
+} // namespace
+
+InitResult draft_profile(const InitOptions& options, Observer& observer) {
+  Draft draft{{options.file.value_or(folder_name(options.name.value_or("bootfarm")) + ".toml")}};
+  require_new_file(draft.file);
+  draft.profile = {
+      .name = options.name.value_or(draft.file.stem()),
+      .target = target_for_init(options.target, fs::absolute(draft.file).parent_path()),
+      .console = {.allow = options.allow}};
+  learn_stages(draft, options.ready, options.timeout, observer);
+  if (draft.failure.empty())
+    learn_deadlines(draft, options.boots, options.margin, observer);
+  if (!draft.failure.empty())
+    return draft;
+  const std::string heading = fmt::format(
+      "# Drafted by `bootfarm init`. Each deadline counts from the stage before, and has a "
+      "margin:\n"
+      "# {} times the slowest of {}, and at least {}.\n",
+      options.margin, count_of(options.boots, "boot"), format_duration(shortest_deadline));
+  write_at(open_output(draft.file, O_CREAT | O_EXCL), 0,
+           write_profile(draft.profile, heading, draft.comments), draft.file);
+  return draft;
+}
+
+} // namespace bootfarm
