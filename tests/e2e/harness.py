@@ -10,11 +10,20 @@ import time
 import urllib.request
 from pathlib import Path
 
+import pytest
+
 ROOT = Path(__file__).resolve().parents[2]
 RELEASE = str(ROOT / "build/bootfarm")
 PROGRAM = os.environ.get("BOOTFARM", RELEASE)
 DATA = ROOT / "tests/data"
-ARCHITECTURES = ["armv7", "aarch64", "rv64"]
+
+
+def slow(*values):
+    """A case that only `scripts/test --all` runs."""
+    return pytest.param(*values, marks=pytest.mark.slow)
+
+
+ARCHITECTURES = [slow("armv7"), "aarch64", "rv64"]
 
 
 def stage(name, marker, deadline="120s", **more):

@@ -191,6 +191,7 @@ def test_a_slowdown_is_found_among_prebuilt_images(farm, racy):
     assert result["culprit"] == str(farm.folder / "3")
 
 
+@pytest.mark.slow
 def test_a_real_race_is_found_on_real_boots(farm, repository, racy):
     repository.commit({"race.c": (ROOT / "tests/images/race.c").read_text(), "flags": "-DATOMIC"})
     repository.git("tag", "-f", "good")
@@ -203,3 +204,10 @@ def test_a_real_race_is_found_on_real_boots(farm, repository, racy):
                 "--repo", "the repo", "--good", "good", "--bad", "main", "--build", build,
                 "--seed", 1, "--confidence", 0.99).stdout
     assert json.loads(text.splitlines()[-1])["culprit"] == culprit
+
+
+def test_a_hunt_has_every_format(farm, repository):
+    culprit = repository.commit({"a.sh": "exit"})
+    for form, words in [("csv", f",{culprit},"), ("markdown", "**FOUND**"), ("html", culprit[:12]),
+                        ("junit", 'name="bisect"'), ("kcidb", "boot.bootfarm.bisect")]:
+        assert words in farm(*hunt(farm, "--format", form)).stdout

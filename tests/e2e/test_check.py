@@ -171,6 +171,7 @@ def test_empty_and_binary_files_never_pass(farm):
 
 
 @pytest.mark.release
+@pytest.mark.slow
 def test_a_gigabyte_is_judged_in_bounded_memory(farm):
     reading, writing = os.pipe()
     process = farm.start("check", "--json", stdin=reading)

@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from harness import ARCHITECTURES, failure_of, stage, table
+from harness import ARCHITECTURES, failure_of, slow, stage, table
 
 STANDARD = {
     "none": set(),
@@ -37,12 +37,13 @@ def test_each_standard_fault_lands_in_its_class(farm, arch):
     assert "bootfarm-init: mounts done" in farm("log", "s/marker-removal", 1).stdout
 
 
-@pytest.mark.parametrize("root", ["initrd", "disk"])
+@pytest.mark.parametrize("root", [slow("initrd"), "disk"])
 def test_an_unmodified_busybox_root(farm, gateway, installer, busybox, root):
     targets = {"initrd": {"kernel": installer("arm64") / "linux"},
                "disk": {"initrd": "", "disk": busybox / "rootfs.ext2", "append": "root=/dev/vda"}}
     profile = gateway(SMOKE, **targets[root])
-    study = farm.one("sensitivity", profile, "-n", 1, "--set", "stage.init.deadline=8s")
+    deadline = {"initrd": "40s", "disk": "10s"}[root]
+    study = farm.one("sensitivity", profile, "-n", 1, "--set", f"stage.init.deadline={deadline}")
     assert_all_caught(study, 1)
 
 

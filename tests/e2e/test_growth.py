@@ -27,7 +27,6 @@ def fit(farm, text, *words):
     each("{date},{},1\n", "Date,TBF,Severity\n"), each("{date}\t{}\n"), each('"{},0"\n'),
     each("#{number},{}\n"), each("{number},{}\n", "Interval,Hours\n") + "Total,250\n",
     each("{},\n", "days,\n"), each("{}\n", "time between failures\n"),
-    "9 12 11 4 7 2 5 8 5 7\n1 6 1 9 4 1 3 3 6 1\n11 33 7 91 2 1\n",
 ], ids=itertools.count())
 def test_the_ntds_data_give_their_fit(farm, text):
     result = fit(farm, text)
@@ -43,12 +42,13 @@ def test_a_column_and_running_totals_can_be_chosen(farm):
 
 
 @pytest.mark.parametrize("text, words", [
-    ("9,5\n12,25\n3\n", "times:1: this comma may be a decimal one"),
+    ("9 12 11 4\n1 6 1 9\n11 33\n", "choose one with --column"),
+    ("9,5\n3\n12,25\n", "times:1: this comma may be a decimal one"),
     ("a,b\n3,4\n5,9\n", "choose one with --column"), ("3\n-4\n", "times:2: '-4' is no time"),
     ("3\nnan\n4\n", "times:2: 'nan'"), ("12h\n3\n4\n", "times:1: '12h'"), ("", "has no times"),
     ("no,t\n1,n/a\n2,4\n3,9\n", "times:2: '1,n/a' is no time"),
     ("3\n4\nsoon\n", "times:3: 'soon'"), ("Cumulative hours\n3\n7\n", "give --cumulative"),
-    ('300\n"1,200"\n', "times:2: this comma may be"), ("1;3,5\n2;1.200\n", "times:2: this has a"),
+    ('300\n"1,200"\n', "times:2: this comma may be"), ("1;3,5\n2;1.200\n", "times:2: this point"),
     ("hours\n300\n1 200\n", "times:3: this row has another"), ("300 h\n4\n5\n", "times:1: '300 h'"),
     ("no;t\n1;3\n2;4\n;7\n", "if it is a total"), ("no;t\n2;4\n1;3\n", "newest failure"),
     ("severity,time\n3,5:00\n1,7:30\n", "choose one with --column"),

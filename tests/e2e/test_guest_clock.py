@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from harness import ARCHITECTURES, failure_of
+from harness import failure_of, slow
 
 GUEST = "--set", "target.clock=guest"
 
@@ -23,7 +23,7 @@ def assert_load_changes_nothing(farm, *words, runs, code):
     return report
 
 
-@pytest.mark.parametrize("arch", ARCHITECTURES)
+@pytest.mark.parametrize("arch", [slow("armv7"), slow("aarch64"), "rv64"])
 def test_the_hosts_load_changes_no_time(farm, arch):
     assert assert_load_changes_nothing(farm, arch, *GUEST, runs=6, code=3)["passed"] == 6
 
@@ -52,7 +52,7 @@ def test_what_cannot_be_sound_is_refused(farm, assignment, words):
     assert words in farm.refusal("run", "rv64", *GUEST, "--set", assignment)
 
 
-@pytest.mark.parametrize("arch", ARCHITECTURES)
+@pytest.mark.parametrize("arch", [slow("armv7"), slow("aarch64"), "rv64"])
 def test_a_race_fails_for_some_seeds_and_replays(farm, racy, arch):
     report = farm.one("run", racy(arch), "-n", 24, "--seed", 1, "-o", "c", code=1)
     assert report["passed"] > 0
@@ -64,6 +64,7 @@ def test_a_race_fails_for_some_seeds_and_replays(farm, racy, arch):
         assert (replay["identical"], replay["class"]) == (True, "timeout")
 
 
+@pytest.mark.slow
 def test_the_same_guest_without_the_race_never_fails(farm, racy):
     assert farm.one("run", racy("rv64", "atomic.cpio"), "-n", 24, "--seed", 1)["passed"] == 24
 
@@ -84,6 +85,14 @@ def test_on_the_host_clock_a_replay_is_a_new_try_and_names_the_first_difference(
     text = farm("replay", "c", 1, code=1).stdout
     assert "first differ at line 2" in text and "only a new try" in text
     assert "has no run 2" in farm.refusal("replay", "c", 2)
+
+
+@pytest.mark.parametrize("form, words", [
+    ("csv", "\nreplay,1,pass,,"), ("markdown", "**IDENTICAL**"), ("html", "IDENTICAL"),
+    ("junit", 'name="replay"'), ("kcidb", "boot.bootfarm.replay")])
+def test_a_replay_has_every_format(farm, form, words):
+    farm("run", farm.scripted("echo READY"), "-n", 1, "-o", "c")
+    assert words in farm("replay", "c", 1, "--format", form).stdout
 
 
 def test_a_debugger_gets_a_replay_at_its_start_and_at_its_hang(farm):

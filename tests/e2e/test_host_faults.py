@@ -89,8 +89,11 @@ def test_a_new_link_to_qemu_is_no_change_to_it(farm):
 
 def test_a_qemu_that_is_killed_on_the_way_to_a_checkpoint_is_no_failure(farm, gateway):
     process = farm.start("run", gateway(checkpoint="login"), "--set", "stage.init.marker=never")
-
-    os.kill(wait_until(lambda: farm.children(b"-kernel"))[0], signal.SIGKILL)
+    killed = set()
+    for _ in range(5):
+        qemu = wait_until(lambda: set(farm.children(b"-kernel")) - killed).pop()
+        os.kill(qemu, signal.SIGKILL)
+        killed.add(qemu)
     assert "cannot take the checkpoint" in process.communicate()[1] and process.returncode == 4
 
 
@@ -101,7 +104,9 @@ def test_a_write_error_on_an_overlay_is_the_hosts(farm, gateway, busybox):
 
     shutil.copy(busybox / "rootfs.ext2", farm.folder / "data.img")
     os.truncate(farm.folder / "data.img", 16 << 20)
-    profile = gateway({"write": "dd if=/dev/urandom of=/dev/vda bs=1M count=4 conv=fsync"},
+    # The repeat has to outlast the launches that were cut short, however busy the host was then.
+    profile = gateway({"write": "dd if=/dev/urandom of=/dev/vda bs=1M count=4 conv=fsync",
+                       "wait": "sleep 8"},
                       disk="data.img")
     assert "File too large" in farm.refusal("run", profile, "-n", 1, "-o", "c", code=4,
                                             preexec_fn=limit)

@@ -62,6 +62,7 @@ def test_u_boot_is_a_stage_of_a_disk_with_no_separate_kernel(farm, uboot_disk):
     assert drafted["stages"] == ["u-boot", "handover", "kernel", "init", "ready"]
 
 
+@pytest.mark.slow
 def test_debians_installers_reach_their_first_question(farm, installer):
     profiles = [
         farm.write(f"{arch}.toml",
@@ -73,10 +74,16 @@ def test_debians_installers_reach_their_first_question(farm, installer):
     assert [report["passed"] for report in farm.all("run", *profiles, "-n", 1)] == [1, 1]
 
 
+@pytest.mark.slow
 def test_a_systemd_root_passes_and_is_rejected_by_a_broken_units_name(farm, systemd):
     shutil.copy(systemd / "rootfs.ext4", farm.folder)
-    farm("init", "-o", "debian.toml", "-n", 1, "--kernel", systemd / "vmlinuz",
-         "--initrd", systemd / "initrd.img", "--disk", "rootfs.ext4")
+    # Linux turns page-table isolation on for the default CPU, which makes this boot much slower.
+    farm.write("debian.toml",
+               table("[target]", arch="x86_64", cpu="qemu64,+ssse3,+sse4.1,+sse4.2,+popcnt",
+                     kernel=systemd / "vmlinuz", initrd=systemd / "initrd.img", memory="1G",
+                     disk="rootfs.ext4", append="root=/dev/vda rw")
+               + stage("login", "debian login: ", "600s")
+               + table("[[known]]", signature="unit failed: gateway.service", ticket="1", rate=1))
     farm.write("unit", "[Unit]\nBefore=getty-pre.target\nWants=getty-pre.target\n"
                        "[Service]\nType=oneshot\nExecStart=/bin/false\n")
     subprocess.run(["/usr/sbin/debugfs", "-w", "-f", "-", "rootfs.ext4"], cwd=farm.folder,
@@ -84,7 +91,9 @@ def test_a_systemd_root_passes_and_is_rejected_by_a_broken_units_name(farm, syst
 write unit gateway.service
 symlink multi-user.target.wants/gateway.service ../gateway.service
 """)
-    report = farm.one("run", "debian.toml", "-n", 1, code=1)
+    # One boot shows both: nothing else in it is an alarm, and the unit is one unless it is known.
+    assert farm.one("run", "debian.toml", "-n", 1, "-o", "c")["passed"] == 1
+    report = farm.one("check", "-p", "debian.toml", "--set", "known=[]", "c", code=1)
     assert failure_of(report) == ("forbidden_message", "unit failed: gateway.service")
 
 

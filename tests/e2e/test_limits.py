@@ -8,7 +8,7 @@ import subprocess
 
 import pytest
 
-from harness import DATA, ROOT, failure_of, stage, table
+from harness import DATA, ROOT, failure_of, slow, stage, table
 
 pytestmark = pytest.mark.release
 MIB = 1 << 20
@@ -152,7 +152,8 @@ REFUSED = {
 }
 
 
-@pytest.mark.parametrize("name", REFUSED)
+@pytest.mark.parametrize("name", [slow(name) if name in ("program", "commits") else name
+                                  for name in REFUSED])
 def test_input_is_taken_up_to_its_limit_and_refused_far_above(farm, name):
     words, largest, far_above, cause = REFUSED[name]
     if largest is not None:
@@ -178,6 +179,7 @@ def nested_tap(depth):
     (lambda n: "x\n" * n, 2 * MIB, 20 * MIB, "parser_error"),
     (lambda n: "x" * n + "\n", MIB, 50 * MIB, "parser_error"),
     (nested_tap, 32, 5000, "check_failed")], ids=["size", "lines", "line", "tap"])
+@pytest.mark.slow
 def test_a_console_past_a_limit_fails(farm, log, largest, far_above, failure_class):
     farm(*checked(farm, READY + "[checks]", log(largest) + "READY\n"), preexec_fn=cap)
     result = farm(*checked(farm, READY + "[checks]", log(far_above) + "READY\n"), code=1,
@@ -192,6 +194,7 @@ def test_findings_past_their_limit_are_counted(farm, count, left_out):
     assert (len(report["findings"]), report["findings_left_out"]) == (10_000, left_out)
 
 
+@pytest.mark.slow
 def test_signatures_past_their_limit_share_a_group(farm):
     script = "echo BUG: $(echo $BOOTFARM_RUN | tr 0-9 g-p)"
     report = farm.one("run", farm.scripted(script), "-n", 1500, code=1, preexec_fn=cap)

@@ -15,8 +15,12 @@ PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/*.md
 SHORTER = {r"-n \d\d+": "-n 3", r"--for 8h": "--for 1s", r"--time-limit \w+": "--time-limit 3s",
            r":9464": ":0", r" --linger \w+": "", r"gateway 17": "gateway 1",
            r"sensitivity (\S+)( -n \d+)?": r"sensitivity \1 -n 1 --set console.grace=0s",
-           r"run gateway.toml( --fault \S+)?$": r"\g<0> -n 3",
+           r"run gateway.toml( --fault \S+)?$": r"\g<0> -n 3 --seed 1",
            r"--follow": "--follow --time-limit 1s"}
+# Any other example exits with 0. A gate cannot accept the few boots that these are cut to.
+CODES = {r"\|\| true": 0, r"workload=boost": 1, r"check .* logs/": 1,
+         r"run (gateway|old)\.toml|compare|resume|report (night|boots|runs/tonight)": 3,
+         r"check .* runs/gateway": 3, r"sensitivity gateway.toml -n 2": 1}
 # They wait for a person, or boot for minutes. Other tests cover them.
 SLOW = re.compile(r"--gdb|bisect|run debian|sensitivity gateway.toml +(#|--fault)|--sweep|"
                   r"plan gateway")
@@ -55,6 +59,7 @@ def test_a_pages_commands_run(desk, page):
             words = shlex.split(line, comments=True)[1:]
             assert desk.refusal(*words, "--nothing").split(": ")[-1].startswith("--nothing;")
             continue
+        code = next((code for words, code in CODES.items() if re.search(words, line)), 0)
         for long, short in SHORTER.items():
             line = re.sub(long, short, line)
         # A page may write to one place twice, or make what the others take for granted.
@@ -62,7 +67,7 @@ def test_a_pages_commands_run(desk, page):
             subprocess.run(["rm", "-rf", made], cwd=desk.folder, check=True)
         result = subprocess.run(shlex.quote(PROGRAM) + line.removeprefix("bootfarm"), shell=True,
                                 cwd=desk.folder, env=environment, capture_output=True, text=True)
-        assert result.returncode in (0, 1, 3), line + "\n" + result.stderr
+        assert result.returncode == code, line + "\n" + result.stdout + result.stderr
 
 
 @pytest.mark.parametrize("text", [text for page in PAGES for text in blocks(page, "toml")],

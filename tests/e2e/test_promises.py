@@ -88,6 +88,18 @@ def test_a_later_format_is_refused(farm):
     assert "use a later release" in farm.refusal("report", "runs")
 
 
+def test_a_manifest_may_lack_a_later_key_and_no_key_of_format_1(farm):
+    farm("run", farm.scripted("echo READY", "[gate]\np_min = 0.9\n"), "-n", 1, "-o", "c", code=3)
+    path = farm.folder / "c/manifest.json"
+    manifest = json.loads(path.read_text())
+    del manifest["parts"], manifest["gate"]["optional_properties"]
+    path.write_text(json.dumps(manifest))
+    assert farm.one("report", "c", code=3)["passed"] == 1
+    del manifest["gate"]["p_min"]
+    path.write_text(json.dumps(manifest))
+    assert "is damaged" in farm.refusal("report", "c")
+
+
 def test_commands_and_flags(farm):
     commands = re.findall(r"^  ([a-z]+)  ", farm("--help").stdout, re.M)
     assert_pinned("flags.txt", {

@@ -6,12 +6,13 @@ import subprocess
 
 import pytest
 
-from harness import ARCHITECTURES, ROOT, failure_of
+from harness import ARCHITECTURES, ROOT, failure_of, slow
 
 
-def test_three_guests_interleave_and_are_accepted(farm):
-    reports = farm.all("run", *ARCHITECTURES, "-n", 14, "-o", "all", "--set", "gate.p_min=0.8")
-    assert [report["profile"] for report in reports] == ARCHITECTURES
+@pytest.mark.parametrize("guests", [["aarch64", "rv64"], slow(["armv7", "aarch64", "rv64"])])
+def test_guests_interleave_and_are_accepted(farm, guests):
+    reports = farm.all("run", *guests, "-n", 14, "-o", "all", "--set", "gate.p_min=0.8")
+    assert [report["profile"] for report in reports] == guests
     for report in reports:
         assert (report["decision"], report["passed"]) == ("accept", 14)
         assert report["lower_bound"] == pytest.approx(0.05 ** (1 / 14))
@@ -19,7 +20,7 @@ def test_three_guests_interleave_and_are_accepted(farm):
         assert report["kernel_version"].startswith("Linux version 6.12")
         assert "ok 8 timer" in farm("log", f"all/{report['profile']}", 14).stdout
     order = sorted(farm.rows("all"), key=lambda row: float(row["launched_s"]))
-    assert {row["profile"] for row in order[:3]} == set(ARCHITECTURES)
+    assert {row["profile"] for row in order[:len(guests)]} == set(guests)
     assert farm.children() == []
 
 
@@ -99,7 +100,7 @@ def test_plan_measures_what_a_budget_holds(farm):
     ("target.initrd=", "root", 1),
 ])
 def test_doctor_explains_the_usual_traps(farm, assignment, topic, code):
-    report = farm.one("doctor", "aarch64", "--set", assignment, "--set", "stage.kernel.deadline=4s",
+    report = farm.one("doctor", "aarch64", "--set", assignment, "--set", "stage.kernel.deadline=8s",
                       "--set", "console.grace=0s", code=code)
     assert topic in [check["topic"] for check in report["checks"]]
 

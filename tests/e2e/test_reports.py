@@ -88,6 +88,7 @@ def test_the_pages_of_a_comparison_a_study_and_several_profiles(farm, flaky, bro
 
 
 @pytest.mark.release
+@pytest.mark.slow
 def test_a_page_of_100_000_runs_with_endless_signatures_is_under_5_mb(farm):
     shout = farm.write("shout.c", r"""#include <stdio.h>
 #include <stdlib.h>

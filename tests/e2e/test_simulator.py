@@ -23,6 +23,7 @@ def test_the_farm_keeps_its_three_properties():
     ("forget-cuts", "too many accepts at the gate; hangs"),
     ("excuse-errors", "too many accepts at the gate; fails by silent death"),
     ("ignore-losses", "a lost folder led to an accept")])
+@pytest.mark.slow
 def test_a_fault_that_is_put_back_is_found(sabotage, finding):
     result = simulate(700, sabotage)
     assert result.returncode == 1 and finding in result.stdout, result.stdout

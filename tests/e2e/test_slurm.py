@@ -74,6 +74,7 @@ def slurm(tmp_path_factory):
             daemon.wait()
 
 
+@pytest.mark.slow
 def test_a_preempted_array_merges_into_the_runs_of_one_process(farm, slurm):
     # On the guest clock, so that the times have to be the same too.
     campaign = "rv64", "-n", 18, "--set", "target.clock=guest", "--set", "gate.p_min=0.8"

@@ -37,6 +37,7 @@ def test_for_lets_runs_finish_and_a_time_limit_does_not(farm):
     assert (report["runs"], report["complete"]) == (0, False)
 
 
+@pytest.mark.slow
 def test_a_hundred_kills_lose_no_run_count_none_twice_and_leave_no_child(farm):
     script = """sleep 600 &
 echo "seed $BOOTFARM_SEED"; sleep 0.0$((BOOTFARM_SEED % 5))

@@ -1,6 +1,6 @@
 // What QEMU answers, and object code.
 
-#include "host/process/spawn.hpp"
+#include "host/process/tool.hpp"
 #include "models/mechanism/operators.hpp"
 #include "parsers/mechanism/executable.hpp"
 #include "parsers/qemu/monitor_answers.hpp"
@@ -14,9 +14,9 @@ void take_qmp(std::string_view input) {
   const QmpMessage message = read_qmp(input);
   expect(message.kind != QmpMessage::Kind::other || message.text.empty(),
          "what does not matter has no text");
-  const std::string_view answer = message.kind == QmpMessage::Kind::answer ? message.text : input;
-  read_cpu_places(answer, {{{0x1000, "idle"}, {0x2000, "end"}}});
-  expect(read_machine_time(answer).value_or(0s) >= 0s, "no time is negative");
+
+  read_cpu_places(input, {{{0x1000, "idle"}, {0x2000, "end"}}});
+  expect(read_machine_time(input).value_or(0s) >= 0s, "no time is negative");
 }
 
 Inputs qmp_seeds() {
@@ -48,8 +48,9 @@ Inputs elf_seeds() {
       scratch_file("seed.c", files_in("tests/data/programs", "constructs.c").at(0));
   const fs::path program = source.parent_path() / "seed";
   for (const char* flag : {"-O0", "-O2", "-s"}) {
-    const ToolResult compiler = capture({require_tool("cc", "gcc"), flag,
-                                       "-Wl,-z,noseparate-code,-z,norelro", "-o", program, source});
+    const ToolResult compiler =
+        capture({require_tool("cc", "gcc"), flag, "-Wl,-z,noseparate-code,-z,norelro", "-o",
+                 program, source});
     expect(compiler.succeeded, "the seed compiles");
     seeds.push_back(read_file(program, limits::mib));
   }
