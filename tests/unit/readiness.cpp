@@ -195,7 +195,8 @@ TEST_CASE("without [checks], only a document with a plan or a version line count
 }
 
 TEST_CASE("after a timeout the watch waits, asks through SysRq, and then stops the run") {
-  const Profile timed = profile("[console]\ngrace = '2s'");
+  Profile timed = profile("[console]\ngrace = '2s'");
+  timed.target.can = {.send_sysrq = true, .locate_cpus = true};
   Watch watch(timed);
   const auto tick = [&](Duration now) { return watch.apply({{{{now}, 0, event::Tick{}}}, now}); };
   CHECK(tick(0s).wake == 5s + 1ns);

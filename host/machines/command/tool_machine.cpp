@@ -18,7 +18,7 @@ private:
   }
 
   StreamItem last_item(const ChildEnd& end) override {
-    const StreamItem last = CommandInstance::last_item(end);
+    StreamItem last = CommandInstance::last_item(end);
     if (last.kind != Kind::exit && last.kind != Kind::crash)
       return last;
     return end.status == 0 && !output_.empty() ? StreamItem{Kind::done, {}, output_}
