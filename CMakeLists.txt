@@ -93,9 +93,10 @@ target_compile_definitions(workflows PUBLIC BOOTFARM_VERSION="${PROJECT_VERSION}
 add_executable(bootfarm cli/main.cpp)
 target_link_libraries(bootfarm PRIVATE cli)
 
-# It starts for each run of a command, so it is a small program of its own.
+# It starts for each run of a command, so it is a small program of its own, with nothing to load.
 add_executable(bootfarm-keeper host/process/keeper.c)
 target_compile_definitions(bootfarm-keeper PRIVATE _GNU_SOURCE)
+target_link_options(bootfarm-keeper PRIVATE -static)
 set_target_properties(bootfarm-keeper PROPERTIES
                       RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/bootfarm)
 add_dependencies(bootfarm bootfarm-keeper)
