@@ -84,7 +84,7 @@ std::vector<std::string> read_trace(const fs::path& path, const ConsoleRules& ru
                                     bool has_propositions, const TraceSink& sink) {
   TraceForm form = has_propositions ? TraceForm::json : TraceForm::unknown;
   JsonLines json(path, *rules.profile.specification, !has_propositions, sink);
-  SavedLog log;
+  SavedLog log(rules);
   ConsoleParser parser(rules, false);
   std::string memory;
   const auto parse = [&](const Stream& stream) {

@@ -27,6 +27,12 @@ enum class FindingKind : uint8_t {
   emergency,
   forbidden,
   rule,
+  fatal,
+  crash,
+  fs_error,
+  io_error,
+  allocation,
+  interrupt,
 };
 
 template <>
@@ -35,11 +41,20 @@ inline constexpr auto names<FindingKind> = spellings("panic", "oops", "bug", "wa
                                                      "hard_lockup", "hung_task", "rcu_stall", "oom",
                                                      "unit_failed", "dependency_failed",
                                                      "ordering_cycle", "emergency", "forbidden",
-                                                     "rule");
+                                                     "rule", "fatal", "crash", "fs_error",
+                                                     "io_error", "allocation", "interrupt");
 
 /// The others are only recorded, unless a profile lists them in `console.fail_on`.
 constexpr bool fails_by_default(FindingKind kind) {
-  return kind != FindingKind::warning && kind != FindingKind::lockdep && kind != FindingKind::oom;
+  using enum FindingKind;
+  return kind != warning && kind != lockdep && kind != oom && kind != io_error &&
+         kind != allocation && kind != interrupt;
+}
+
+/// The kernel's death is a `panic`, and that of firmware or an RTOS is `fatal`. Both have one
+/// class.
+constexpr bool is_death(FindingKind kind) {
+  return kind == FindingKind::panic || kind == FindingKind::fatal;
 }
 
 /// Trouble that the guest reported on its console.

@@ -38,6 +38,9 @@ constexpr size_t tap_depth = 32;
 /// How far before a kernel's second banner its boot may have begun, in a saved log.
 constexpr size_t boot_lookback_bytes = 1 * mib;
 
+/// How long a run waits for systemd to list its failed services.
+constexpr Duration services_answer = 20s;
+
 constexpr size_t findings_per_run = 32;
 constexpr size_t findings_per_log = 10'000;
 constexpr size_t signatures = 1000;

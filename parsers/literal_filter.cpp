@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstring>
 #include <numeric>
+#include <set>
 
 #include <re2/filtered_re2.h>
 
@@ -13,7 +14,7 @@ namespace {
 
 constexpr int start_bytes = 4;
 // Then a look at every other place of a text meets its first byte or its second.
-constexpr int shortest_word = start_bytes + 1;
+static_assert(LiteralFilter::shortest_word == start_bytes + 1);
 // Each costs a question to RE2 that is as long as the list.
 constexpr size_t most_words = 200;
 // So many words with one start are tried. Past that, the expression is quicker.
@@ -30,9 +31,24 @@ size_t slot_of(uint32_t start) {
   return (start * 0x9e3779b1U) >> 16U;
 }
 
+/// Where the five bytes of a word start that a console is least likely to have by chance.
+size_t rarest_place(std::string_view word) {
+  constexpr std::string_view commonest_first = " etirnosadclpm:ufg0";
+  const auto rarity = [&](size_t place) {
+    size_t sum = 0;
+    for (const char c : word.substr(place, LiteralFilter::shortest_word))
+      sum += std::min(commonest_first.find(c), commonest_first.size());
+    return sum;
+  };
+  size_t best = 0;
+  for (size_t place = 1; place + start_bytes < word.size(); ++place)
+    best = rarity(place) > rarity(best) ? place : best;
+  return best;
+}
+
 /// Words of which every match holds at least one; none if there are no such.
 std::vector<std::string> needed_words(const std::string& source) {
-  re2::FilteredRE2 filter(shortest_word);
+  re2::FilteredRE2 filter(LiteralFilter::shortest_word);
   int id = 0;
   filter.Add(source, RE2::Quiet, &id);
   std::vector<std::string> words;
@@ -63,11 +79,11 @@ std::vector<std::string> needed_words(const std::string& source) {
 
 } // namespace
 
-bool LiteralFilter::add(const std::string& source) {
+bool LiteralFilter::add(const std::string& source, size_t id) {
   const auto needed = needed_words(source);
   for (const std::string& text : needed) {
-    for (const size_t offset : {0, 1}) {
-      const Word word{start_at(&text[offset]), offset, text};
+    for (const size_t place = rarest_place(text); const size_t offset : {place, place + 1}) {
+      const Word word{start_at(&text[offset]), offset, text, id};
       words_.insert(std::ranges::lower_bound(words_, word.start, {}, &Word::start), word);
       starts_[slot_of(word.start)] = 1;
     }
@@ -75,18 +91,31 @@ bool LiteralFilter::add(const std::string& source) {
   return !needed.empty();
 }
 
+bool LiteralFilter::Word::stands_at(std::string_view line, size_t at) const {
+  return at >= offset && text.size() <= line.size() - (at - offset) &&
+         strncasecmp(&line[at - offset], text.data(), text.size()) == 0;
+}
+
+std::vector<size_t> LiteralFilter::candidates(std::string_view text) const {
+  std::set<size_t> ids;
+  for (size_t at = 0; at + start_bytes <= text.size(); at += 2)
+    if (const uint32_t start = start_at(&text[at]); starts_[slot_of(start)] != 0)
+      for (const Word& word : std::ranges::equal_range(words_, start, {}, &Word::start))
+        if (word.stands_at(text, at))
+          ids.insert(word.id);
+  return {ids.begin(), ids.end()};
+}
+
 bool LiteralFilter::has_word_at(std::string_view text, size_t at) const {
   const uint32_t start = start_at(&text[at]);
   auto word = std::ranges::lower_bound(words_, start, {}, &Word::start);
   for (size_t tried = 0; word != words_.end() && word->start == start; ++word, ++tried)
-    if (tried == most_tried ||
-        (at >= word->offset && word->text.size() <= text.size() - (at - word->offset) &&
-         strncasecmp(&text[at - word->offset], word->text.data(), word->text.size()) == 0))
+    if (tried == most_tried || word->stands_at(text, at))
       return true;
   return false;
 }
 
-bool LiteralFilter::may_match(std::string_view text) const {
+[[gnu::flatten]] bool LiteralFilter::may_match(std::string_view text) const {
   const uint8_t* const starts = starts_.data();
   const char* const bytes = text.data();
   for (size_t at = 0; at + start_bytes <= text.size(); at += 2)

@@ -12,10 +12,14 @@ namespace bootfarm {
 class LiteralFilter {
 public:
   /// False if the pattern needs no such word. The filter then says nothing of it.
-  bool add(const std::string& source);
+  bool add(const std::string& source, size_t id = 0);
 
   /// For ASCII text only, since other letters fold to its.
   bool may_match(std::string_view text) const;
+  /// The ids of the patterns that may match, in order.
+  std::vector<size_t> candidates(std::string_view text) const;
+
+  static constexpr size_t shortest_word = 5;
 
 private:
   struct Word {
@@ -23,6 +27,9 @@ private:
     uint32_t start = 0;
     size_t offset = 0;
     std::string text;
+    size_t id = 0;
+
+    bool stands_at(std::string_view line, size_t at) const;
   };
 
   bool has_word_at(std::string_view text, size_t at) const;

@@ -1,5 +1,8 @@
 #include "parsers/pattern.hpp"
 
+#include <mutex>
+#include <unordered_map>
+
 #include <fmt/format.h>
 #include <re2/re2.h>
 
@@ -19,6 +22,13 @@ Pattern Pattern::any_of(const std::vector<std::string>& sources) {
   if (sources.empty())
     return Pattern(R"([^\x00-\x{10ffff}])");
   return Pattern(fmt::format("(?:{})", fmt::join(sources, ")|(?:")));
+}
+
+const Pattern& Pattern::built_in(const char* source) {
+  static std::mutex mutex;
+  static std::unordered_map<const char*, Pattern> compiled;
+  const std::scoped_lock lock(mutex);
+  return compiled.try_emplace(source, source).first->second;
 }
 
 std::string Pattern::quote(std::string_view text) {

@@ -45,6 +45,9 @@ public:
   /// Replaces every match; `\1` stands for a group.
   std::string replace(std::string text, std::string_view with) const;
 
+  /// For one of the program's own patterns, which is compiled on first use and then kept.
+  static const Pattern& built_in(const char* source);
+
 private:
   std::shared_ptr<const re2::RE2> expression_;
 };

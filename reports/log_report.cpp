@@ -31,6 +31,8 @@ std::string text_report(const JudgedLog& log, const std::vector<std::string>& st
     if (outcome.properties[i] != PropertyResult::held)
       text += fmt::format("  property '{}': {}\n", log.properties.at(i),
                           name_of(outcome.properties[i]));
+  if (outcome.verdict == Verdict::pass && outcome.services_unchecked)
+    text += fmt::format("  warning: {}\n", Outcome::services_warning);
 
   Groups groups;
   for (const Finding& finding : log.findings)
@@ -66,6 +68,7 @@ std::string json_report(const JudgedLog& log, const std::vector<std::string>& st
        {"time_s",
         outcome.time > Duration{} && outcome.time_exact ? Json(to_seconds(outcome.time)) : Json()},
        {"time_exact", outcome.time_exact},
+       {"services_unchecked", outcome.services_unchecked},
        {"properties", properties},
        {"findings", findings},
        {"findings_left_out", log.findings_left_out}});

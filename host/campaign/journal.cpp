@@ -120,7 +120,8 @@ auto fields(Is<RunRecord> auto& record) {
       record.host.suspended, record.host.child_cpu, record.faults, record.execution,
       outcome.properties, outcome.steering_delays, outcome.steering_done, outcome.steering_failures,
       outcome.error_cause, record.lasted, record.from_log, outcome.untimed_stages,
-      outcome.later_classes, outcome.idle_reasons, outcome.result);
+      outcome.later_classes, outcome.idle_reasons, outcome.result, outcome.skipped_stages,
+      outcome.services_unchecked);
 }
 
 template <class Record>

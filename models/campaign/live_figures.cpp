@@ -38,7 +38,8 @@ void LiveFigures::describe(const RunRecord& record) {
     time.add(outcome.time);
     Duration before{};
     for (size_t stage = 0; stage < outcome.stage_times.size(); ++stage) {
-      stage_durations.at(stage).add(outcome.stage_times[stage] - before);
+      if (std::ranges::count(outcome.skipped_stages, stage) == 0)
+        stage_durations.at(stage).add(outcome.stage_times[stage] - before);
       before = outcome.stage_times[stage];
     }
   } else if (outcome.verdict == Verdict::fail && !outcome.ended_by_known) {

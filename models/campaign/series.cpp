@@ -87,6 +87,9 @@ void Series::describe(const RunRecord& record) {
   for (const size_t stage : outcome.untimed_stages)
     if (stage < outcome.stage_times.size())
       stage_times_s_[row.first_stage_time + stage] = NAN;
+  for (const size_t stage : outcome.skipped_stages)
+    if (stage < outcome.stage_times.size())
+      stage_times_s_[row.first_stage_time + stage] = skipped_stage;
   for (const size_t bug : outcome.known)
     known_runs_.at(bug).push_back(run);
   if (outcome.verdict == Verdict::fail) {
@@ -148,7 +151,10 @@ std::vector<double> Series::times_s(std::optional<size_t> stage) const {
   for (const Row& row : rows_) {
     if (!row.is_timed_pass())
       continue;
-    const double start = stage > 0U ? stage_time_s(row, *stage - 1) : 0;
+    size_t first = stage.value_or(0);
+    while (first > 0 && stage_times_s_[row.first_stage_time + first - 1] == skipped_stage)
+      --first;
+    const double start = first > 0 ? stage_time_s(row, first - 1) : 0;
     const double time = stage ? stage_time_s(row, *stage) - start : to_seconds(row.time);
     if (!std::isnan(time))
       sample.push_back(time);
@@ -157,7 +163,8 @@ std::vector<double> Series::times_s(std::optional<size_t> stage) const {
 }
 
 double Series::stage_time_s(const Row& row, size_t stage) const {
-  return stage_times_s_.at(row.first_stage_time + stage);
+  const float time = stage_times_s_.at(row.first_stage_time + stage);
+  return time == skipped_stage ? NAN : time;
 }
 
 } // namespace bootfarm

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <deque>
 
 #include "models/campaign/executions.hpp"
@@ -125,6 +126,7 @@ private:
   Evidence evidence_;
   std::deque<Row> rows_;
   size_t closed_rows_ = 0;
+  static constexpr float skipped_stage = -INFINITY;
   std::deque<float> stage_times_s_;
   /// The time of the campaign that is being read, since its shards ran side by side.
   Duration longest_shard_{};

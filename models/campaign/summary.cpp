@@ -178,6 +178,8 @@ std::vector<std::string> doubts(const Series& series) {
         exercised[property] == 0 && !why.empty())
       warnings.push_back(fmt::format("property '{}' was never exercised: {}",
                                      series.manifest().properties[property], why));
+  if (const uint64_t runs = series.totals().services_unchecked; runs > 0)
+    warnings.push_back(fmt::format("in {}, {}", count_of(runs, "run"), Outcome::services_warning));
   warn_of_parts(series, warnings);
   warn_of_dependence(series, warnings);
   return warnings;

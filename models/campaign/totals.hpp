@@ -62,6 +62,8 @@ struct Totals {
   std::vector<FaultCounts> faults;
   PropertyCounts properties;
   Duration child_cpu{};
+  /// Passes in which a service of systemd could have failed unseen.
+  uint64_t services_unchecked = 0;
 
   explicit Totals(const Manifest& manifest)
       : faults(manifest.faults.size()), properties(manifest.properties.size()) {}
@@ -71,6 +73,8 @@ struct Totals {
     if (record.outcome.verdict == Verdict::error)
       return;
     properties.add(record.outcome);
+    if (record.outcome.verdict == Verdict::pass && record.outcome.services_unchecked)
+      ++services_unchecked;
     for (const FaultResult& result : record.faults)
       faults.at(result.fault).add(result, record.outcome);
   }

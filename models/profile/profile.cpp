@@ -41,7 +41,9 @@ std::string describe_stages(const std::vector<Stage>& stages) {
   for (const auto& stage : stages) {
     all.add("stage", stage.name).add("marker", stage.markers).add("deadline", stage.deadline);
     all.add("forbid", stage.forbid).add("send", send_digest(stage));
-    all.add("echo", stage.echo ? "" : "no");
+    all.add("echo", stage.echo ? "" : "no").add("optional", stage.optional ? "yes" : "");
+    if (stage.repeat)
+      all.add("repeat", *stage.repeat);
   }
   return all.text();
 }
@@ -94,6 +96,20 @@ std::vector<std::string> Profile::property_names() const {
   return specification ? specification->property_names() : std::vector<std::string>{};
 }
 
+size_t Profile::last_awaited(size_t stage) const {
+  while (stage + 1 < stages.size() && stages[stage].optional)
+    ++stage;
+  return stage;
+}
+
+bool Profile::forwards_journal() const {
+  // Some kernels take only 512 bytes of a command line.
+  constexpr size_t longest_append = 360;
+  return console.services && target.command.empty() && !target.is_microcontroller() &&
+         (!target.kernel.empty() || target.reference) && target.append.size() <= longest_append &&
+         target.append.find("systemd.journald.") == std::string::npos;
+}
+
 bool Profile::steers() const {
   return specification && !specification->rules.empty();
 }
@@ -109,6 +125,8 @@ std::vector<std::string> Profile::fault_descriptions() const {
 FingerprintParts judging_parts(const Profile& profile) {
   FingerprintParts parts{{"stages", describe_stages(profile.stages)},
                          {"console", describe_console(profile)}};
+  if (!profile.console.services)
+    parts["services"] = "unchecked";
   if (profile.checks)
     parts["checks"] = describe_checks(*profile.checks);
   return parts;

@@ -30,6 +30,10 @@ struct Stage {
   bool echo = true;
   /// The environment variable whose value, with Enter, is this stage's `send`.
   std::string send_env;
+  /// A later stage's marker may come first.
+  bool optional = false;
+  /// `send` is typed again at this interval, until the next stage.
+  std::optional<Duration> repeat;
 
   bool types() const { return !send.empty() || !send_env.empty(); }
 };
@@ -53,6 +57,8 @@ struct ConsolePolicy {
   /// How long to keep listening after a missed deadline; by default it follows the deadline.
   std::optional<Duration> grace;
   bool sysrq = true;
+  /// Have systemd tell the console of failed services, or else ask it.
+  bool services = true;
   /// Ends a run as a timeout. It is for `init`, which knows no marker yet to wait for.
   std::optional<Duration> longest_silence;
 
@@ -99,6 +105,10 @@ struct Profile {
   bool steers() const;
   std::vector<std::string> fault_descriptions() const;
   std::string checkpoint_name() const { return checkpoint ? stages.at(*checkpoint).name : ""; }
+  /// While `stage` is awaited, so is each up to this one, the first that is not optional.
+  size_t last_awaited(size_t stage) const;
+  /// Whether the kernel's command line is ours, and has the journal copied to the console.
+  bool forwards_journal() const;
   /// A run's steps are its stages, and then its shell checks.
   size_t steps() const { return stages.size() + shell_checks(); }
   size_t shell_checks() const { return checks ? checks->commands.size() : 0; }

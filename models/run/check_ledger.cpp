@@ -25,8 +25,12 @@ CheckLedger::CheckLedger(const std::optional<Checks>& checks, Excuse excuse)
       missing_(checks_->require.begin(), checks_->require.end()) {}
 
 std::optional<std::string> CheckLedger::Document::problem() const {
+  if (!failure && !plan && is_strict && (numbered || indent == 0))
+    return "the TAP document ended without a plan";
   if (failure || !plan)
     return counts ? failure : std::nullopt;
+  if (is_strict && !numbers.empty() && (*numbers.begin() == 0 || *numbers.rbegin() > *plan))
+    return fmt::format("a result is numbered outside the plan 1..{}", *plan);
   const bool exact =
       numbers.size() == *plan && (numbers.empty() || *numbers.rbegin() - *numbers.begin() < *plan);
   if (exact)
@@ -59,13 +63,15 @@ std::optional<std::string> CheckLedger::add(const event::Tap& tap) {
                : std::nullopt;
   const bool is_result = tap.kind == Kind::ok || tap.kind == Kind::not_ok;
   const bool in_comment = !nest.empty() && nest.back().indent >= tap.indent;
-  if (is_result && tap.commented && !in_comment)
+  const bool is_strict = !nest.empty() && nest.back().is_strict;
+  if ((is_result || (tap.kind == Kind::plan && is_strict)) && tap.commented && !in_comment)
     return std::nullopt;
   if (is_result && !tap.number && !nest.empty() && nest.back().is_ktap)
     return std::nullopt;
   // Many programs print a bare "ok". It is a result only where a plan waits for one.
-  if ((counts_all_ ? tap.kind == Kind::ok : is_result) && !tap.number && !nest.empty() &&
-      nest.back().complete() && nest.back().indent <= tap.indent)
+  if ((counts_all_ || is_strict ? tap.kind == Kind::ok : is_result) &&
+      !(is_strict && tap.has_dash) && !tap.number && !nest.empty() && nest.back().complete() &&
+      nest.back().indent <= tap.indent)
     return std::nullopt;
 
   const bool inner_excused = std::ranges::any_of(
@@ -74,7 +80,10 @@ std::optional<std::string> CheckLedger::add(const event::Tap& tap) {
   if (nest.empty() || nest.back().indent < tap.indent) {
     if (nest.size() == limits::tap_depth)
       return fmt::format("results are nested deeper than {} levels", limits::tap_depth);
-    nest.push_back({.indent = tap.indent});
+    // A subtest of TAP 14 is indented by four, and has no version line of its own.
+    const bool is_subtest = !nest.empty() && nest.back().is_strict && !tap.commented &&
+                            tap.indent == nest.back().indent + 4;
+    nest.push_back({.indent = tap.indent, .is_strict = is_subtest});
   }
   Document& document = nest.back();
   const bool used = !document.numbers.empty();
@@ -82,15 +91,19 @@ std::optional<std::string> CheckLedger::add(const event::Tap& tap) {
   // A plan that does not follow as many results opens a document, and those were prose.
   const bool ends_prose = tap.kind == Kind::plan && !document.counts && !document.numbered &&
                           tap.number != document.numbers.size();
-  const bool starts_over = ends_prose || (tap.kind == Kind::start && (used || document.plan)) ||
-                           (tap.kind == Kind::plan && (document.plan || follows_prose)) ||
-                           (is_result && used && document.complete() && tap.number == 1);
+  const bool starts_over =
+      ends_prose || (tap.kind == Kind::start && (used || document.plan)) ||
+      (tap.kind == Kind::plan && (document.plan || follows_prose)) ||
+      (is_result && used && document.complete() && tap.number == 1 && !document.is_strict);
   if (starts_over)
     document = {.indent = tap.indent,
                 .failure = document.problem(),
                 .counts = document.problem().has_value()};
 
   document.is_ktap = document.is_ktap || tap.is_ktap;
+  // KUnit once said "TAP version 14" and kept few of its rules.
+  if (tap.kind == Kind::start)
+    document.is_strict = !tap.is_ktap && !tap.commented && !tap.from_kernel;
   document.counts = document.counts || counts_all_ || !is_result || inner ||
                     (nest.size() > 1 && nest[nest.size() - 2].counts);
   if (is_result)
@@ -108,7 +121,10 @@ std::optional<std::string> CheckLedger::add_result(Document& document, const eve
                                                    std::optional<std::string> inner,
                                                    bool inner_excused) {
   const uint64_t number = tap.number.value_or(document.numbers.size() + 1);
-  document.numbers.insert(number);
+  if (!document.numbers.insert(number).second && document.is_strict && !document.failure)
+    document.failure = fmt::format("two results have the number {}", number);
+  else if (document.sealed && document.is_strict && !document.failure)
+    document.failure = "the plan stands between results";
   document.numbered = document.numbered || tap.number;
   if (tap.kind == Kind::ok && tap.directive != Directive::skip && !inner)
     missing_.erase(tap.name);
@@ -123,6 +139,27 @@ std::optional<std::string> CheckLedger::add_result(Document& document, const eve
   else if (!inner_excused)
     failure = blame(name, fmt::format("check '{}' failed", name));
   document.excused = document.excused || !failure;
+  return failure;
+}
+
+std::optional<std::string> CheckLedger::add(const event::TestResult& result) {
+  using enum event::TestResult::Kind;
+  std::optional<std::string> failure;
+  if (result.kind == passed) {
+    missing_.erase(result.name);
+  } else if (result.kind == failed) {
+    failure = blame(result.name, fmt::format("check '{}' failed", result.name));
+    has_excused_test_ = has_excused_test_ || !failure;
+  } else {
+    if (result.kind == suite_began && suite_ && suite_ != result.name)
+      failure = fmt::format("test suite '{}' did not finish", *suite_);
+    else if (result.kind == suite_failed && !has_excused_test_)
+      failure = blame(result.name, result.name.empty()
+                                       ? "a test suite failed"
+                                       : fmt::format("test suite '{}' failed", result.name));
+    has_excused_test_ = has_excused_test_ || (result.kind == suite_failed && !failure);
+    suite_ = result.kind == suite_began ? std::optional(result.name) : std::nullopt;
+  }
   return failure;
 }
 
@@ -150,6 +187,8 @@ std::optional<std::string> CheckLedger::close() const {
     for (const Document& document : nest)
       if (auto problem = document.problem())
         return problem;
+  if (suite_)
+    return fmt::format("test suite '{}' did not finish", *suite_);
   for (const auto& name : checks_->require)
     if (missing_.contains(name))
       return fmt::format("required check '{}' did not pass", name);

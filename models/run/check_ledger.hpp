@@ -8,8 +8,8 @@
 
 namespace bootfarm {
 
-/// Keeps the books of the smoke checks: TAP and KTAP documents with their plans and nesting, and
-/// the checks that the profile requires. Failures are given as signatures.
+/// Keeps the books of the smoke checks: TAP and KTAP documents with their plans and nesting, other
+/// frameworks' results, and the checks that the profile requires. Failures are given as signatures.
 class CheckLedger {
 public:
   /// Says whether the failure with this signature is to be passed over.
@@ -20,6 +20,7 @@ public:
 
   /// The failure that this line makes certain.
   std::optional<std::string> add(const event::Tap& tap);
+  std::optional<std::string> add(const event::TestResult& result);
   std::optional<std::string> add(const event::ShellCheckEnded& ended);
 
   /// A subtest that failed, and whose parent may yet excuse it with a TODO.
@@ -44,6 +45,8 @@ private:
     bool is_ktap = false;
     /// It has a version line or a plan, or else the profile asks for every result.
     bool counts = false;
+    /// It names a version of TAP, whose rules are stricter than KTAP's and the kernel's habits.
+    bool is_strict = false;
 
     bool complete() const { return plan && (sealed || numbers.size() >= *plan); }
     std::optional<std::string> problem() const;
@@ -60,6 +63,9 @@ private:
   Excuse excuse_;
   std::set<std::string> missing_;
   std::array<Nest, 2> nests_;
+  /// The suite of another framework that is running, and whether a failed test was passed over.
+  std::optional<std::string> suite_;
+  bool has_excused_test_ = false;
 };
 
 } // namespace bootfarm

@@ -26,6 +26,8 @@ struct FirstMarker {
 
 struct StageReached {
   size_t stage = 0;
+  /// The stage is optional, and a later one came in its place.
+  bool is_skipped = false;
   bool operator==(const StageReached&) const = default;
 };
 
@@ -36,6 +38,8 @@ struct Failure {
   std::string excerpt;
   /// A panic that the kernel's report just before it brought about.
   bool follows_report = false;
+  /// Nothing has shown yet that this boot has begun.
+  bool may_be_leftover = false;
   bool operator==(const Failure&) const = default;
 };
 
@@ -62,7 +66,24 @@ struct Tap {
   Directive directive = Directive::none;
   /// Whether the version line says KTAP.
   bool is_ktap = false;
+  /// A dash stands before the name, which prose would not have.
+  bool has_dash = false;
   bool operator==(const Tap&) const = default;
+};
+
+/// One line of a test framework that does not speak TAP.
+struct TestResult {
+  enum class Kind : uint8_t { passed, failed, suite_began, suite_ended, suite_failed };
+
+  Kind kind{};
+  std::string name;
+  bool operator==(const TestResult&) const = default;
+};
+
+/// The shell is being asked for systemd's failed services, or has answered.
+struct ServicesQuestion {
+  bool is_open = false;
+  bool operator==(const ServicesQuestion&) const = default;
 };
 
 struct ShellCheckEnded {
@@ -120,6 +141,8 @@ struct End {
   std::string kernel_version;
   /// What init says that it waits for, as a clause.
   std::string awaited;
+  /// How the guest turned down what was typed, as a clause.
+  std::string refusal;
   std::string blocked_in;
   std::string last_words;
   std::string excerpt;
@@ -129,6 +152,8 @@ struct End {
   bool is_machine = false;
   /// A kernel had started, and not yet its init.
   bool before_init = false;
+  /// Systemd ran, and a service could have failed unseen.
+  bool services_unchecked = false;
   bool operator==(const End&) const = default;
 };
 
@@ -137,10 +162,25 @@ struct Reset {
   /// What showed it, and the last lines before.
   std::string how;
   std::string excerpt;
+  /// Zero if the reset is only announced, and the next boot has yet to speak.
   uint64_t first_line = 0;
   /// What would have ended the stream before that line.
   End before;
+  bool may_be_leftover = false;
   bool operator==(const Reset&) const = default;
+};
+
+/// The boot begins at this event's line, and what came before was left of the boot before it.
+struct Leftover {
+  /// That one shut down in order.
+  bool is_orderly = false;
+  End before;
+  bool operator==(const Leftover&) const = default;
+};
+
+/// The log's clock was set, so later times are only lower bounds.
+struct ClockSet {
+  bool operator==(const ClockSet&) const = default;
 };
 
 } // namespace event
@@ -151,7 +191,8 @@ struct Event {
   uint64_t line = 0;
   std::variant<event::Tick, event::FirstMarker, event::StageReached, event::Failure, event::Found,
                event::Tap, event::ShellCheckEnded, event::Keys, event::Proof, event::Traced,
-               event::SecretTyped, event::Held, event::PowerDown, event::Reset, event::End>
+               event::SecretTyped, event::Held, event::PowerDown, event::Reset, event::End,
+               event::TestResult, event::ServicesQuestion, event::Leftover, event::ClockSet>
       what;
 
   bool operator==(const Event&) const = default;

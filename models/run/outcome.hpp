@@ -34,6 +34,8 @@ struct Outcome {
   bool reached_last_stage = false;
   /// The stages whose time is only a lower bound.
   std::vector<size_t> untimed_stages;
+  /// The optional stages that did not come. Each has the time of the stage before.
+  std::vector<size_t> skipped_stages;
   /// How long after its deadline a stage that timed out did come.
   std::optional<Duration> late_by;
   /// The longest time for which the farm could not watch the console.
@@ -55,6 +57,8 @@ struct Outcome {
   uint64_t steering_failures = 0;
 
   bool had_output = false;
+  /// Systemd ran, and a service could have failed unseen.
+  bool services_unchecked = false;
   std::string kernel_version;
   std::vector<Finding> findings;
   /// The classes of the panics and forbidden messages that came after the first cause.
@@ -67,6 +71,10 @@ struct Outcome {
 
   /// A longer hold of the farm leaves a time too vague for any statistic.
   static constexpr Duration tolerable_lag = 1s;
+
+  static constexpr std::string_view services_warning =
+      "systemd's services were not checked, and one that crashes prints nothing; log in to a "
+      "shell, or boot with systemd.journald.forward_to_console=1";
 
   bool is_timed() const { return time_exact && host_lag <= tolerable_lag; }
   /// The launch was cut short, at `time` or when the farm stopped it, and has no verdict.

@@ -7,7 +7,7 @@ void feed_checker(Checker& checker, const Profile& profile, const Event& event) 
   if (const auto* traced = std::get_if<event::Traced>(&event.what))
     return checker.add(traced->record);
   const auto* reached = std::get_if<event::StageReached>(&event.what);
-  if (reached == nullptr)
+  if (reached == nullptr || reached->is_skipped)
     return;
   const std::string& name = profile.stages.at(reached->stage).name;
   checker.add({.kind = Record::Kind::stage,

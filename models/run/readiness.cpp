@@ -14,6 +14,18 @@ constexpr Duration longest_listening = 1s;
 // A guest fails at once when its disk does, and the host's word of that may be read a little later.
 constexpr Duration host_fault_reach = 1s;
 
+bool may_be_leftover(const Event& event) {
+  const auto* failure = std::get_if<event::Failure>(&event.what);
+  const auto* reset = std::get_if<event::Reset>(&event.what);
+  return (failure != nullptr && failure->may_be_leftover) ||
+         (reset != nullptr && reset->may_be_leftover);
+}
+
+template <class... Kinds>
+bool holds(const Event& event) {
+  return (std::holds_alternative<Kinds>(event.what) || ...);
+}
+
 } // namespace
 
 Readiness::Readiness(const Profile& profile)
@@ -26,15 +38,19 @@ Readiness::Readiness(const Profile& profile)
 Duration Readiness::allowance() const {
   if (ready_)
     return profile_->console.settle.value_or(longest_listening);
-  if (awaited_step_ < profile_->stages.size())
-    return profile_->stages[awaited_step_].deadline;
-  return profile_->checks ? profile_->checks->deadline : Duration{};
+  if (awaited_step_ >= profile_->stages.size())
+    return profile_->checks ? profile_->checks->deadline : Duration{};
+  Duration longest{};
+  for (size_t stage = awaited_step_; stage <= profile_->last_awaited(awaited_step_); ++stage)
+    longest = std::max(longest, profile_->stages[stage].deadline);
+  return longest;
 }
 
 std::optional<Duration> Readiness::deadline() const {
   if (decided_ || profile_->stages.empty() || !step_start_.exact)
     return std::nullopt;
-  const Duration due = step_start_.at + allowance() + held_;
+  const Duration answer = ready_ && is_asking_ ? limits::services_answer : 0s;
+  const Duration due = step_start_.at + std::max(allowance(), answer) + held_;
   const auto silence = profile_->console.longest_silence;
   return silence && !ready_ ? std::min(due, last_output_ + *silence) : due;
 }
@@ -79,7 +95,7 @@ void Readiness::judge_properties(const Stamp& stamp) {
 std::string Readiness::awaited() const {
   const auto& stages = profile_->stages;
   if (awaited_step_ < stages.size())
-    return fmt::format("stage '{}'", stages[awaited_step_].name);
+    return fmt::format("stage '{}'", stages[profile_->last_awaited(awaited_step_)].name);
   return fmt::format("check '{}'",
                      profile_->checks->commands.at(awaited_step_ - stages.size()).name);
 }
@@ -93,12 +109,36 @@ void Readiness::apply(const Event& event) {
   if (ended_)
     return;
   // These are stamped by the parser's own pace or the farm's, and say nothing of the guest's.
-  if (!std::holds_alternative<event::Found>(event.what) &&
-      !std::holds_alternative<event::Keys>(event.what) &&
-      !std::holds_alternative<event::SecretTyped>(event.what) &&
-      !std::holds_alternative<event::Held>(event.what))
+  if (!holds<event::Found, event::Keys, event::SecretTyped, event::Held>(event))
     let_time_pass(event.stamp);
+  if (may_be_leftover(event) && !decided_ && doubted_.size() < limits::findings_per_run)
+    return doubted_.push_back(event);
+  if (holds<event::StageReached, event::Failure, event::Reset, event::End>(event))
+    judge_doubted();
+  dispatch(event);
+}
+
+void Readiness::dispatch(const Event& event) {
   std::visit([&](const auto& what) { on(what, event); }, event.what);
+}
+
+void Readiness::judge_doubted() {
+  const Stamp now = now_;
+  for (const Event& event : std::exchange(doubted_, {})) {
+    now_ = event.stamp;
+    dispatch(event);
+  }
+  now_ = now;
+}
+
+void Readiness::on(const event::Leftover& leftover, const Event& /*event*/) {
+  // A report stands unless its boot went on to shut down, since it may be this one's first try.
+  std::erase_if(doubted_, [&](const Event& event) {
+    const auto* failure = std::get_if<event::Failure>(&event.what);
+    return leftover.is_orderly ||
+           (failure != nullptr && failure->failure_class == FailureClass::missing_marker);
+  });
+  judge_doubted();
 }
 
 void Readiness::let_time_pass(const Stamp& stamp) {
@@ -118,9 +158,10 @@ void Readiness::let_time_pass(const Stamp& stamp) {
   const auto due = deadline();
   if (!due || stamp.earliest() <= *due)
     return;
+  judge_doubted();
   if (ready_)
     finish_ready();
-  else
+  else if (!decided_)
     fail(FailureClass::timeout, "no " + awaited(), {*due}, 0);
 }
 
@@ -130,14 +171,31 @@ void Readiness::on(const event::FirstMarker& /*marker*/, const Event& /*event*/)
 
 void Readiness::on(const event::StageReached& reached, const Event& event) {
   watch_properties(event);
-  if (timed_out() && reached.stage == awaited_step_)
+  if (reached.is_skipped)
+    return;
+  if (!decided_ && step_start_.exact) {
+    // Beside an optional stage, the deadline that was running may have been the other's.
+    const Stage& stage = profile_->stages[reached.stage];
+    if (const Duration due = step_start_.at + stage.deadline + held_; now_.earliest() > due) {
+      awaited_step_ = reached.stage;
+      fail(FailureClass::timeout, "no " + awaited(), {due}, 0);
+    }
+  }
+  if (timed_out() && !outcome_.late_by && reached.stage >= awaited_step_ &&
+      reached.stage <= profile_->last_awaited(awaited_step_)) {
     outcome_.late_by = now_.at - outcome_.time;
+    late_stage_ = reached.stage;
+  }
   if (decided_ || is_unproven())
     return;
-  if (!now_.exact)
+  for (size_t skipped = awaited_step_; skipped < reached.stage; ++skipped) {
+    outcome_.skipped_stages.push_back(skipped);
+    outcome_.stage_times.push_back(last_stage_.at);
+  }
+  last_stage_ = {now_.at, now_.lag, now_.exact && !is_clock_set_};
+  if (!last_stage_.exact)
     outcome_.untimed_stages.push_back(reached.stage);
   outcome_.stage_times.push_back(now_.at);
-  last_stage_ = now_;
   advance(reached.stage);
 }
 
@@ -173,7 +231,7 @@ void Readiness::advance(size_t step) {
   owes_checks_ = profile_->console.settle || ledger_.close();
   if (!profile_->console.settle)
     finish_properties();
-  else if (!profile_->console.settles())
+  else if (!profile_->console.settles() && !is_asking_)
     finish_ready();
 }
 
@@ -188,11 +246,14 @@ void Readiness::finish_properties() {
 }
 
 void Readiness::stop_listening() {
+  if (std::exchange(is_asking_, false))
+    let_time_pass(now_);
   if (only_listens())
     finish_ready();
 }
 
 void Readiness::finish_ready() {
+  is_asking_ = false;
   const Stamp stamp = ready_.value_or(now_);
   // Tests that began after ready may be cut short by the farm, which is no fault of theirs.
   if (auto problem = owes_checks_ || !ready_ ? ledger_.close() : ledger_.suspected())
@@ -282,8 +343,14 @@ void Readiness::on(const event::Tap& tap, const Event& event) {
     suspicion_ = {now_, event.line, outcome_.stage_times.size()};
 }
 
+void Readiness::on(const event::TestResult& result, const Event& event) {
+  if (auto failure = can_fail() ? ledger_.add(result) : std::nullopt)
+    fail(FailureClass::check_failed, std::move(*failure), now_, event.line);
+}
+
 void Readiness::on(const event::End& end, const Event& /*event*/) {
   ended_ = true;
+  outcome_.services_unchecked = end.services_unchecked;
   outcome_.had_output = end.had_output;
   outcome_.kernel_version = end.kernel_version;
   judge_end(end);
@@ -347,7 +414,9 @@ void Readiness::judge_exit(const event::End& end) {
     fail(FailureClass::panic, cause, now_, 0);
   else if (!ready_ && !profile_->stages.empty())
     fail(FailureClass::missing_marker,
-         "the console ended before " + awaited() + (is_clean ? "" : "; " + cause), now_, 0);
+         "the console ended before " + awaited() + (is_clean ? "" : "; " + cause) +
+             (end.refusal.empty() ? "" : "; " + end.refusal),
+         now_, 0);
   else if (has_crashed || (is_settling && !is_clean))
     fail(FailureClass::forbidden_message, cause, now_, 0);
   else if (is_settling && end.is_machine && !may_power_off_)
@@ -378,7 +447,11 @@ bool Readiness::note_if_known(std::string_view signature) {
 void Readiness::sign_timeout(const event::End& end) {
   std::string& signature = outcome_.signature;
   if (outcome_.late_by)
-    signature = awaited() + " came late";
+    signature =
+        (late_stage_ ? fmt::format("stage '{}'", profile_->stages[*late_stage_].name) : awaited()) +
+        " came late";
+  else if (!end.refusal.empty())
+    signature += "; " + end.refusal;
   else if (!end.awaited.empty())
     signature += "; " + end.awaited;
   else if (!end.blocked_in.empty())

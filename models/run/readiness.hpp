@@ -20,7 +20,9 @@ public:
   /// Every stage and check is behind it, though it may still be settling.
   bool is_ready() const { return ready_.has_value(); }
   /// It is ready, and the profile asks for no `settle`.
-  bool only_listens() const { return ready_ && !decided_ && !profile_->console.settle; }
+  bool only_listens() const {
+    return ready_ && !decided_ && !is_asking_ && !profile_->console.settle;
+  }
   bool ended() const { return ended_; }
   /// Does without the rest of that listening, for a stream that holds no more.
   void stop_listening();
@@ -60,9 +62,17 @@ private:
   void on(const event::Failure& failure, const Event& event);
   void on(const event::Found& found, const Event& event);
   void on(const event::Tap& tap, const Event& event);
+  void on(const event::TestResult& result, const Event& event);
+  void on(const event::ServicesQuestion& question, const Event& /*event*/) {
+    is_asking_ = question.is_open;
+  }
+  void on(const event::Leftover& leftover, const Event& event);
+  void on(const event::ClockSet& /*set*/, const Event& /*event*/) { is_clock_set_ = true; }
   void on(const event::ShellCheckEnded& ended, const Event& event);
   void on(const event::End& end, const Event& event);
 
+  void dispatch(const Event& event);
+  void judge_doubted();
   void let_time_pass(const Stamp& stamp);
   void watch_properties(const Event& event);
   void judge_properties(const Stamp& stamp);
@@ -104,9 +114,15 @@ private:
   /// How long the farm has been held up since then. The deadline waits that much longer.
   Duration held_{};
   Stamp last_stage_;
+  std::optional<size_t> late_stage_;
   /// Checks were still unfinished at ready, and have to finish while the run listens.
   bool owes_checks_ = false;
   bool may_power_off_ = false;
+  /// A pass waits for systemd's list of failed services.
+  bool is_asking_ = false;
+  bool is_clock_set_ = false;
+  /// Failures that may yet turn out to be left of the boot before.
+  Events doubted_;
   /// The last report that could fail the run, if it was a known bug's.
   std::optional<event::Failure> known_report_;
   std::optional<Stamp> ready_;

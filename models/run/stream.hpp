@@ -45,6 +45,8 @@ struct StreamItem {
     /// The machine has done a job that no console shows. The first line of `data` names a failure,
     /// or is empty, and the rest is the run's result.
     done,
+    /// The clock that stamps a saved log was set, which hides how much time passed.
+    clock_set,
   };
 
   /// How an `exit` with status 0 is worded.
@@ -56,7 +58,7 @@ struct StreamItem {
 
   bool is_last() const {
     return kind == Kind::exit || kind == Kind::cut || kind == Kind::host_error ||
-           kind >= Kind::crash;
+           (kind >= Kind::crash && kind <= Kind::done);
   }
   bool operator==(const StreamItem&) const = default;
 };

@@ -23,6 +23,8 @@ Duration longest_run(const Profile& profile) {
     add(stage.deadline);
   for (size_t check = 0; check < profile.shell_checks(); ++check)
     add(profile.checks.value().deadline);
+  if (profile.console.services && profile.shell_checks() > 0 && !profile.forwards_journal())
+    add(limits::services_answer);
   if (profile.target.clock != RunClock::host)
     add(limits::guest_watchdog);
   return total;

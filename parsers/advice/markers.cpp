@@ -11,6 +11,7 @@ struct Known {
   const char* name;
   const char* marker;
   const char* reason;
+  Entry entry = Entry::none;
 };
 
 // In causal order: each program here starts the next.
@@ -27,11 +28,13 @@ constexpr std::array chain{
 };
 
 constexpr std::array endings{
-    Known{"ready", R"(\S+ login: )", "The login prompt."},
-    Known{"ready", "Please press Enter to activate this console", "BusyBox offers a shell."},
+    Known{"ready", R"(\S+ login: )", "The login prompt.", Entry::login},
+    Known{"ready", "Please press Enter to activate this console", "BusyBox offers a shell.",
+          Entry::enter},
     Known{"ready", "Select a language", "The installer's first question."},
     Known{"ready", R"(^(?:\S*[~/]\S* ?|\[\S+@[^\]]+\]|(?:ba)?sh-[\d.]+)?[#$] $)",
-          "A shell's prompt."},
+          "A shell's prompt.", Entry::shell},
+    Known{"ready", "^nsh> ", "NuttX's prompt."},
     Known{"ready", R"((?i)^(?:[\w-]+: |system |boot )?ready[.!]?$)", "The image says so itself."},
 };
 
@@ -61,7 +64,7 @@ std::optional<uint64_t> first_line(const Stream& boot, const std::string& marker
 }
 
 DraftStage draft(const Known& known) {
-  return {{known.name, {known.marker}}, known.reason};
+  return {{known.name, {known.marker}}, known.reason, false, known.entry};
 }
 
 std::optional<DraftStage> guess_ending(const Stream& boot) {
@@ -125,10 +128,11 @@ std::vector<DraftStage> pick_stages(const Stream& boot, const std::optional<std:
 }
 
 std::optional<std::vector<std::string>> pick_checks(const Stream& boot) {
+  TapReader reader;
   bool planned = false;
   std::vector<std::string> passed;
   each_line(boot, [&](const Line& line) {
-    const auto tap = read_tap(line);
+    const auto tap = reader.read(line);
     if (!tap || tap->indent > 0)
       return;
     planned = planned || tap->kind == event::Tap::Kind::plan;
@@ -137,6 +141,23 @@ std::optional<std::vector<std::string>> pick_checks(const Stream& boot) {
       passed.push_back(tap->name);
   });
   return planned ? std::optional(passed) : std::nullopt;
+}
+
+std::optional<std::pair<uint64_t, std::string>> find_cause(const Stream& boot, uint64_t line) {
+  // The kernel lists its partitions and file systems between a cause and its panic.
+  constexpr uint64_t reach = 60;
+  static const Pattern worrying(
+      R"((?i)\berror\b|\bfail|cannot|can't|couldn't|unable|not found|no such|invalid|denied|gave up|waiting for)");
+  std::optional<std::pair<uint64_t, std::string>> cause;
+  uint64_t last = line;
+  each_line(boot, [&](const Line& above) {
+    if (line > 0 && above.number >= line)
+      return;
+    last = std::max(line, above.number);
+    if (worrying.matches(above.message()))
+      cause = {above.number, std::string(clip(trim(above.message()), 200))};
+  });
+  return cause && last - cause->first <= reach ? cause : std::nullopt;
 }
 
 std::vector<std::string> plain_lines(const Stream& boot) {

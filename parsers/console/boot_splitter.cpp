@@ -3,7 +3,8 @@
 namespace bootfarm {
 namespace {
 
-constexpr size_t first_step = 256;
+// What the judge has read past the start of the next boot is read again, so it gets little at once.
+constexpr size_t step = 512;
 
 /// Just past the line end at or after `at`, or else the end of the text.
 size_t line_end(std::string_view text, size_t at) {
@@ -14,19 +15,17 @@ size_t line_end(std::string_view text, size_t at) {
 
 void BootSplitter::begin_boot() {
   judge_.emplace(*rules_, false);
-  clock_ = {};
+  clock_ = LogClock(*rules_);
   read_ = start_;
-  step_ = first_step;
   lines_before_ += std::exchange(lines_passed_on_, 0);
 }
 
 void BootSplitter::take(std::string_view lines) {
   text_ += lines;
   while (read_ < text_.size()) {
-    const size_t end = line_end(text_, read_ + step_);
+    const size_t end = line_end(text_, read_ + step);
     judge_->add(clock_.stamp(std::string_view(text_).substr(read_, end - read_)));
     read_ = end;
-    step_ = std::min(2 * step_, limits::boot_lookback_bytes);
     if (const auto line = judge_->next_boot())
       split(*line);
   }
@@ -53,7 +52,7 @@ void BootSplitter::split(uint64_t line) {
   for (uint64_t number = lines_passed_on_ + 1; number < std::max<uint64_t>(line, 2); ++number)
     end = line_end(text_, end);
   pass_on(end - start_);
-  sink_.boot(*judge_, lines_before_, false);
+  judge_->was_leftover() ? sink_.leftover() : sink_.boot(*judge_, lines_before_, false);
   begin_boot();
 }
 

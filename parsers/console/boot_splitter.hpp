@@ -15,9 +15,12 @@ public:
     std::function<void(const Judge& judge, std::string_view lines)> lines;
     /// The boot is over. The log had `lines_before` lines before it, and goes on unless `is_last`.
     std::function<void(const Judge& judge, uint64_t lines_before, bool is_last)> boot;
+    /// The lines so far were only left of a boot before the log's first.
+    std::function<void()> leftover;
   };
 
-  BootSplitter(const ConsoleRules& rules, Sink sink) : rules_(&rules), sink_(std::move(sink)) {
+  BootSplitter(const ConsoleRules& rules, Sink sink)
+      : rules_(&rules), sink_(std::move(sink)), clock_(rules) {
     begin_boot();
   }
 
@@ -40,8 +43,6 @@ private:
   std::string text_;
   size_t start_ = 0;
   size_t read_ = 0;
-  /// It grows with the boot, so that little is read twice however short the boots are.
-  size_t step_ = 0;
   uint64_t lines_before_ = 0;
   uint64_t lines_passed_on_ = 0;
 };

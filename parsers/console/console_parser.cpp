@@ -2,7 +2,6 @@
 
 #include "models/faults/fault.hpp"
 #include "models/text.hpp"
-#include "parsers/console/tap_line.hpp"
 #include "parsers/signature.hpp"
 
 namespace bootfarm {
@@ -13,6 +12,8 @@ using Kind = StreamItem::Kind;
 /// An unfinished line is looked at after this much silence, or this often while it grows. Until
 /// then it may finish, and be judged whole.
 constexpr Duration silence = 50ms;
+/// The same while the next keys wait for an echo.
+constexpr Duration glance = 3ms;
 
 std::optional<Duration> earlier(std::optional<Duration> a, std::optional<Duration> b) {
   return a && (!b || *a < *b) ? a : b;
@@ -31,12 +32,16 @@ std::string_view last_words_in(std::string_view messages) {
 
 ConsoleParser::ConsoleParser(const ConsoleRules& rules, bool live, std::vector<size_t> withheld)
     : rules_(&rules),
+      live_(live),
       withheld_(std::move(withheld)),
-      lines_([this](const Line& line) { sift_line(line); }),
+      lines_([this](const Line& line) { sift_line(line); },
+             [this](std::string answer) { input_.press(std::move(answer), acting_at_); }),
       input_(out_, live),
       watched_(rules.watched, out_),
-      stages_(rules, input_, watched_, out_),
-      crashes_(rules, input_, out_) {}
+      checks_(rules.profile, input_, out_),
+      stages_(rules, input_, watched_, checks_, out_),
+      crashes_(rules, input_, diagnosis_, out_),
+      boots_(rules) {}
 
 Parsed ConsoleParser::parse(std::span<const StreamItem> items) {
   for (const StreamItem& item : items)
@@ -53,7 +58,8 @@ Parsed ConsoleParser::parse(std::span<const StreamItem> items) {
 std::optional<Duration> ConsoleParser::next_look() const {
   if (rested_)
     return std::nullopt;
-  return unseen_since_.value_or(last_output_).at + silence;
+  return unseen_since_.value_or(last_output_).at +
+         (unseen_since_ && input_.is_watching() ? glance : silence);
 }
 
 std::optional<Duration> ConsoleParser::next_wake() const {
@@ -72,14 +78,16 @@ void ConsoleParser::catch_up(Duration to) {
       // From the present, since keys cannot be pressed in the past.
       input_.act(to);
     } else {
-      crashes_.close();
+      crashes_.close(*due);
     }
   }
 }
 
 void ConsoleParser::take(const StreamItem& item) {
-  catch_up(item.stamp.earliest());
   const bool regains_time = item.stamp.exact && !now_.exact;
+  if (regains_time)
+    crashes_.regain_time(item.stamp.at);
+  catch_up(item.stamp.earliest());
   now_ = item.stamp;
   acting_at_ = now_.at;
   if (item.kind == Kind::reset || item.is_last()) {
@@ -114,6 +122,8 @@ void ConsoleParser::take(const StreamItem& item) {
     diagnosis_.begin_probe();
   } else if (item.kind == Kind::held) {
     out_.push(now_, 0, event::Held{});
+  } else if (item.kind == Kind::clock_set) {
+    out_.push(now_, 0, event::ClockSet{});
   } else if (item.is_last()) {
     end_stream(item);
   }
@@ -123,8 +133,11 @@ event::End ConsoleParser::end_as_of_now() const {
   event::End end{.had_output = bytes_ > 0,
                  .kernel_version = boots_.kernel_version(),
                  .is_machine = boots_.has_reset_reports(),
-                 .before_init = boots_.is_before_init()};
+                 .before_init = boots_.is_before_init(),
+                 .services_unchecked = has_systemd_ && !are_services_shown()};
   diagnosis_.fill(end);
+  if (input_.has_given_up())
+    end.refusal = "no try brought the typed line to the guest whole";
   return end;
 }
 
@@ -202,6 +215,14 @@ void ConsoleParser::take_trace_line(const Line& line) {
     out_.push(line.last_arrival(), line.number, event::Traced{std::move(*record)});
 }
 
+/// A short cut for the usual line: a kernel message that no pattern can match, and that nothing
+/// waits for.
+bool ConsoleParser::is_routine(const Line& line) const {
+  return line.from_kernel && line.finished() && line.is_cleared &&
+         rules_->has_only_worded_patterns && boots_.has_begun() && !crashes_.is_following() &&
+         !input_.has_typed();
+}
+
 void ConsoleParser::take_line(const Line& line) {
   if (lines_.overflowed())
     overflow("a console line is longer than 1 MiB");
@@ -209,50 +230,108 @@ void ConsoleParser::take_line(const Line& line) {
       ++finished_lines_ > rules_->profile.console.max_bytes / limits::bytes_per_line + 1000)
     overflow("the console has more lines than console.max_size allows");
   const size_t stage = stages_.reached();
-  const bool suspect = rules_->crash_filter.may_match(line);
-  if (suspect && line.finished() && boots_.may_begin_boot(line))
-    before_next_boot_ = end_as_of_now();
+  if (is_routine(line)) {
+    diagnosis_.observe(line);
+    crashes_.note_time(line);
+    if (auto tap = tap_.read(line))
+      out_.push(line.last_arrival(), line.number, std::move(*tap));
+    if (auto restart = boots_.observe(line, {}, {stage, stage}))
+      start_over(line, std::move(*restart));
+    return;
+  }
+  const bool is_suspect = !line.is_cleared || line.text.size() < LiteralFilter::shortest_word;
+  const Line plain = is_suspect || crashes_.is_following() ? without_journal_tag(line) : line;
+  Reading reading = is_suspect ? read_in_dialects(plain) : Reading{};
+  if (!boots_.has_begun())
+    look_for_start(plain, reading);
+  if (line.finished() && reading.signs != 0)
+    note_signs(line, reading);
   diagnosis_.observe(line);
   // Bad news first: a line that is both forbidden and a marker fails.
-  crashes_.observe(line, suspect, stage);
-  if (line.finished())
-    if (auto tap = read_tap(line))
+  const bool may_be_leftover = !boots_.has_begun() && stage == 0 && !rules_->markers.empty();
+  crashes_.observe(plain, std::move(reading.headline), {stage, may_be_leftover});
+  if (line.finished()) {
+    if (auto tap = tap_.read(line))
       out_.push(line.last_arrival(), line.number, std::move(*tap));
-  stages_.observe(line, acting_at_);
+    if (reading.test && !input_.is_echo(line))
+      out_.push(line.last_arrival(), line.number, std::move(*reading.test));
+  }
+  // A quiet boot may have a systemd that has shown no sign of itself.
+  checks_.want_services(
+      live_ && rules_->profile.console.services && !are_services_shown() &&
+      (has_systemd_ || (boots_.is_quiet() && rules_->profile.shell_checks() > 0)));
+  stages_.observe(line, acting_at_, may_be_leftover);
   if (line.finished())
     watched_.observe(line);
   input_.observe(line, acting_at_);
-  if (stage == 0 && stages_.reached() > 0)
-    first_stage_id_ = line.id;
+  if (stages_.reached() > stage) {
+    diagnosis_.note_refusal({});
+    first_stage_id_ = stage == 0 ? line.id : first_stage_id_;
+    if (std::exchange(last_stage_id_, line.id) != line.id)
+      stages_before_line_ = stage;
+  }
   if (line.finished())
-    follow_boots(line, suspect, stage);
+    follow_boots(plain, reading, stage);
 }
 
-void ConsoleParser::follow_boots(const Line& line, bool suspect, size_t stages_before) {
-  const auto& stages = rules_->profile.stages;
-  const auto firmware_line = boots_.firmware_line();
-  if (suspect && boots_.observe(line, stages_before, stages_.reached()))
-    return start_over(line, firmware_line.value_or(line.number), "the kernel started over");
-  if (suspect && BootTracker::is_power_down(line))
+bool ConsoleParser::are_services_shown() const {
+  return shows_services_.value_or(boots_.has_reset_reports() && rules_->profile.forwards_journal());
+}
+
+void ConsoleParser::look_for_start(const Line& line, const Reading& reading) {
+  if (stages_.reached() > 0)
+    return;
+  if (stages_.is_out_of_order())
+    boots_.note_leftover();
+  if (const auto is_orderly = boots_.look_for_start(line, reading)) {
+    crashes_.close();
+    crashes_.forget_boot();
+    stages_.forgive();
+    out_.push(line.last_arrival(), line.number, event::Leftover{*is_orderly, end_as_of_now()});
+    has_systemd_ = false;
+  }
+}
+
+void ConsoleParser::note_signs(const Line& line, const Reading& reading) {
+  if (boots_.may_begin_boot(reading))
+    before_next_boot_ = end_as_of_now();
+  has_systemd_ = has_systemd_ || reading.has(Sign::systemd);
+  // A kernel may have a command line built in, and ignore ours.
+  if (reading.has(Sign::services_shown) || (reading.has(Sign::command_line) && !shows_services_))
+    shows_services_ = reading.has(Sign::services_shown);
+  if (reading.has(Sign::login_refused))
+    diagnosis_.note_refusal("the login was refused: " + reading.words);
+  if (reading.has(Sign::power_down))
     out_.push(line.last_arrival(), line.number,
               event::PowerDown{normalise(line.message()), rules_->allows(line)});
+}
+
+void ConsoleParser::follow_boots(const Line& line, const Reading& reading, size_t stages_before) {
+  const auto& stages = rules_->profile.stages;
+  const size_t before = line.id == last_stage_id_ ? stages_before_line_ : stages_before;
+  const bool was_ready = stages_before == stages.size();
+  if (auto restart = boots_.observe(line, reading,
+                                    {before, stages_.reached(), was_ready && checks_.is_done()}))
+    return start_over(line, std::move(*restart));
   // A lone stage's line may be a heartbeat, and a prompt comes again with each answer.
   if (stages.size() < 2 || stages_.reached() == 0 || stages.front().types())
     return;
   const bool is_first_again =
-      stages_before == stages_.reached() && rules_->marker_filter.may_match(line) &&
+      before == stages_.reached() && rules_->marker_filter.may_match(line) &&
       line.find(rules_->markers.front().front()) && stages.front().markers.size() == 1;
-  if ((line.id == first_stage_id_ || is_first_again) &&
-      boots_.repeats_first_line(line, stages_before == stages.size()))
-    start_over(line, boots_.firmware_line().value_or(line.number), "the first stage came again");
+  if (line.id == first_stage_id_ || is_first_again)
+    if (auto restart = boots_.observe_first_marker(line, was_ready))
+      start_over(line, std::move(*restart));
 }
 
-void ConsoleParser::start_over(const Line& line, uint64_t first_line, std::string how) {
+void ConsoleParser::start_over(const Line& line, BootTracker::Restart restart) {
   crashes_.close();
   crashes_.forget_boot();
+  const event::End before = before_next_boot_ ? *before_next_boot_ : end_as_of_now();
+  before_next_boot_.reset();
   out_.push(line.last_arrival(), lines_.number(),
-            event::Reset{std::move(how), diagnosis_.recent_lines(), first_line,
-                         std::exchange(before_next_boot_, {}).value_or(end_as_of_now())});
+            event::Reset{std::move(restart.how), diagnosis_.recent_lines(), restart.first_line,
+                         before, !boots_.has_begun()});
 }
 
 void ConsoleParser::overflow(std::string_view what) {

@@ -7,6 +7,7 @@
 #include "parsers/console/diagnosis.hpp"
 #include "parsers/console/line_assembler.hpp"
 #include "parsers/console/stage_tracker.hpp"
+#include "parsers/console/tap_line.hpp"
 #include "parsers/console/wire.hpp"
 
 namespace bootfarm {
@@ -28,9 +29,13 @@ private:
   void take_bytes(const StreamItem& item);
   void sift_line(const Line& line);
   void take_trace_line(const Line& line);
+  bool is_routine(const Line& line) const;
   void take_line(const Line& line);
-  void follow_boots(const Line& line, bool suspect, size_t stages_before);
-  void start_over(const Line& line, uint64_t first_line, std::string how);
+  void look_for_start(const Line& line, const Reading& reading);
+  void note_signs(const Line& line, const Reading& reading);
+  void follow_boots(const Line& line, const Reading& reading, size_t stages_before);
+  void start_over(const Line& line, BootTracker::Restart restart);
+  bool are_services_shown() const;
   void end_stream(const StreamItem& item);
   event::End end_as_of_now() const;
   void overflow(std::string_view what);
@@ -39,21 +44,27 @@ private:
   std::optional<Duration> next_wake() const;
 
   const ConsoleRules* rules_;
+  bool live_;
   std::vector<size_t> withheld_;
   EventQueue out_;
   LineAssembler lines_;
   InputSender input_;
   PatternWatch watched_;
+  ShellChecks checks_;
   StageTracker stages_;
+  Diagnosis diagnosis_;
   CrashParser crashes_;
   BootTracker boots_;
-  Diagnosis diagnosis_;
+  TapReader tap_;
   WireDecoder trace_;
 
   /// How the boot stood before the last line that may have begun another.
   std::optional<event::End> before_next_boot_;
   /// The line that reached the first stage, until it is finished.
   uint64_t first_stage_id_ = 0;
+  /// The same for the latest stage, and how many were reached before that line.
+  uint64_t last_stage_id_ = 0;
+  size_t stages_before_line_ = 0;
   Stamp now_;
   /// The moment that the parser is acting at, which is before `now_` while it catches up.
   Duration acting_at_{};
@@ -62,6 +73,9 @@ private:
   uint64_t finished_lines_ = 0;
   /// The oldest text on an unfinished line that has not been looked at.
   std::optional<Stamp> unseen_since_;
+  bool has_systemd_ = false;
+  /// Whether a failed service would show, if the console has said so either way.
+  std::optional<bool> shows_services_;
   bool rested_ = true;
   bool overflowed_ = false;
   bool is_ending_ = false;

@@ -15,8 +15,16 @@ void Diagnosis::observe(const Line& line) {
     return line.finished() ? blocked_.observe(line.text, message) : void();
   if (trim(message).empty())
     return;
-  if (std::exchange(last_id_, line.id) != line.id)
+  if (std::exchange(last_id_, line.id) != line.id) {
     ++count_;
+    // A message has interrupted this line. Its start alone might hold half a secret, unmasked.
+    if (line.id == unfinished_id_ && count_ - unfinished_at_ < recent_.size())
+      recent_.at(unfinished_at_ % recent_.size()).clear();
+  }
+  if (!line.finished() && !line.from_kernel) {
+    unfinished_id_ = line.id;
+    unfinished_at_ = count_;
+  }
   recent_.at(count_ % recent_.size()) = clip(line.text, 200);
   last_message_ = line.text.size() - message.size();
   if (line.from_kernel)
@@ -36,9 +44,17 @@ std::string Diagnosis::recent_lines() const {
   return text;
 }
 
+std::vector<std::string_view> Diagnosis::messages_above(size_t count) const {
+  std::vector<std::string_view> lines;
+  for (size_t back = 1; back <= count && back < count_; ++back)
+    lines.emplace_back(recent_.at((count_ - back) % recent_.size()));
+  return lines;
+}
+
 void Diagnosis::fill(event::End& end) const {
   const std::string& last = recent_.at(count_ % recent_.size());
   end.awaited = awaited_;
+  end.refusal = refusal_;
   end.blocked_in = blocked_.function;
   end.last_words = normalise(std::string_view(last).substr(std::min(last_message_, last.size())));
   end.excerpt = recent_lines() + blocked_.stack + cpus_;

@@ -18,15 +18,22 @@ public:
   void begin_probe() { probing_ = true; }
 
   void note_cpus(std::string places) { cpus_ = std::move(places); }
+  /// The guest has turned down what was typed. An empty clause takes that back.
+  void note_refusal(std::string clause) { refusal_ = std::move(clause); }
   std::string recent_lines() const;
+  /// Those before the last line, the nearest first.
+  std::vector<std::string_view> messages_above(size_t count) const;
   void fill(event::End& end) const;
 
 private:
   std::array<std::string, 12> recent_;
   size_t count_ = 0;
   uint64_t last_id_ = 0;
+  uint64_t unfinished_id_ = 0;
+  size_t unfinished_at_ = 0;
   size_t last_message_ = 0;
   std::string awaited_;
+  std::string refusal_;
   bool probing_ = false;
   BlockedTasks blocked_;
   std::string cpus_;

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <set>
+#include <span>
 #include <utility>
 
 #include "models/run/event.hpp"
@@ -10,47 +12,48 @@ namespace bootfarm {
 /// then all that follows the failure waits with it.
 class EventQueue {
 public:
+  /// An event's place among all of a run.
+  using Place = uint64_t;
+
   template <class What>
   void push(const Stamp& stamp, uint64_t line, What what) {
-    events_.push_back({stamp, line, std::move(what)});
+    events_.emplace_back(Event{stamp, line, std::move(what)});
   }
 
-  void push_unsigned(const Stamp& stamp, uint64_t line, FailureClass failure_class,
-                     bool follows_report) {
-    unsigned_ = events_.size();
-    push(stamp, line,
-         event::Failure{.failure_class = failure_class, .follows_report = follows_report});
+  Place push_unsigned(const Stamp& stamp, uint64_t line, event::Failure failure) {
+    push(stamp, line, std::move(failure));
+    return *unsigned_.insert(taken_ + events_.size() - 1).first;
   }
 
-  void sign(const std::string& signature, const std::string& excerpt) {
-    if (const auto place = std::exchange(unsigned_, std::nullopt)) {
-      auto& failure = std::get<event::Failure>(events_[*place].what);
-      failure.signature = signature;
-      failure.excerpt = excerpt;
-    }
+  event::Failure& failure_at(Place place) {
+    return std::get<event::Failure>(events_.at(place - taken_).value().what);
   }
 
-  void withdraw() {
-    if (const auto place = std::exchange(unsigned_, std::nullopt))
-      events_.erase(events_.begin() + static_cast<ptrdiff_t>(*place));
+  void release(Place place) { unsigned_.erase(place); }
+
+  void withdraw(Place place) {
+    events_.at(place - taken_).reset();
+    release(place);
   }
 
-  bool is_waiting() const { return unsigned_.has_value(); }
+  bool is_waiting() const { return !unsigned_.empty(); }
 
   /// The events that are ready.
   Events take() {
-    if (!unsigned_)
-      return std::exchange(events_, {});
-    const auto held = events_.begin() + static_cast<ptrdiff_t>(*unsigned_);
-    Events ready(std::make_move_iterator(events_.begin()), std::make_move_iterator(held));
-    events_.erase(events_.begin(), held);
-    unsigned_ = 0;
+    const size_t count = is_waiting() ? *unsigned_.begin() - taken_ : events_.size();
+    Events ready;
+    for (auto& event : std::span(events_).first(count))
+      if (event)
+        ready.push_back(std::move(*event));
+    events_.erase(events_.begin(), events_.begin() + static_cast<ptrdiff_t>(count));
+    taken_ += count;
     return ready;
   }
 
 private:
-  Events events_;
-  std::optional<size_t> unsigned_;
+  std::vector<std::optional<Event>> events_;
+  Place taken_ = 0;
+  std::set<Place> unsigned_;
 };
 
 } // namespace bootfarm

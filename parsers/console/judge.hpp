@@ -20,6 +20,8 @@ public:
 
   /// The line at which a saved log goes on with another boot. The judge has ended there.
   std::optional<uint64_t> next_boot() const { return next_boot_; }
+  /// What came before that line was no boot, but only left of one.
+  bool was_leftover() const { return was_leftover_; }
   const Outcome& outcome() const { return readiness_.outcome(); }
   /// Over the whole stream, up to a limit.
   const std::vector<Finding>& findings() const { return findings_; }
@@ -28,10 +30,12 @@ public:
 private:
   void apply(Event event);
   void end_boot(const Event& event, const event::Reset& reset);
+  void end_leftover(const Event& event, const event::Leftover& leftover);
 
   const ConsoleRules* rules_;
   bool was_live_;
   std::optional<uint64_t> next_boot_;
+  bool was_leftover_ = false;
   ConsoleParser parser_;
   Readiness readiness_;
   std::vector<Finding> findings_;

@@ -8,8 +8,8 @@
 
 namespace bootfarm {
 
-/// One kernel message, or one line of everything else, as valid UTF-8 with no escapes. An
-/// unfinished line is shown again as it grows. The views last for one call.
+/// One message of the kernel's log, or an RTOS's, or one line of everything else, as valid UTF-8
+/// with no escapes. An unfinished line is shown again as it grows. The views last for one call.
 struct Line {
   enum class State : uint8_t {
     growing,
@@ -36,6 +36,8 @@ struct Line {
   uint64_t id = 0;
   std::span<const Arrival> arrivals;
   bool is_ascii = false;
+  /// A status line that was written over a waiting prompt.
+  bool is_status = false;
   /// The rules' literal filter has found none of its words.
   bool is_cleared = false;
 
@@ -60,6 +62,7 @@ public:
   bool may_match(const Line& line) const;
   /// Whether a match may lie within `window`.
   bool may_match(const Line& line, Span window) const;
+  bool has_wordless() const { return !wordless_.is_empty; }
 
 private:
   struct Group {

@@ -21,7 +21,8 @@ bool is_ascii(std::string_view text) {
 
 /// A short cut for the usual line, which it passes on where it lies: one whole kernel message in
 /// plain ASCII, that interrupts nothing.
-bool LineAssembler::take_plain_message(std::string_view& bytes, const Stamp& stamp) {
+[[gnu::flatten]] bool LineAssembler::take_plain_message(std::string_view& bytes,
+                                                        const Stamp& stamp) {
   if (!raw_.empty() || !held_.text.empty() || !at_line_start_ || !filter_.is_idle() ||
       !bytes.starts_with("[ "))
     return false;
@@ -63,6 +64,8 @@ void LineAssembler::feed(std::string_view bytes, const Stamp& stamp) {
     const size_t offered = piece.size();
     const char end = filter_.take_line(piece, raw_);
     bytes.remove_prefix(offered - piece.size());
+    if (std::string answer = filter_.take_answer(); !answer.empty() && answer_)
+      answer_(std::move(answer));
     overflowed_ = overflowed_ || raw_.size() > limits::line_bytes;
     if (end == 0 && raw_.size() <= limits::line_bytes)
       continue;
@@ -95,17 +98,21 @@ void LineAssembler::end_line(Line::State state) {
       at_line_start_ = false;
     }
   }
-  auto prefix = find_kernel_prefix(raw_);
-  if (const auto trace = finished && !prefix ? find_trace_line(raw_) : std::nullopt)
-    lift_trace_line(*trace);
+  const auto first = find_message_prefix(raw_);
+  auto prefix = first ? std::optional(first->first) : std::nullopt;
+  const bool is_whole = finished && !prefix;
+  if (const auto trace = is_whole ? find_trace_line(raw_) : std::nullopt)
+    lift_line(*trace, false);
+  else if (const auto status = is_whole ? find_status() : std::nullopt)
+    lift_line(*status, true);
   else if (!prefix)
     show_program_text(raw_.size(), state, finished);
   else if (prefix->span.begin > 0 || (!finished && !held_.text.empty()))
     show_program_text(prefix->span.begin, finished ? Line::State::growing : state, true);
   while (prefix) {
     at_line_start_ = false;
-    const KernelPrefix own{{0, prefix->span.end - prefix->span.begin}, prefix->time};
-    prefix = find_kernel_prefix(raw_, own.span.end);
+    const MessagePrefix own{{0, prefix->span.end - prefix->span.begin}, prefix->time};
+    prefix = first->second(raw_, own.span.end);
     show_kernel_message(own, prefix ? prefix->span.begin : raw_.size(),
                         prefix ? Line::State::finished : state);
   }
@@ -145,16 +152,29 @@ void LineAssembler::show_program_text(size_t length, Line::State state, bool kee
   program_id_ += finished ? 2 : 0;
 }
 
-/// The task that sends a guest's trace may have interrupted another in the middle of a line.
-void LineAssembler::lift_trace_line(size_t start) {
+std::optional<size_t> LineAssembler::find_status() const {
+  static const Pattern prompt(R"((?:login:|assword:|[#$>]) $)");
+  for (const Dialect& dialect : dialects())
+    if (const auto start =
+            dialect.find_status != nullptr ? dialect.find_status(raw_) : std::nullopt;
+        start && prompt.matches(*start > 0 ? std::string_view(raw_).substr(0, *start) : held_.text))
+      return start;
+  return std::nullopt;
+}
+
+/// Passes on the end of the physical line by itself, and holds what it interrupted.
+void LineAssembler::lift_line(size_t start, bool is_status) {
   if (start > 0)
     show_program_text(start, Line::State::growing, true);
-  sink_(
-      {.text = raw_, .number = number_, .id = kernel_id_, .arrivals = arrivals_, .is_ascii = true});
+  pass_on({.text = raw_,
+           .number = number_,
+           .id = kernel_id_,
+           .arrivals = arrivals_,
+           .is_status = is_status});
   kernel_id_ += 2;
 }
 
-void LineAssembler::show_kernel_message(const KernelPrefix& prefix, size_t length,
+void LineAssembler::show_kernel_message(const MessagePrefix& prefix, size_t length,
                                         Line::State state) {
   pass_on({.text = std::string_view(raw_).substr(0, length),
            .restart = prefix.span.end,

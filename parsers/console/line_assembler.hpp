@@ -8,13 +8,18 @@
 
 namespace bootfarm {
 
-/// Makes lines of console bytes. A kernel message or a line of the guest's trace that lands inside
-/// another line is lifted out, and that line is joined up again.
+/// Makes lines of console bytes. A stamped message or a line of the guest's trace that lands inside
+/// another line is lifted out, as is init's status behind a prompt, and that line is joined up
+/// again.
 class LineAssembler {
 public:
   using Sink = std::function<void(const Line&)>;
 
-  explicit LineAssembler(Sink sink) : sink_(std::move(sink)) {}
+  /// Gets what a terminal would answer to the console's questions.
+  using Answer = std::function<void(std::string)>;
+
+  explicit LineAssembler(Sink sink, Answer answer = {})
+      : sink_(std::move(sink)), answer_(std::move(answer)) {}
 
   void feed(std::string_view bytes, const Stamp& stamp);
 
@@ -36,12 +41,14 @@ private:
   bool take_plain_message(std::string_view& bytes, const Stamp& stamp);
   void end_line(Line::State state);
   void show_program_text(size_t length, Line::State state, bool keep);
-  void show_kernel_message(const KernelPrefix& prefix, size_t length, Line::State state);
-  void lift_trace_line(size_t start);
+  void show_kernel_message(const MessagePrefix& prefix, size_t length, Line::State state);
+  std::optional<size_t> find_status() const;
+  void lift_line(size_t start, bool is_status);
   void pass_on(Line line);
   void consume(size_t length);
 
   Sink sink_;
+  Answer answer_;
   EscapeFilter filter_;
   /// The physical line so far.
   std::string raw_;

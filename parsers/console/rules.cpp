@@ -1,8 +1,7 @@
 #include "parsers/console/rules.hpp"
 
 #include "models/temporal/specification.hpp"
-#include "parsers/console/boot_tracker.hpp"
-#include "parsers/console/headlines.hpp"
+#include "parsers/console/reading.hpp"
 
 namespace bootfarm {
 namespace {
@@ -26,12 +25,23 @@ std::vector<ConsoleRules::Ban> compile_bans(const Profile& profile) {
   return bans;
 }
 
-std::vector<std::string> crash_sources(const std::vector<ConsoleRules::Ban>& bans) {
-  auto sources = headline_patterns();
-  for (auto& sign : BootTracker::patterns())
-    sources.push_back(std::move(sign));
+std::vector<std::string> ban_sources(const std::vector<ConsoleRules::Ban>& bans) {
+  std::vector<std::string> sources;
+  sources.reserve(bans.size());
   for (const auto& ban : bans)
     sources.push_back(ban.pattern.source());
+  return sources;
+}
+
+std::vector<std::string> allowed_sources(const Profile& profile) {
+  const Target& target = profile.target;
+  auto sources = profile.console.allow;
+  const auto adds_card = [](const std::string& word) {
+    return word.find("-nic") != word.npos || word.find("-net") != word.npos;
+  };
+  // Buildroot's script cannot succeed on a machine that was given no network card.
+  if (target.arch != nullptr && !target.network && std::ranges::none_of(target.args, adds_card))
+    sources.emplace_back("^(?:Starting network: .*FAIL|service failed: network)$");
   return sources;
 }
 
@@ -44,19 +54,22 @@ std::vector<Pattern> compile(const std::vector<std::string>& sources) {
 ConsoleRules::ConsoleRules(Profile source)
     : profile(std::move(source)),
       bans(compile_bans(profile)),
-      allowed(compile(profile.console.allow)),
+      allowed(compile(allowed_sources(profile))),
       watched(compile(profile.specification ? profile.specification->patterns
                                             : std::vector<std::string>{})),
-
+      literals(dialect_words()),
       marker_filter(marker_sources(profile), literals),
-      crash_filter(crash_sources(bans), literals) {
+      ban_filter(ban_sources(bans), literals),
+      has_only_worded_patterns(watched.empty() && !marker_filter.has_wordless() &&
+                               !ban_filter.has_wordless()) {
   for (const Stage& stage : profile.stages)
     markers.push_back(compile(stage.markers));
 }
 
 std::vector<std::string> ConsoleRules::sources() const {
   auto all = marker_sources(profile);
-  std::ranges::move(crash_sources(bans), std::back_inserter(all));
+  std::ranges::move(dialect_patterns(), std::back_inserter(all));
+  std::ranges::move(ban_sources(bans), std::back_inserter(all));
   return all;
 }
 

@@ -6,7 +6,7 @@
 namespace bootfarm {
 
 /// Raise it with any change that can alter a verdict. It is part of every fingerprint.
-constexpr int parser_version = 2;
+constexpr int parser_version = 3;
 
 /// A profile with its patterns compiled, shared by all its runs.
 struct ConsoleRules {
@@ -34,10 +34,12 @@ struct ConsoleRules {
   /// The patterns of the temporal properties.
   std::vector<Pattern> watched;
 
+  /// The words of the markers, the bans and the dialects.
   LiteralFilter literals;
   Prefilter marker_filter;
-  /// For the bans, the built-in headlines and the signs of a boot's course.
-  Prefilter crash_filter;
+  Prefilter ban_filter;
+  /// None of the profile's patterns can match a line that `literals` clears.
+  bool has_only_worded_patterns;
 };
 
 } // namespace bootfarm

@@ -3,12 +3,14 @@
 #include <optional>
 
 #include "models/run/stream.hpp"
+#include "parsers/console/dialects/dialect.hpp"
 #include "parsers/console/logger_prefix.hpp"
+#include "parsers/console/rules.hpp"
 
 namespace bootfarm {
 
 /// Makes whole console lines of a saved log's bytes, whatever its line ends. Of a LAVA job log, it
-/// takes the target's lines.
+/// takes the device's lines.
 class LogLines {
 public:
   std::string feed(std::string_view bytes);
@@ -26,28 +28,39 @@ private:
 };
 
 /// Makes a run's stream of one boot's lines, timed by their own timestamps: a logger's if they
-/// have them, else the kernel's.
+/// have them, else the system's.
 class LogClock {
 public:
+  explicit LogClock(const ConsoleRules& rules) : rules_(&rules) {}
+
   Stream stamp(std::string_view lines);
   StreamItem end() const { return {StreamItem::Kind::exit, {now_, {}, false}, {}}; }
 
 private:
   void take_console_line(std::string_view line, Stream& stream);
-  Duration logger_time(const LoggerPrefix& prefix);
-  void add_stamped(std::string_view line, Duration kernel_time, Stream& stream);
+  void follow_logger(const LoggerPrefix& prefix, std::string_view message, Stream& stream);
+  void look_for_next_kernel(std::string_view message, Duration kernel_time);
+  void add_stamped(std::string_view line, const MessagePrefix& prefix, Stream& stream);
   void add(std::string_view bytes, bool exact, Stream& stream) const;
 
+  const ConsoleRules* rules_;
   std::optional<Duration> last_clock_;
   std::string last_date_;
+  std::string last_message_;
   /// It has stamped a kernel message, so it is no mere header.
   bool logger_stamps_all_ = false;
   Duration now_{};
+  /// When the running kernel started, and the first stage that another one's banner could reach.
+  Duration base_{};
+  size_t next_banner_stage_ = 0;
+  bool has_kernel_ = false;
 };
 
 /// Both in one, for a log that is read as a single boot.
 class SavedLog {
 public:
+  explicit SavedLog(const ConsoleRules& rules) : clock_(rules) {}
+
   Stream feed(std::string_view bytes) { return clock_.stamp(lines_.feed(bytes)); }
 
   Stream finish() {

@@ -3,16 +3,32 @@
 #include <fmt/core.h>
 
 #include "models/text.hpp"
-#include "parsers/quantities.hpp"
-#include "parsers/signature.hpp"
 
 namespace bootfarm {
+namespace {
+
+// How long a prompt may be, and how many lines a message in it.
+constexpr size_t longest_prompt = 100;
+constexpr size_t lines_in_prompt = 3;
+
+bool looks_like_prompt(std::string_view text) {
+  return ends_in_prompt(text) || trim(text).ends_with(':');
+}
+
+} // namespace
 
 StageTracker::StageTracker(const ConsoleRules& rules, InputSender& input, PatternWatch& watched,
-                           EventQueue& out)
-    : rules_(&rules), input_(&input), watched_(&watched), out_(&out) {
-  if (!rules.markers.empty())
-    seen_.resize(rules.markers.front().size());
+                           ShellChecks& checks, EventQueue& out)
+    : rules_(&rules), input_(&input), watched_(&watched), checks_(&checks), out_(&out) {
+  await(0);
+}
+
+void StageTracker::await(size_t stage) {
+  stage_ = stage;
+  seen_.clear();
+  recent_.clear();
+  for (; stage < rules_->markers.size() && stage <= rules_->profile.last_awaited(stage_); ++stage)
+    seen_.emplace_back(rules_->markers[stage].size());
 }
 
 std::optional<Span> StageTracker::find(const Line& line, size_t stage, size_t marker) const {
@@ -31,20 +47,46 @@ std::optional<Span> StageTracker::find(const Line& line, size_t stage, size_t ma
   return span;
 }
 
-/// Ticks off the awaited markers, and gives their stretch of the line once none is missing.
-std::optional<Span> StageTracker::find_awaited(const Line& line) {
-  std::optional<Span> stretch;
-  for (size_t marker = 0; marker < seen_.size(); ++marker) {
-    const auto span = seen_[marker] ? std::nullopt : find(line, stage_, marker);
-    if (!span)
-      continue;
-    seen_[marker] = true;
-    if (!std::exchange(any_seen_, true))
-      out_->push(line.arrival(span->end), line.number, event::FirstMarker{});
-    stretch = Span{std::min(span->begin, stretch.value_or(*span).begin),
-                   std::max(span->end, stretch.value_or(*span).end)};
+/// A message without a stamp may have landed in a prompt, and ended the line there.
+std::optional<Span> StageTracker::find_torn_prompt(const Line& line, const Pattern& marker) const {
+  if (line.state != Line::State::resting || line.from_kernel || line.id == used_id_ ||
+      line.text.size() > longest_prompt)
+    return std::nullopt;
+  for (const std::string& earlier : recent_)
+    for (size_t length = 1; length < earlier.size(); ++length) {
+      const std::string joined = earlier.substr(0, length).append(line.text);
+      const auto span =
+          looks_like_prompt(joined) ? marker.find(joined, {0, joined.size()}) : std::nullopt;
+      if (span && span->begin < length && span->end > length &&
+          trim(joined.substr(span->end)).empty())
+        return Span{0, span->end - length};
+    }
+  return std::nullopt;
+}
+
+/// Ticks off the awaited markers, and gives the first stage that has all of its own.
+std::optional<StageTracker::Found> StageTracker::find_awaited(const Line& line) {
+  std::optional<Found> first;
+  for (size_t stage = stage_; stage < stage_ + seen_.size(); ++stage) {
+    std::vector<bool>& seen = seen_[stage - stage_];
+    std::optional<Span> stretch;
+    for (size_t marker = 0; marker < seen.size(); ++marker) {
+      auto span = seen[marker] ? std::nullopt : find(line, stage, marker);
+      if (!span && !seen[marker])
+        span = find_torn_prompt(line, rules_->markers[stage][marker]);
+      if (!span)
+        continue;
+      seen[marker] = true;
+      if (!std::exchange(any_seen_, true))
+        out_->push(line.arrival(span->end), line.number, event::FirstMarker{});
+      stretch = Span{std::min(span->begin, stretch.value_or(*span).begin),
+                     std::max(span->end, stretch.value_or(*span).end)};
+    }
+    if (stretch && std::find(seen.begin(), seen.end(), false) == seen.end() &&
+        (!first || stretch->end < first->span.end))
+      first = {stage, *stretch};
   }
-  return std::find(seen_.begin(), seen_.end(), false) == seen_.end() ? stretch : std::nullopt;
+  return first;
 }
 
 /// A later stage whose marker ends by `before`, and is not also an earlier stage's.
@@ -55,7 +97,7 @@ std::optional<size_t> StageTracker::find_later(const Line& line, size_t before) 
     return std::nullopt;
   const auto& markers = rules_->markers;
   const auto is_shared = [&](Span span) {
-    for (size_t stage = 0; stage <= stage_; ++stage)
+    for (size_t stage = 0; stage < stage_ + seen_.size(); ++stage)
       for (const Pattern& pattern : markers[stage])
         for (auto own = line.find(pattern); own && own->begin < span.end;
              own = line.find(pattern, std::max(own->end, own->begin + 1)))
@@ -63,7 +105,7 @@ std::optional<size_t> StageTracker::find_later(const Line& line, size_t before) 
             return true;
     return false;
   };
-  for (size_t stage = stage_ + 1; stage < markers.size(); ++stage)
+  for (size_t stage = stage_ + seen_.size(); stage < markers.size(); ++stage)
     for (size_t marker = 0; marker < markers[stage].size(); ++marker)
       if (const auto span = find(line, stage, marker);
           span && span->end <= before && !is_shared(*span))
@@ -71,80 +113,86 @@ std::optional<size_t> StageTracker::find_later(const Line& line, size_t before) 
   return std::nullopt;
 }
 
-void StageTracker::observe(const Line& line, Duration now) {
+void StageTracker::observe(const Line& line, Duration now, bool may_be_leftover) {
   const auto& stages = rules_->profile.stages;
   if (stage_ == stages.size())
-    return observe_check(line, now);
-  if (skipped_ || !rules_->marker_filter.may_match(line))
+    return checks_->observe(line, now);
+  if (is_out_of_order_)
     return;
-  while (stage_ < stages.size()) {
-    const auto span = find_awaited(line);
+  const size_t before = stage_;
+  for (const bool may_match = rules_->marker_filter.may_match(line);
+       may_match && stage_ < stages.size();) {
+    const auto found = find_awaited(line);
     // A growing line may yet turn out to be the awaited one.
-    const bool may_skip = span ? span->begin > 0 : line.state != Line::State::growing;
-    if (const auto later =
-            may_skip ? find_later(line, span ? span->begin : line.text.size()) : std::nullopt) {
-      skipped_ = true;
+    const bool may_skip = found ? found->span.begin > 0 : line.state != Line::State::growing;
+    if (const auto later = may_skip ? find_later(line, found ? found->span.begin : line.text.size())
+                                    : std::nullopt) {
+      is_out_of_order_ = true;
       const auto signature = fmt::format("stage '{}' came before stage '{}'", stages[*later].name,
-                                         stages[stage_].name);
+                                         stages[rules_->profile.last_awaited(stage_)].name);
       return out_->push(line.last_arrival(), line.number,
-                        event::Failure{FailureClass::missing_marker, signature});
+                        event::Failure{.failure_class = FailureClass::missing_marker,
+                                       .signature = signature,
+                                       .may_be_leftover = may_be_leftover && stage_ == 0});
     }
-    if (!span)
-      return;
-    reach(line, *span, now);
+    if (!found)
+      break;
+    reach(line, *found, now);
+  }
+  if (stage_ > before || !line.finished() || line.from_kernel || line.is_status ||
+      line.id == used_id_)
+    return;
+  recent_.emplace_front(clip(line.text, longest_prompt));
+  recent_.resize(std::min(recent_.size(), lines_in_prompt));
+  look_for_buried_prompt(line, now);
+}
+
+/// A marker that ends in `$` misses a prompt with a message behind it.
+void StageTracker::look_for_buried_prompt(const Line& line, Duration now) {
+  const Profile& profile = rules_->profile;
+  for (size_t stage = stage_; stage < stage_ + seen_.size(); ++stage) {
+    const Pattern& marker = rules_->markers[stage].front();
+    const bool types = profile.stages[stage].types() ||
+                       (stage + 1 == profile.stages.size() && profile.shell_checks() > 0);
+    // A blind Enter would stop a boot loader, so it is only for a guest that is typed at anyway.
+    if (!marker.source().ends_with('$') || rules_->markers[stage].size() > 1 ||
+        !(types || input_->has_typed()))
+      continue;
+    const std::string_view start = clip(line.text, longest_prompt);
+    for (size_t end = start.find(' '); end != std::string_view::npos;
+         end = start.find(' ', end + 1)) {
+      const std::string_view prompt = start.substr(0, end + 1);
+      const auto span =
+          looks_like_prompt(prompt) ? marker.find(prompt, {0, prompt.size()}) : std::nullopt;
+      if (!span || input_->is_echo(line, marker, *span))
+        continue;
+      // Enter would be an empty password.
+      return asks_for_secret(prompt) && types ? reach(line, {stage, *span}, now)
+                                              : input_->nudge(now);
+    }
   }
 }
 
-void StageTracker::reach(const Line& line, Span span, Duration now) {
-  const Profile& profile = rules_->profile;
-  const Stage& stage = profile.stages[stage_];
-  watched_->observe(line, span.end);
-  out_->push(line.arrival(span.end), line.number, event::StageReached{stage_});
+void StageTracker::reach(const Line& line, Found found, Duration now) {
+  const Stage& stage = rules_->profile.stages[found.stage];
+  const size_t end = found.span.end;
+  watched_->observe(line, end);
+  for (size_t skipped = stage_; skipped < found.stage; ++skipped)
+    out_->push(line.arrival(end), line.number, event::StageReached{skipped, true});
+  const auto announce = [&] {
+    out_->push(line.arrival(end), line.number, event::StageReached{found.stage});
+  };
   used_id_ = line.id;
-  used_end_ = span.end;
-  input_->acknowledge();
-  if (++stage_ < profile.stages.size())
-    seen_.assign(rules_->markers[stage_].size(), false);
-  if (stage_ == profile.stages.size() && profile.shell_checks() > 0)
-    type_check(line, span.end, now);
-  else if (!stage.send.empty())
-    input_->type({stage.send, stage.echo, stage_ - 1, !stage.send_env.empty()}, line, span.end,
-                 now);
-}
-
-std::string StageTracker::shell_line(const ShellCheck& check, size_t index) {
-  return fmt::format("sh -c {} </dev/null; echo bootfarm-check:{}:$?:\n",
-                     shell_quote(check.command), index + 1);
-}
-
-void StageTracker::type_check(const Line& line, size_t prompt_end, Duration now) {
-  const Profile& profile = rules_->profile;
-  check_output_ = {};
-  input_->type({shell_line(profile.checks->commands[check_], check_), profile.stages.back().echo},
-               line, prompt_end, now);
-}
-
-void StageTracker::observe_check(const Line& line, Duration now) {
-  static const Pattern result(R"(bootfarm-check:(\d+):(\d{1,3}):)");
-  if (check_ >= rules_->profile.shell_checks() || !line.finished() || line.from_kernel)
-    return;
-  const auto found = result.groups(line.text);
-  const bool is_result = !found.empty() && parse_integer(found[1]) == check_ + 1;
-  // Without an echo the output starts behind the prompt, and its last line may have no end.
-  const auto output =
-      line.text.substr(0, is_result ? found[0].data() - line.text.data() : line.text.size());
-  check_output_.add(output.substr(line.id == used_id_ ? std::min(used_end_, output.size()) : 0));
-  if (!is_result)
-    return;
-  const auto status = static_cast<unsigned>(parse_integer(found[2]).value_or(1));
-  out_->push(
-      line.last_arrival(), line.number,
-      event::ShellCheckEnded{
-          check_, status, check_output_.excerpt(rules_->profile.checks->commands[check_].command),
-          status == 0 ? "" : normalise(check_output_.last_line()), stage_ + check_});
-  input_->acknowledge();
-  if (++check_ < rules_->profile.shell_checks())
-    type_check(line, line.text.size(), now);
+  used_end_ = end;
+  input_->acknowledge(line, now);
+  await(found.stage + 1);
+  if (seen_.empty())
+    checks_->begin(line, end, now, announce);
+  else
+    announce();
+  if (!stage.send.empty())
+    input_->type({stage.send, stage.echo, found.stage, !stage.send_env.empty(), stage.repeat}, line,
+                 end, now);
 }
 
 } // namespace bootfarm

@@ -16,19 +16,22 @@ constexpr size_t deepest_indent = 8 * limits::tap_depth;
 
 void read_description(std::string_view description, event::Tap& tap) {
   // XFAIL is kselftest's word for a failure that was expected.
-  static const Pattern directive(R"((?i)(?:^|[^\\])# *(?:(skip)|todo\b|xfail\b)(.*))");
+  static const Pattern directive(R"((?i)(?:^|\s|\\\\)#\s*(?:(skip)|todo\b|xfail\b)(.*))");
   static const Pattern name(R"(^(?:- |-$)?(.*?)(?:(?:^|\s)#.*)?$)");
   // What follows the first field is diagnostic data, and excuses no failure.
-  static const Pattern in_data(R"((?:^|\s)#.*#)");
+  static const Pattern in_data(R"((?:^|\s)#\s.*#)");
+  tap.has_dash = description.starts_with("- ");
   const auto found = directive.groups(description);
   if (!found.empty() && (tap.kind == TapKind::ok || !in_data.matches(description.substr(
                                                         0, description.size() - found[2].size()))))
     tap.directive = found[1].empty() ? Directive::todo : Directive::skip;
-  tap.name = clip(trim(name.groups(description).at(1)), limits::signature_bytes);
+  static const Pattern escape(R"(\\([\\#]))");
+  tap.name = escape.replace(
+      std::string(clip(trim(name.groups(description).at(1)), limits::signature_bytes)), R"(\1)");
 }
 
 /// Spares most lines the expressions.
-bool opens_like_tap(std::string_view text) {
+[[gnu::flatten]] bool opens_like_tap(std::string_view text) {
   size_t start = 0;
   while (start < text.size() && (text[start] == ' ' || text[start] == '\t' || text[start] == '#'))
     ++start;
@@ -45,7 +48,8 @@ bool opens_like_tap(std::string_view text) {
     case 's':
       return text.starts_with("selftests");
     case 'B':
-      return text.starts_with("Bail");
+    case 'b':
+      return lower_case(text.substr(0, 4)) == "bail";
     case 'K':
     case 'T':
       return text.starts_with("KTAP") || text.starts_with("TAP");
@@ -57,7 +61,7 @@ bool opens_like_tap(std::string_view text) {
 std::optional<event::Tap> read_text(std::string_view text) {
   static const Pattern form(
       R"(^([ \t]*(?:# +)*)(?:(K?TAP version \d+\s*$|selftests: )|1\.\.(\d{1,18})\s*(?:#.*)?$)"
-      R"(|(ok|not ok)(?:\s+(\d{1,18}))?(?:\s+(.*))?$|Bail out!(.*)))");
+      R"(|(ok|not ok)(?:\s+(\d{1,18}))?(?:\s+(.*))?$|(?i:Bail out!)(.*)))");
   const auto found = form.groups(text);
   if (found.empty())
     return std::nullopt;
@@ -86,14 +90,14 @@ std::optional<event::Tap> read_text(std::string_view text) {
 }
 
 /// By its rarest letter.
-bool has_failure(std::string_view text) {
+[[gnu::flatten]] bool has_failure(std::string_view text) {
   for (size_t at = text.find('k'); at != std::string_view::npos; at = text.find('k', at + 1))
     if (text.substr(0, at).ends_with("not o"))
       return true;
   return false;
 }
 
-bool may_follow_prefix(std::string_view text) {
+[[gnu::flatten]] bool may_follow_prefix(std::string_view text) {
   const auto ends_prefix = [](auto bytes) { return bytes == ':' || bytes == '#' || bytes == '$'; };
   for (size_t at = find_byte(text, ends_prefix); at < text.size();
        at = find_byte(text, ends_prefix)) {
@@ -103,8 +107,6 @@ bool may_follow_prefix(std::string_view text) {
   }
   return false;
 }
-
-} // namespace
 
 std::optional<event::Tap> read_tap(const Line& line) {
   // A service's name as the journal puts it, a getty's prompt, or a shell's.
@@ -122,6 +124,38 @@ std::optional<event::Tap> read_tap(const Line& line) {
       tap = read_text(found[1]);
   if (tap)
     tap->from_kernel = line.from_kernel;
+  return tap;
+}
+
+} // namespace
+
+bool TapReader::Source::is_in_block(std::string_view message) {
+  const size_t indent = std::min(message.find_first_not_of(" \t#"), message.size());
+  const std::string_view text = trim(message.substr(indent));
+  if (!block) {
+    if (indent > *result && text == "---")
+      block = indent;
+    return block.has_value();
+  }
+  // A line further left is some other program's, or shows that the block was cut short.
+  if (indent < *block)
+    return false;
+  if (indent == *block && text == "...")
+    *this = {};
+  return true;
+}
+
+std::optional<event::Tap> TapReader::read(const Line& line) {
+  Source& source = sources_.at(line.from_kernel ? 1 : 0);
+  const std::string_view message = line.message();
+  if (source.result &&
+      (message.starts_with(' ') || message.starts_with('#') || message.starts_with('\t')) &&
+      source.is_in_block(message))
+    return std::nullopt;
+  auto tap = read_tap(line);
+  if (tap)
+    source = {tap->kind == TapKind::ok || tap->kind == TapKind::not_ok ? std::optional(tap->indent)
+                                                                       : std::nullopt};
   return tap;
 }
 

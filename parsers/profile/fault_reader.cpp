@@ -12,7 +12,8 @@ size_t middle_stage(const std::vector<Stage>& stages) {
   const size_t middle = (stages.size() - 1) / 2;
   for (size_t distance = 0; distance < stages.size(); ++distance)
     for (const size_t candidate : {middle - distance, middle + distance})
-      if (candidate < stages.size() - 1 && stages[candidate].send.empty())
+      if (candidate < stages.size() - 1 && !stages[candidate].types() &&
+          !stages[candidate].optional)
         return candidate;
   return middle;
 }

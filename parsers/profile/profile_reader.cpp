@@ -26,6 +26,9 @@ void read_stages(const Table& top, Profile& profile) {
   }
   if (profile.stages.empty())
     top.value().fail("there is no stage; add a [[stage]] with a name, a marker and a deadline");
+  if (profile.stages.back().optional || profile.stages.back().repeat)
+    top.list("stage").back().fail(
+        "the last stage means ready, so it cannot be optional or repeat; add a stage after it");
 }
 
 Rule read_rule(const Value& value, const Profile& profile) {
@@ -39,8 +42,9 @@ Rule read_rule(const Value& value, const Profile& profile) {
 }
 
 ConsolePolicy read_console(const Value& value) {
-  const Table table(value, "[console]",
-                    {"forbid", "allow", "fail_on", "max_size", "settle", "grace", "sysrq"});
+  const Table table(
+      value, "[console]",
+      {"forbid", "allow", "fail_on", "max_size", "settle", "grace", "sysrq", "services"});
   ConsolePolicy console;
   table.read("forbid", console.forbid, &Value::patterns);
   table.read("allow", console.allow, &Value::patterns);
@@ -50,6 +54,7 @@ ConsolePolicy read_console(const Value& value) {
   table.read("settle", console.settle, &Value::duration);
   table.read("grace", console.grace, &Value::duration);
   table.read("sysrq", console.sysrq, &Value::flag);
+  table.read("services", console.services, &Value::flag);
   return console;
 }
 

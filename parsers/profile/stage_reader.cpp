@@ -17,9 +17,9 @@ std::string read_typed(const Value& value) {
 }
 
 Stage read_stage(const Value& value) {
-  const Table table(
-      value, "[[stage]]",
-      {"name", "marker", "markers", "deadline", "forbid", "send", "send_env", "echo"});
+  const Table table(value, "[[stage]]",
+                    {"name", "marker", "markers", "deadline", "forbid", "send", "send_env", "echo",
+                     "optional", "repeat"});
   Stage stage{.name = table.require("name", R"("ready")").label()};
   const auto several = table.find("markers");
   if (several && table.find("marker"))
@@ -38,6 +38,14 @@ Stage read_stage(const Value& value) {
       variable->fail(R"(name a variable in place of a send, as in send_env = "GATEWAY_PASSWORD")");
   }
   table.read("echo", stage.echo, &Value::flag);
+  table.read("optional", stage.optional, &Value::flag);
+  table.read("repeat", stage.repeat, [&](const Value& v) {
+    if (stage.send.empty())
+      v.fail(R"(this repeats a send; add one, as in send = " ")");
+    if (v.duration() < 10ms)
+      v.fail(R"(give 10 ms or more, such as "100ms")");
+    return v.duration();
+  });
   return stage;
 }
 

@@ -134,6 +134,8 @@ void read_checkpoint(const Value& target, Profile& profile) {
     value->fail(
         "a checkpoint is taken at a moment of the host's, so the guest clock could not replay from "
         "it; remove one of the two");
+  if (profile.stages[*profile.checkpoint].optional)
+    value->fail("an optional stage may never come; choose another");
   if (*profile.checkpoint + 1 == profile.steps() && !profile.console.settles())
     value->fail("nothing is left to test after the last stage; choose an earlier one");
 }

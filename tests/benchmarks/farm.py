@@ -87,10 +87,13 @@ def parsing(bench: Bench) -> Iterator[Row]:
     megabytes = 200
     log, profile = kernel_log(bench, megabytes), log_profile(bench)
     patterns = bench.run(PROGRAM, "check", "--profile", profile, "--patterns").output
+    # With every dialect's patterns grep would be far slower, and so no yardstick. The markers and
+    # the kernel's come first.
+    patterns = patterns[:patterns.index("SQUASHFS")]
     # From RE2's spelling to POSIX's.
-    for old, new in [(r"\(\?:", "("), (r"([*+])\?", r"\1"), (r"\\d", "[0-9]"),
+    for old, new in [(r"\(\?i\)", ""), (r"\(\?i?:", "("), (r"([*+])\?", r"\1"), (r"\\d", "[0-9]"),
                      (r"(?<!\\)\[\\w", "[[:alnum:]_"), (r"\[\^\\s", "[^[:space:]"),
-                     (r"\[\^\\]", "[^]")]:
+                     (r"\[\^\\]", "[^]"), (r'\\"', '"')]:
         patterns = re.sub(old, new, patterns)
     (bench.folder / "patterns").write_text(patterns)
     ours, grep = bench.in_turn(

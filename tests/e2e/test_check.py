@@ -13,6 +13,7 @@ from harness import DATA, failure_of, stage, table
 
 PROFILE = DATA / "consoles/profile.toml"
 CASES = list(csv.DictReader((DATA / "consoles/expected.tsv").open(), delimiter="\t"))
+FIELD = list(csv.DictReader((DATA / "field/expected.tsv").open(), delimiter="\t"))
 GOOD = "Linux version 6\nRun /init as init process\nSYSTEM READY\n"
 
 
@@ -28,6 +29,18 @@ def test_a_console_gets_one_verdict_saved_and_live(farm, case):
              f"target.command={json.dumps(command)}", code=code)
         (row,) = farm.rows(command[0])
         assert all(row[key] == case[key] for key in ("verdict", "class", "stage"))
+
+
+@pytest.mark.parametrize("case", FIELD, ids=lambda case: case["name"])
+def test_a_console_from_the_field_gets_its_verdict(farm, case):
+    stem = DATA / "field" / case["name"]
+    boots = farm.all("check", "-p", f"{stem}.toml", f"{stem}.log",
+                     code=int(case["verdict"] == "fail"))
+    first = next((boot for boot in boots if boot["verdict"] != "pass"), boots[0])
+    assert case["class"] in ("-", first["class"])
+    named = [first["signature"] or "", *(f"{finding['kind']} {finding['signature']}"
+                                         for finding in first["findings"])]
+    assert case["finding"] == "-" or case["finding"] in " ".join(named)
 
 
 @pytest.mark.parametrize("log", sorted(DATA.glob("reports/*.log")), ids=lambda log: log.stem)

@@ -23,8 +23,27 @@ def init_then_run(farm, *words):
 def test_init_then_run_on_busybox(farm, lab, busybox):
     words = "--kernel", lab, "--disk", busybox / "rootfs.ext2"
     drafted = init_then_run(farm, *words)
-    assert (drafted["arch"], drafted["stages"]) == ("aarch64", ["kernel", "init", "ready"])
+    assert (drafted["arch"], drafted["stages"]) == ("aarch64", ["kernel", "init", "login", "ready"])
     assert "never overwrites" in farm.refusal("init", "-o", "drafted.toml", *words)
+
+
+def test_inits_draft_is_blind_to_no_standard_fault(farm, lab, busybox):
+    environment = {**os.environ, "WORD": "secret"}
+    words = "init", "-n", 1, "--kernel", lab, "--initrd", busybox / "rootfs.cpio.gz"
+    words += "--user", "admin", "--password-env", "WORD"
+    assert farm.one(*words, env=environment)["checks"] >= 3
+    assert "secret" not in (farm.folder / "bootfarm.toml").read_text()
+    farm("sensitivity", "bootfarm.toml", "-n", 1, "--set", "console.grace=0s", env=environment)
+    refusal = farm.refusal(*words, "-o", "other.toml", code=1, env={**environment, "WORD": "wrong"})
+    assert "Login incorrect" in refusal and "wrong" not in (farm.folder / "other.log").read_text()
+
+
+def test_init_keeps_the_console_of_an_image_that_fails_and_shows_the_cause(farm, lab, busybox):
+    refusal = farm.refusal("init", "--kernel", lab, "--disk", busybox / "rootfs.ext2",
+                           "--append", "root=/dev/vdb", code=1)
+    assert 'Cannot open root device "/dev/vdb"' in refusal and "bootfarm.log" in refusal
+    assert farm.one("check", "bootfarm.log", code=1)["class"] == "panic"
+    assert not (farm.folder / "bootfarm.toml").exists()
 
 
 def test_init_then_run_on_debians_stock_kernel(farm, installer, busybox):
@@ -59,7 +78,7 @@ qb_system_name = qemu-system-aarch64
 def test_u_boot_is_a_stage_of_a_disk_with_no_separate_kernel(farm, uboot_disk):
     drafted = init_then_run(farm, "--arch", "aarch64", "--disk", uboot_disk,
                             "--bios", "/usr/lib/u-boot/qemu_arm64/u-boot.bin")
-    assert drafted["stages"] == ["u-boot", "handover", "kernel", "init", "ready"]
+    assert drafted["stages"] == ["u-boot", "handover", "kernel", "init", "login", "ready"]
 
 
 @pytest.mark.slow
@@ -82,10 +101,11 @@ def test_a_systemd_root_passes_and_is_rejected_by_a_broken_units_name(farm, syst
                table("[target]", arch="x86_64", cpu="qemu64,+ssse3,+sse4.1,+sse4.2,+popcnt",
                      kernel=systemd / "vmlinuz", initrd=systemd / "initrd.img", memory="1G",
                      disk="rootfs.ext4", append="root=/dev/vda rw")
-               + stage("login", "debian login: ", "600s")
+               + stage("login", "debian login: ", "600s", send="root\n") + stage("shell", "# $")
+               + table("[checks.commands]", idle="systemctl is-system-running --wait; true")
                + table("[[known]]", signature="unit failed: gateway.service", ticket="1", rate=1))
-    farm.write("unit", "[Unit]\nBefore=getty-pre.target\nWants=getty-pre.target\n"
-                       "[Service]\nType=oneshot\nExecStart=/bin/false\n")
+    # Such a daemon counts as started, so its crash has no status line.
+    farm.write("unit", "[Service]\nExecStart=/bin/sh -c 'kill -SEGV $$$$'\n")
     subprocess.run(["/usr/sbin/debugfs", "-w", "-f", "-", "rootfs.ext4"], cwd=farm.folder,
                    check=True, capture_output=True, text=True, input="""cd /etc/systemd/system
 write unit gateway.service
@@ -94,6 +114,11 @@ symlink multi-user.target.wants/gateway.service ../gateway.service
     # One boot shows both: nothing else in it is an alarm, and the unit is one unless it is known.
     assert farm.one("run", "debian.toml", "-n", 1, "-o", "c")["passed"] == 1
     report = farm.one("check", "-p", "debian.toml", "--set", "known=[]", "c", code=1)
+    assert failure_of(report) == ("forbidden_message", "unit failed: gateway.service")
+    # With a command line that is the user's own, systemd has to be asked.
+    report = farm.one("run", "debian.toml", "-n", 1, "--set", "known=[]", "--set",
+                      "target.append=root=/dev/vda rw quiet systemd.journald.forward_to_console=0",
+                      code=1)
     assert failure_of(report) == ("forbidden_message", "unit failed: gateway.service")
 
 
@@ -202,7 +227,7 @@ def test_a_real_rcu_stall_is_signed(farm, gateway):
     # It takes a grace period that is under way, which the other CPU's forks see to.
     profile = gateway({"provoke": "while /bin/true; do :; done & " + LKDTM.format("SOFTLOCKUP")},
                       smp=2, append="nosoftlockup")
-    assert failure_of(farm.one("run", profile, "-n", 1, code=1))[1] == "RCU stall"
+    assert failure_of(farm.one("run", profile, "-n", 1, code=1))[1].startswith("RCU stall in ")
 
 
 def test_a_hang_is_signed_by_its_blocked_stack(farm, gateway):

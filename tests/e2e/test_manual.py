@@ -20,7 +20,7 @@ SHORTER = {r"-n \d\d+": "-n 3", r"--for 8h": "--for 1s", r"--time-limit \w+": "-
 # Any other example exits with 0. A gate cannot accept the few boots that these are cut to.
 CODES = {r"\|\| true": 0, r"workload=boost": 1, r"check .* logs/": 1,
          r"run (gateway|old)\.toml|compare|resume|report (night|boots|runs/tonight)": 3,
-         r"check .* runs/gateway": 3, r"sensitivity gateway.toml -n 2": 1}
+         r"check .* runs/gateway": 3}
 # They wait for a person, or boot for minutes. Other tests cover them.
 SLOW = re.compile(r"--gdb|bisect|run debian|sensitivity gateway.toml +(#|--fault)|--sweep|"
                   r"plan gateway")

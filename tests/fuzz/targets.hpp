@@ -32,7 +32,7 @@ Inputs files_in(const std::string& folder, std::string_view ending = {});
 /// A file that holds `content` until the next call with this name.
 fs::path scratch_file(const std::string& name, std::string_view content);
 
-extern const Target console, ktap, journal, manifest, qmp, formula, specification, trace, elf,
-    profile, failure_list;
+extern const Target console, dialects, ktap, journal, manifest, qmp, formula, specification, trace,
+    elf, profile, failure_list;
 
 } // namespace bootfarm::fuzz

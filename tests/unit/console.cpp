@@ -158,7 +158,8 @@ TEST_CASE("systemd's trouble fails a boot by the unit's name, even when it becom
 
 TEST_CASE("a saved log is timed by its own stamps") {
   const auto saved = [](const std::string& text) {
-    SavedLog log;
+    const ConsoleRules rules(profile());
+    SavedLog log(rules);
     Stream stream = log.feed(text);
     for (const StreamItem& item : log.finish())
       stream.push_back(item);
@@ -190,11 +191,11 @@ TEST_CASE("a saved log is timed by its own stamps") {
 
 TEST_CASE("a late echo does not press Enter in the middle of a second try") {
   const ConsoleRules rules(profile({}, {R"(stage.init.send="uname -a\n")"}));
-  Stream stream{bytes(1s, to_init + "un"), at(1500ms), bytes(1505ms, "ame -a\r")};
-  for (Duration now = 1510ms; now < 1700ms; now += 10ms)
+  Stream stream{bytes(1s, to_init + "un"), at(2100ms), bytes(2105ms, "ame -a\r")};
+  for (Duration now = 2110ms; now < 2300ms; now += 10ms)
     stream.push_back(at(now));
-  stream.push_back(bytes(1700ms, "uname -a"));
-  stream.push_back(at(1800ms));
+  stream.push_back(bytes(2300ms, "uname -a"));
+  stream.push_back(at(2400ms));
   std::string keys;
   for (const Event& event : ConsoleParser(rules, true).parse(stream).events)
     if (const auto* typed = std::get_if<event::Keys>(&event.what))

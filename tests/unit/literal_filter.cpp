@@ -1,7 +1,7 @@
 #include "parsers/literal_filter.hpp"
 
+#include <doctest/doctest.h>
 #include "models/statistics/random.hpp"
-#include "scripted.hpp"
 
 namespace bootfarm {
 namespace {
@@ -35,12 +35,6 @@ TEST_CASE("the literal filter never clears a text that RE2 would match") {
   }
   CHECK(matched > 1000);
   CHECK(cleared > 10000);
-}
-
-TEST_CASE("every built-in pattern has a word, or each line would pay for an expression") {
-  const ConsoleRules rules(scripted::profile());
-  for (const auto& source : rules.sources())
-    CHECK_MESSAGE(LiteralFilter().add(source), source);
 }
 
 } // namespace

@@ -8,6 +8,15 @@
 #include "parsers/profile/withholding.hpp"
 
 namespace bootfarm {
+namespace {
+
+/// Its runs had no word for systemd on their command line, and a replay needs the same one.
+bool is_before_services(const Manifest& manifest) {
+  const auto parser = manifest.ingredients.find("parser");
+  return parser != manifest.ingredients.end() && parser->second == "1";
+}
+
+} // namespace
 
 SharedExperiment prepare_profile(ProfileSource source, Observer& observer,
                                  std::optional<RecordedInputs> recorded) {
@@ -38,6 +47,8 @@ std::vector<std::string> changed_parts(const Manifest& manifest, const Experimen
   auto changed = differences(in_current_format(manifest).ingredients, experiment.ingredients);
   // A later release goes on with an earlier one's campaign.
   std::erase(changed, "parser");
+  if (is_before_services(manifest))
+    std::erase(changed, "services");
   return changed;
 }
 
@@ -46,8 +57,11 @@ SharedExperiment prepare_again(const CampaignFolder& folder, const Manifest& man
   const std::string name = folder.path.string();
   if (manifest.after_the_fact)
     throw InputError(name + " was judged from saved consoles, so there is nothing to boot");
+  ProfileSource source = read_again(manifest.source, !manifest.inputs_kept, overrides);
+  if (is_before_services(manifest))
+    source.overrides.emplace_back("console.services=false");
   SharedExperiment experiment = prepare_profile(
-      read_again(manifest.source, !manifest.inputs_kept, overrides), observer,
+      std::move(source), observer,
       RecordedInputs{manifest.inputs,
                      manifest.inputs_kept ? std::optional(folder.path) : std::nullopt});
   const auto changed = changed_parts(manifest, *experiment);

@@ -85,7 +85,7 @@ bool LogChecker::check_files(const std::vector<fs::path>& files, Observer& obser
 void LogChecker::check_file(const fs::path& file) {
   SecretList secrets(rules_.profile.stages);
   ConsoleRecorder recorder(&secrets);
-  LogClock clock;
+  LogClock clock(rules_);
   ConsoleHash hash;
   uint64_t boot = 0;
   const auto take_lines = [&](const Judge& judge, std::string_view lines) {
@@ -111,11 +111,16 @@ void LogChecker::check_file(const fs::path& file) {
     boot_names_.push_back(place.is_one_of_several
                               ? fmt::format("{}, from line {}", place.name, lines_before + 1)
                               : place.name);
-    recorder.add(std::exchange(clock, {}).end());
+    recorder.add(std::exchange(clock, LogClock(rules_)).end());
     keep({boots_.emplace_back(std::move(record)),
           std::exchange(recorder, ConsoleRecorder(&secrets)).finish()});
   };
-  BootSplitter splitter(rules_, {take_lines, take_boot});
+  const auto drop_leftover = [&] {
+    recorder = ConsoleRecorder(&secrets);
+    clock = LogClock(rules_);
+    hash = {};
+  };
+  BootSplitter splitter(rules_, {take_lines, take_boot, drop_leftover});
   read_saved_log(file, has_profile(), [&](std::string_view bytes) { splitter.feed(bytes); });
   splitter.finish();
 }

@@ -119,6 +119,10 @@ SharedMachine prepare_qemu(const Preparation& preparation) {
     throw InputError(fmt::format("{}: {}", profile.origin("args"), error.what()));
   }
   setup.config.program = qemu;
+  // The fingerprint goes by `console.services`, so that it stays that of earlier releases.
+  if (setup.config.kernel_line && profile.forwards_journal())
+    setup.config.kernel_line->insert(
+        0, "systemd.journald.forward_to_console=1 systemd.journald.max_level_console=warning ");
   // A campaign that has moved on without them still resumes.
   if (!target.symbols.empty() && (!finder.has_copies() || fs::exists(folder / target.symbols)))
     setup.symbols = load_symbols(profile, folder);

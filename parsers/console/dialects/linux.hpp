@@ -1,24 +1,31 @@
 #pragma once
 
-#include <optional>
-
-#include "models/time.hpp"
-#include "parsers/pattern.hpp"
+#include "parsers/console/dialects/dialect.hpp"
 
 namespace bootfarm {
 
-/// What the kernel puts before a message: level, time and caller, as in "<6>[ 1.5][  T1] ".
-struct KernelPrefix {
-  Span span;
-  std::optional<Duration> time;
+/// Level, time and caller. Inside a line, only the kernel's exact form of time counts.
+std::optional<MessagePrefix> find_kernel_prefix(std::string_view line, size_t from = 0);
+
+/// Reads a report line by line, on any architecture, for the first function that belongs to the
+/// bug: none of the machinery that reports, schedules, locks or copies, which any bug passes
+/// through, and none of an interrupt that only found it.
+class KernelStack {
+public:
+  KernelStack(FindingKind kind, bool starts_at_headline)
+      : kind_(kind), is_headline_(starts_at_headline) {}
+
+  std::optional<std::string> operator()(std::string_view message);
+
+private:
+  std::string_view function_in(std::string_view message);
+
+  FindingKind kind_;
+  bool is_headline_;
+  /// The frames that follow belong to a timer's interrupt, or to some other stack.
+  bool is_in_tick_ = false;
+  bool is_in_aside_ = false;
 };
-
-/// The first one at or after `from`. Inside a line, only the kernel's exact form of time counts.
-std::optional<KernelPrefix> find_kernel_prefix(std::string_view line, size_t from = 0);
-
-/// The function that a line of a kernel stack or register dump names, on any architecture. None
-/// for the machinery that reports, schedules, locks or copies, which any bug passes through.
-std::optional<std::string> telling_function(std::string_view message);
 
 /// The kernel's answer to the SysRq that crashes it.
 inline bool is_sysrq_crash(std::string_view message) {

@@ -44,6 +44,12 @@ struct Cursor {
     if (!next.open_field() || next.digits(ticks) == 0 || !next.take('.'))
       return std::nullopt;
     size_t decimals = next.digits(ticks);
+    // Amlogic adds the CPU, and `dmesg -d` the time since the last line.
+    if (int64_t cpu = 0; next.take('@'))
+      next.digits(cpu);
+    else if (next.text.substr(next.at).starts_with(" <") &&
+             next.text.substr(next.at, 16).ends_with(">]"))
+      next.at += 15;
     if (decimals < fewest_decimals || !next.take(']'))
       return std::nullopt;
     for (; decimals < 9; ++decimals)
@@ -77,10 +83,32 @@ struct Cursor {
   }
 };
 
+/// Nearly every line starts in exactly this form: "[    1.500000] ".
+std::optional<MessagePrefix> usual_prefix(std::string_view line) {
+  constexpr size_t length = 15;
+  const char* text = line.data();
+  if (line.size() < length || text[0] != '[' || text[6] != '.' || text[13] != ']' ||
+      text[14] != ' ')
+    return std::nullopt;
+  int64_t microseconds = 0;
+  size_t at = 1;
+  while (at < 5 && text[at] == ' ')
+    ++at;
+  for (; at < 13; at += at == 5 ? 2 : 1) {
+    if (text[at] < '0' || text[at] > '9')
+      return std::nullopt;
+    microseconds = microseconds * 10 + (text[at] - '0');
+  }
+  return MessagePrefix{{0, length}, microseconds * 1us};
+}
+
 } // namespace
 
-std::optional<KernelPrefix> find_kernel_prefix(std::string_view line, size_t from) {
+[[gnu::flatten]] std::optional<MessagePrefix> find_kernel_prefix(std::string_view line,
+                                                                 size_t from) {
   if (from == 0) {
+    if (const auto usual = usual_prefix(line))
+      return usual;
     Cursor cursor{line};
     const bool level = cursor.level();
     const auto time = cursor.time(1);
@@ -88,7 +116,7 @@ std::optional<KernelPrefix> find_kernel_prefix(std::string_view line, size_t fro
     if (time || caller)
       cursor.take(' ');
     if (level || time || caller)
-      return KernelPrefix{{0, cursor.at}, time};
+      return MessagePrefix{{0, cursor.at}, time};
   }
   for (size_t at = line.find('[', from); at != std::string_view::npos;
        at = line.find('[', at + 1)) {
@@ -98,7 +126,7 @@ std::optional<KernelPrefix> find_kernel_prefix(std::string_view line, size_t fro
       continue;
     cursor.take(' ');
     const bool has_level = at >= from + 3 && Cursor{line.substr(at - 3, 3)}.level();
-    return KernelPrefix{{has_level ? at - 3 : at, cursor.at}, time};
+    return MessagePrefix{{has_level ? at - 3 : at, cursor.at}, time};
   }
   return std::nullopt;
 }

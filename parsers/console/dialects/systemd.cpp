@@ -5,40 +5,6 @@
 namespace bootfarm {
 namespace {
 
-std::vector<Dialect::Report> systemd_reports() {
-  using enum FindingKind;
-  return {
-      {unit_failed,
-       R"(\[FAILED\] Failed to (?:start|mount|listen on|activate swap|activate|set up automount|set up) (.+?)\.?\s*$)",
-       R"(unit failed: \1)", true},
-      {unit_failed, R"(systemd\[1\]: (\S+): Failed with result)", R"(unit failed: \1)"},
-      {unit_failed, R"(\[ TIME \] Timed out (?:waiting for device|starting|mounting) (.+?)\.?\s*$)",
-       R"(unit failed: \1)"},
-      {unit_failed, R"(\[!!!!!!\] (Failed to .+?)\.?\s*$)", R"(unit failed: \1)"},
-      {dependency_failed, R"((?:\[DEPEND\]|systemd\[1\]:) Dependency failed for (.+?)\.?\s*$)",
-       R"(dependency failed: \1)"},
-      {ordering_cycle, R"(Job (\S+)/\w+ deleted to break ordering cycle)", R"(ordering cycle: \1)"},
-      {ordering_cycle, R"(\[ SKIP \] Ordering cycle found, skipping (.+?)\.?\s*$)",
-       R"(ordering cycle: \1)"},
-      {emergency,
-       R"((?:You are in|Welcome to|Entering) emergency mode|Reached target (?:emergency\.target|Emergency Mode))",
-       "emergency mode: emergency.target"},
-  };
-}
-
-/// Newer systemd prints "name.service - Description". The name keeps its numbers, since getty@tty1
-/// and getty@tty2 are different units.
-std::string without_description(std::string_view title) {
-  static const Pattern description(R"(^([a-z ]+: \S+\.[a-z]+) - .*)");
-  return description.replace(std::string(title), R"(\1)");
-}
-
-std::optional<std::string> name_unit(const std::string& /*title*/, std::string_view message) {
-  static const Pattern hint(R"(See ['"]systemctl status "?([^'"]+))");
-  const auto found = hint.groups(message);
-  return found.empty() ? std::nullopt : std::optional("unit failed: " + std::string(found[1]));
-}
-
 std::optional<std::string> read_start_job(std::string_view message) {
   static const Pattern waiting(
       R"((?:A start job is running for|Job) (.+?)(?:/start running)? \(\d[^(]*/)");
@@ -48,17 +14,58 @@ std::optional<std::string> read_start_job(std::string_view message) {
   return message.starts_with("[  OK  ]") ? std::optional(std::string()) : std::nullopt;
 }
 
+std::optional<size_t> find_status_line(std::string_view line) {
+  static const Pattern status(
+      R"((?:\[(?:  OK  |FAILED|DEPEND| TIME |ASSERT| SKIP )\] [A-Z]| {9}(?:Start|Stopp|Mount)ing ))");
+  const auto found = status.find(line, {0, line.size()});
+  return found ? std::optional(found->begin) : std::nullopt;
+}
+
 } // namespace
 
+/// The status lines that systemd writes to the console.
 Dialect systemd_dialect() {
-  return {.reports = systemd_reports(),
-          .tidy_title = without_description,
-          .add_detail = name_unit,
-          .detail_lines = limits::excerpt_lines,
-          // systemd says the same to the console and to the kernel's log.
-          .continues = [](const Headline& open,
-                          const Headline& next) { return open.title == next.title; },
-          .read_wait = read_start_job};
+  using enum FindingKind;
+  return {
+      .signs = {{Sign::systemd,
+                 R"(^\[  OK  \] (?:Started|Reached target|Listening on|Created slice) )"}},
+      .reports =
+          {
+              // The name keeps its numbers, since getty@tty1 and getty@tty2 are different units.
+              {unit_failed,
+               R"(\[FAILED\] Failed to (?:start|mount|listen on|activate swap|activate|set up automount|set up) (?:(\S+\.[a-z]+) - .*|(.+?)\.?\s*$))",
+               R"(unit failed: \1\2)", seek_detail | keep_numbers},
+              {unit_failed,
+               R"(\[ TIME \] Timed out (?:waiting for device|starting|mounting|activating swap) (?:(\S+\.[a-z]+) - .*|(.+?)\.?\s*$))",
+               R"(unit failed: \1\2)", keep_numbers},
+              {unit_failed,
+               R"(\[ASSERT\] Assertion failed for (?:(\S+\.[a-z]+) - .*|(.+?)\.?\s*$))",
+               R"(assertion failed: \1\2)", keep_numbers},
+              {unit_failed, R"(\[!!!!!!\] (.+?)\.?\s*$)", R"(unit failed: \1)", keep_numbers},
+              {unit_failed,
+               R"(\[  !!  \] ((?:Forcibly rebooting|Rebooting immediately|Rebooting): .*(?:failed|timed out)))",
+               R"(\1)", keep_numbers},
+              {dependency_failed,
+               R"(\[DEPEND\] Dependency failed for (?:(\S+\.[a-z]+) - .*|(.+?)\.?\s*$))",
+               R"(dependency failed: \1\2)", keep_numbers},
+              {ordering_cycle,
+               R"(\[ SKIP \] Ordering cycle found, skipping (?:(\S+\.[a-z]+) - .*|(.+?)\.?\s*$))",
+               R"(ordering cycle: \1\2)", keep_numbers},
+              {emergency,
+               R"((?:You are in|Welcome to|Entering) emergency mode|Reached target (?:emergency\.target|Emergency Mode)|Started (?:emergency\.service|Emergency Shell))",
+               "emergency mode: emergency.target"},
+              {emergency,
+               R"((?:You are in|Welcome to) rescue mode|Reached target (?:rescue\.target|Rescue Mode)|Started (?:rescue\.service|Rescue Shell))",
+               "rescue mode: rescue.target"},
+              {emergency,
+               R"(^(?:Give root password|Press Enter) for (?:system )?maintenance|^Cannot open access to console, the root account is locked)",
+               "maintenance shell", aftermath},
+          },
+      .details = {{R"(See ['"]systemctl status "?([^'"]+))", R"(unit failed: \1)",
+                   keep_numbers | last_detail}},
+      .detail_lines = limits::excerpt_lines,
+      .read_wait = read_start_job,
+      .find_status = find_status_line};
 }
 
 } // namespace bootfarm
