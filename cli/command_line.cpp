@@ -291,6 +291,9 @@ void declare(Flags flags, InitArguments& to) {
       .value("-o,--output", "FILE", to.output,
              "The profile to write (default: NAME.toml or bootfarm.toml)")
       .value("--ready", "PATTERN", to.ready, "The line that means ready, if it is no usual prompt")
+      .value("--user", "NAME", to.user, "Who logs in for the checks (default: root)")
+      .value("--password-env", "VARIABLE", to.password_variable,
+             "The variable that holds that user's password")
       .repeated("--allow", "PATTERN", to.allow, "Put up with a report that would fail the boot")
       .value("-n,--runs", "RUNS", to.boots, "Boots to time the stages by (default: 4)")
       .value("--margin", "FACTOR", to.margin, "Deadlines over the slowest time seen (default: 3)")

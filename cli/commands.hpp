@@ -186,6 +186,8 @@ struct InitArguments : TargetDescription {
   FlagValue name;
   FlagValue output;
   FlagValue ready;
+  FlagValue user;
+  FlagValue password_variable;
   Words allow;
   FlagValue boots;
   FlagValue margin;

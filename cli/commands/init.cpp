@@ -17,11 +17,12 @@ Exit init_command(const InitArguments& arguments) {
   if (margin < 1 || margin > 1000)
     throw InputError("--margin: give a factor from 1 to 1000, such as 3");
   TerminalObserver observer;
-  const InitResult draft = draft_profile({arguments, arguments.name, arguments.output,
-                                          arguments.ready, arguments.allow, boots, margin, timeout},
-                                         observer);
+  const InitResult draft =
+      draft_profile({arguments, arguments.name, arguments.output, arguments.ready, arguments.allow,
+                     boots, margin, timeout, arguments.user, arguments.password_variable},
+                    observer);
   if (!draft.failure.empty()) {
-    say(advice_text(draft.failure) +
+    say(advice_text(draft.failure) + "the console is in " + draft.console.string() + "\n" +
         "no profile is written, since the image did not become ready; if it did, name its ready "
         "line with --ready, or a harmless report with --allow");
     return Exit::rejected;
@@ -34,6 +35,7 @@ Exit init_command(const InitArguments& arguments) {
             ? json_line({{"profile", draft.file},
                          {"arch", draft.profile.target.arch->name},
                          {"stages", stages},
+                         {"checks", draft.profile.shell_checks()},
                          {"guessed", draft.is_guessed}})
             : printable(fmt::format("wrote {}, with the stages {}\n  next: bootfarm run {}\n",
                                     draft.file.string(), fmt::join(stages, ", "),

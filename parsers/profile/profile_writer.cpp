@@ -69,22 +69,33 @@ std::string write_profile(const Profile& profile, const std::string& heading,
     text += fmt::format("\n# {}\n[[stage]]\nname = {}\nmarker = {}\ndeadline = \"{}s\"\n",
                         stage_comments.at(i), in_quotes(stage.name),
                         quoted_pattern(stage.markers.front()), to_seconds(stage.deadline));
+    if (!stage.send_env.empty())
+      text += fmt::format("send_env = {}\n", in_quotes(stage.send_env));
+    else if (!stage.send.empty())
+      text += fmt::format("send = {}\n", in_quotes(stage.send));
+    if (stage.optional)
+      text += "optional = true\n";
   }
-  text +=
-      "\n[console] # panics, oopses, lockups and failed systemd units fail a run by themselves\n";
+  text += "\n[console] # panics, crashes, lockups and failed services fail a run by themselves\n";
   if (!profile.console.allow.empty())
     text += fmt::format("allow = {}\n", toml_list(profile.console.allow, quoted_pattern));
   text +=
       "# forbid = ['watchdog expired']\n# fail_on = [\"warning\"]\n# settle = \"2s\" # keep "
       "listening after ready\n\n";
-  if (profile.checks)
-    text += fmt::format("[checks] # the TAP results that the image prints\nrequire = {}\n",
+  if (profile.checks && (!profile.checks->require.empty() || profile.shell_checks() == 0))
+    text += fmt::format("[checks] # the TAP results that the image prints\nrequire = {}\n\n",
                         toml_list(profile.checks->require, in_quotes));
-  else
+  if (profile.shell_checks() > 0)
     text +=
-        "# For smoke checks, give the login stage send = \"root\\n\", add a last stage for the "
-        "shell's\n"
-        "# prompt, and list commands:\n# [checks.commands]\n# proc = \"test -r /proc/version\"\n";
+        "[checks.commands] # each passes with status 0; add those that show your product at work\n";
+  for (size_t i = 0; i < profile.shell_checks(); ++i)
+    text += fmt::format("{} = {}\n", profile.checks->commands[i].name,
+                        in_quotes(profile.checks->commands[i].command));
+  if (!profile.checks)
+    text +=
+        "# For smoke checks, give the login stage a send, add a last stage for the shell's "
+        "prompt,\n"
+        "# and list commands:\n# [checks.commands]\n# proc = \"test -r /proc/version\"\n";
   return text + "\n[gate] # takes 299 runs without a failure; see `bootfarm plan`\np_min = 0.99\n";
 }
 

@@ -31,6 +31,10 @@ Stream TrialBoots::console(const RunRecord& record) const {
   return console_stream(folder_.console_file(), record.console);
 }
 
+std::string TrialBoots::text(const RunRecord& record) const {
+  return console_text(folder_.console_file(), record.console);
+}
+
 double measure_runs_per_hour(const ProfileSource& source, std::optional<size_t> wanted_jobs,
                              Observer& observer) {
   const SharedExperiment experiment = prepare_profile(source, observer);

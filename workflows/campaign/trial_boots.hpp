@@ -14,6 +14,7 @@ public:
 
   const std::vector<RunRecord>& records() const { return records_; }
   Stream console(const RunRecord& record) const;
+  std::string text(const RunRecord& record) const;
 
 private:
   ScratchFolder scratch_;

@@ -23,12 +23,14 @@ constexpr Duration end_of_talk = 30s;
 /// A profile that is being learnt from boots.
 struct Draft : InitResult {
   Words comments;
+  Entry entry = Entry::none;
 
   /// Through its text, so that what is booted is what will be written.
-  SharedExperiment prepare(std::optional<Duration> longest_silence = {}) const {
+  SharedExperiment prepare(const std::function<void(Profile&)>& change = {}) const {
     const ProfileSource source{file.string(), write_profile(profile, "", comments)};
     Profile parsed = read_profile(source);
-    parsed.console.longest_silence = longest_silence;
+    if (change)
+      change(parsed);
     parsed.console.grace = 0s;
     parsed.console.sysrq = false;
     return std::make_shared<const Experiment>(prepare_experiment(source, std::move(parsed)));
@@ -39,6 +41,14 @@ void explain_failure(Draft& draft, const Experiment& experiment, const TrialBoot
                      const RunRecord& record) {
   draft.failure = inspect_profile(experiment.profile(), image_facts(experiment));
   std::ranges::move(explain_boot(experiment, trial, record), std::back_inserter(draft.failure));
+  const Stream console = trial.console(record);
+  if (const auto cause = find_cause(console, record.outcome.line))
+    draft.failure.push_back({Advice::Level::problem, "cause",
+                             fmt::format("likely line {}: {}", cause->first, cause->second)});
+  draft.console = fs::path(draft.file).replace_extension(".log");
+  for (int number = 2; fs::exists(fs::symlink_status(draft.console)); ++number)
+    draft.console = fs::path(draft.file).replace_extension(fmt::format(".{}.log", number));
+  write_at(open_output(draft.console, O_CREAT | O_EXCL), 0, trial.text(record), draft.console);
 }
 
 /// Boots once, and takes the stages and the checks from what the console showed.
@@ -47,8 +57,9 @@ void learn_stages(Draft& draft, const std::optional<std::string>& ready, Duratio
   draft.profile.stages = {
       {"ready", {ready.value_or(Pattern::any_of(ready_patterns()).source())}, timeout}};
   draft.comments = {""};
-  const SharedExperiment experiment =
-      draft.prepare(ready ? std::nullopt : std::optional(end_of_talk));
+  const SharedExperiment experiment = draft.prepare([&](Profile& first) {
+    first.console.longest_silence = ready ? std::nullopt : std::optional(end_of_talk);
+  });
   observer.note(fmt::format("booting the {} image once, to find its markers",
                             draft.profile.target.arch->name));
   const TrialBoots trial(experiment, {.runs = 1}, 1, observer);
@@ -62,14 +73,78 @@ void learn_stages(Draft& draft, const std::optional<std::string>& ready, Duratio
     return explain_failure(draft, *experiment, trial, record);
   draft.profile.stages.clear();
   draft.comments.clear();
-  for (const auto& [stage, reason, guessed] : stages) {
+  for (const auto& [stage, reason, guessed, entry] : stages) {
     draft.profile.stages.push_back(stage);
     draft.profile.stages.back().deadline = timeout;
     draft.comments.push_back(reason);
     draft.is_guessed = guessed;
+    draft.entry = entry;
   }
   if (auto passed = pick_checks(console))
     draft.profile.checks = Checks{.require = std::move(*passed)};
+}
+
+/// Turns the last stage, which is a prompt, into those that lead to a shell.
+void add_login(Draft& draft, const InitOptions& options) {
+  auto& stages = draft.profile.stages;
+  const auto add = [&](Stage stage, std::string comment) {
+    stages.push_back(std::move(stage));
+    draft.comments.push_back(std::move(comment));
+  };
+  if (draft.entry == Entry::shell)
+    return;
+  stages.back().name = draft.entry == Entry::login ? "login" : "console";
+  stages.back().send = (draft.entry == Entry::login ? options.user.value_or("root") : "") + "\n";
+  if (draft.entry == Entry::login)
+    add({.name = "password",
+         .markers = {"[Pp]assword: ?$"},
+         .deadline = options.timeout,
+         .send = options.password_variable ? "" : "\n",
+         .send_env = options.password_variable.value_or(""),
+         .optional = true},
+        "Not every image asks for one.");
+  add({"ready", {"[#$] $"}, options.timeout}, "The shell's prompt.");
+}
+
+/// Boots once more, to log in and to see which of the usual checks suit the image.
+void learn_checks(Draft& draft, const InitOptions& options, Observer& observer) {
+  // `sensitivity` takes away the first file that a check names, so that is one that a boot does
+  // not need, and that nothing puts back.
+  const std::vector<ShellCheck> usual{{"proc", "test -r /proc/version"},
+                                      {"sys", "test -d /sys/kernel"},
+                                      {"hostname", "test -r /etc/hostname"},
+                                      {"profile", "test -r /etc/profile"},
+                                      {"tmp", "test -d /tmp -a -w /tmp"}};
+  Draft tried = draft;
+  add_login(tried, options);
+  Checks& checks = tried.profile.checks.emplace(draft.profile.checks.value_or(Checks{}));
+  checks.commands = usual;
+  const SharedExperiment experiment = tried.prepare([&](Profile& lenient) {
+    for (const ShellCheck& check : usual)
+      lenient.checks->ignore.push_back(check.name);
+    lenient.stages.back().forbid = {"^Login incorrect"};
+    lenient.console.longest_silence = end_of_talk;
+  });
+  observer.note("booting it again, to try checks in its shell");
+  const TrialBoots trial(experiment, {.runs = 1}, 1, observer);
+  const RunRecord& record = trial.records().at(0);
+  if (record.outcome.verdict != Verdict::pass && (options.user || options.password_variable))
+    return explain_failure(draft, *experiment, trial, record);
+  const std::string console = trial.text(record);
+  checks.commands.clear();
+  for (size_t i = 0; i < usual.size(); ++i)
+    if (console.find(fmt::format("-check:{}:0:", i + 1)) != std::string::npos)
+      checks.commands.push_back(usual[i]);
+  if (record.outcome.verdict != Verdict::pass || checks.commands.empty())
+    return observer.note(
+        "warning: root got no shell, so the profile has no checks; give --user and --password-env");
+  // The draft keeps to what this image does.
+  for (const size_t skipped : record.outcome.skipped_stages)
+    if (!options.password_variable) {
+      tried.profile.stages.erase(tried.profile.stages.begin() + static_cast<ptrdiff_t>(skipped));
+      tried.comments.erase(tried.comments.begin() + static_cast<ptrdiff_t>(skipped));
+    }
+  draft = std::move(tried);
 }
 
 /// Boots as a campaign would, side by side, and sets each deadline by the slowest.
@@ -107,11 +182,21 @@ void require_new_file(const fs::path& file) {
 InitResult draft_profile(const InitOptions& options, Observer& observer) {
   Draft draft{{options.file.value_or(folder_name(options.name.value_or("bootfarm")) + ".toml")}};
   require_new_file(draft.file);
+  if (options.password_variable && getenv(options.password_variable->c_str()) == nullptr)
+    throw InputError(
+        "--password-env: that variable is not set; export it, and give its name, as in "
+        "--password-env BOARD_PASSWORD");
   draft.profile = {
       .name = options.name.value_or(draft.file.stem()),
       .target = target_for_init(options.target, fs::absolute(draft.file).parent_path()),
       .console = {.allow = options.allow}};
   learn_stages(draft, options.ready, options.timeout, observer);
+  const bool has_shell = draft.entry != Entry::none && !draft.profile.target.is_microcontroller();
+  if (draft.failure.empty() && draft.entry != Entry::login &&
+      (options.user || options.password_variable))
+    observer.note("warning: the image is ready at no login prompt, so nobody logs in");
+  if (draft.failure.empty() && has_shell)
+    learn_checks(draft, options, observer);
   if (draft.failure.empty())
     learn_deadlines(draft, options.boots, options.margin, observer);
   if (!draft.failure.empty())

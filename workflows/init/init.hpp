@@ -17,6 +17,9 @@ struct InitOptions {
   /// Deadlines are this many times the slowest time seen.
   double margin = 0;
   Duration timeout{};
+  /// Who logs in, and the variable that holds the password. By default, root with none.
+  std::optional<std::string> user;
+  std::optional<std::string> password_variable;
 };
 
 struct InitResult {
@@ -26,6 +29,8 @@ struct InitResult {
   bool is_guessed = false;
   /// Why the image did not become ready. No file is written then.
   std::vector<Advice> failure;
+  /// Where the console of that boot is kept.
+  fs::path console;
 };
 
 /// Boots an image, and writes a profile for it.
