@@ -100,9 +100,10 @@ std::vector<size_t> LiteralFilter::candidates(std::string_view text) const {
   std::set<size_t> ids;
   for (size_t at = 0; at + start_bytes <= text.size(); at += 2)
     if (const uint32_t start = start_at(&text[at]); starts_[slot_of(start)] != 0)
-      for (const Word& word : std::ranges::equal_range(words_, start, {}, &Word::start))
-        if (word.stands_at(text, at))
-          ids.insert(word.id);
+      for (auto word = std::ranges::lower_bound(words_, start, {}, &Word::start);
+           word != words_.end() && word->start == start; ++word)
+        if (word->stands_at(text, at))
+          ids.insert(word->id);
   return {ids.begin(), ids.end()};
 }
 

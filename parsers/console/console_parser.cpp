@@ -239,7 +239,7 @@ void ConsoleParser::take_line(const Line& line) {
       start_over(line, std::move(*restart));
     return;
   }
-  const bool is_suspect = !line.is_cleared || line.text.size() < LiteralFilter::shortest_word;
+  const bool is_suspect = !line.is_cleared || trim(line.text).size() < LiteralFilter::shortest_word;
   const Line plain = is_suspect || crashes_.is_following() ? without_journal_tag(line) : line;
   Reading reading = is_suspect ? read_in_dialects(plain) : Reading{};
   if (!boots_.has_begun())

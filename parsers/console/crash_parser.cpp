@@ -141,7 +141,9 @@ bool CrashParser::add_cause(Headline& headline) const {
     return true;
   for (const std::string_view above : diagnosis_->messages_above(headline.has(need_cause) ? 10 : 3))
     for (const auto& [pattern, title, rules] : headline.dialect->causes)
-      if (const auto groups = Pattern::built_in(pattern).groups(above); !groups.empty()) {
+      if (const auto groups =
+              Pattern::built_in(pattern).groups(above.substr(0, above.find_last_not_of(' ') + 1));
+          !groups.empty()) {
         headline.title = fill_title(title, groups, rules, headline.title);
         return true;
       }
@@ -198,9 +200,11 @@ void CrashParser::excuse(Report& report) {
 
 void CrashParser::add_details(Report& report, const Line& line) {
   std::string& signature = report.finding.signature;
+  const std::string_view message =
+      line.message().substr(0, line.message().find_last_not_of(" \t") + 1);
   bool has_detail = false;
   if (const auto function =
-          report.stack && report.needs_detail ? report.stack(line.message()) : std::nullopt) {
+          report.stack && report.needs_detail ? report.stack(message) : std::nullopt) {
     signature += " in " + *function;
     report.needs_detail = false;
     has_detail = true;
@@ -212,8 +216,8 @@ void CrashParser::add_details(Report& report, const Line& line) {
     const bool is_wanted =
         (!changes_title || (report.needs_detail && (report.details >> i & 1U) == 0)) &&
         ((rules & after_previous) == 0 || (report.details >> (i - 1) & 1U) != 0);
-    const auto groups = is_wanted ? Pattern::built_in(pattern).groups(line.message())
-                                  : std::vector<std::string_view>{};
+    const auto groups =
+        is_wanted ? Pattern::built_in(pattern).groups(message) : std::vector<std::string_view>{};
     if (groups.empty())
       continue;
     if (title == nullptr) {

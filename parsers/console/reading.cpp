@@ -75,7 +75,9 @@ std::string fill_title(std::string_view title, std::span<const std::string_view>
   return std::string(clip(text, limits::signature_bytes));
 }
 
-Reading read_in_dialects(const Line& line) {
+Reading read_in_dialects(Line line) {
+  if (line.finished())
+    line.text = line.text.substr(0, std::max(line.text.find_last_not_of(" \t") + 1, line.restart));
   const Catalogue& all = catalogue();
   Reading reading;
   bool has_report = false;

@@ -39,8 +39,8 @@ struct Reading {
 /// A saved journal names the kernel before each of its messages. This takes that for its prefix.
 Line without_journal_tag(Line line);
 
-/// Tries only the patterns whose words the line has.
-Reading read_in_dialects(const Line& line);
+/// Tries only the patterns whose words the line has. Blanks at its end do not count.
+Reading read_in_dialects(Line line);
 
 /// A title with the `groups` of its pattern, and `so_far` in the place of "{}".
 std::string fill_title(std::string_view title, std::span<const std::string_view> groups, int rules,

@@ -4,6 +4,8 @@
 #include "parsers/console/boot_splitter.hpp"
 #include "scripted.hpp"
 
+// The logs are put together for reading, and not for speed.
+// NOLINTBEGIN(performance-inefficient-string-concatenation)
 namespace bootfarm {
 namespace {
 
@@ -55,6 +57,12 @@ TEST_CASE("each dialect's samples give their findings, and each new report has a
         found.push_back(fmt::format("{}: {}", name_of(finding.kind), finding.signature));
       CHECK(fmt::format("== {}\n", fmt::join(found.empty() ? Words{"nothing"} : found, " | ")) ==
             file.substr(at, body - at));
+      // An editor or a terminal may pad each line with blanks.
+      const auto padded =
+          boots_in(rules, Pattern("\n").replace(file.substr(body, end - body), "  \n"));
+      CHECK_MESSAGE(std::ranges::equal(padded.at(0).findings, boots.at(0).findings, {},
+                                       &Finding::signature, &Finding::signature),
+                    file.substr(at, body - at));
       all_samples += file.substr(body, end - body);
       at = end;
     }
@@ -173,10 +181,12 @@ TEST_CASE("what is left of the boot before is not this boot's, but a death is ne
 
 TEST_CASE("each system's stamps time a saved log") {
   const Profile ready = with_stages({"^up", "^ready"});
-  for (const auto& [early_stamp, late_stamp] : std::map<std::string, std::string>{
+  for (const auto& stamps : std::map<std::string, std::string>{
            {"[    9.000000@1] ", "[   12.000000@1] "},
            {"[    9.000000 <    8.000000>] ", "[   12.000000 <   11.000000>] "},
            {"[00:00:09.000,000] ", "[00:00:12.000,000] "}}) {
+    const std::string& early_stamp = stamps.first;
+    const std::string& late_stamp = stamps.second;
     CHECK_MESSAGE(verdicts(ready, "[    1.000000] up\n" + early_stamp + "ready\n") == "pass",
                   early_stamp);
     CHECK_MESSAGE(verdicts(ready, "[    1.000000] up\n" + late_stamp + "ready\n") == "timeout",
@@ -228,7 +238,7 @@ TEST_CASE("a saved log reads the same however its escapes were spoiled") {
 
 TEST_CASE("TAP 13 and 14 are read by their specifications") {
   const Profile ready = with_stages({"READY"});
-  for (const auto& [text, passes] : std::map<std::string, bool>{
+  for (const auto& sample : std::map<std::string, bool>{
            {"1..2\nok 2\nok 1\n", true},
            {"ok\nok\n1..2\n", true},
            {"1..0 # SKIP no device\n", true},
@@ -253,9 +263,9 @@ TEST_CASE("TAP 13 and 14 are read by their specifications") {
            {"", false},
            {"1..1\n    ok 1\nok 1 - a\n", false},
            {"1..1\nok 1\nbail OUT! no disk\n", false}})
-    CHECK_MESSAGE(
-        verdict(ready, "TAP version 14\n" + text + "READY\n") == (passes ? "pass" : "check_failed"),
-        text);
+    CHECK_MESSAGE(verdict(ready, "TAP version 14\n" + sample.first + "READY\n") ==
+                      (sample.second ? "pass" : "check_failed"),
+                  sample.first);
   CHECK(verdict(ready, "KTAP version 1\nok 1 a\nREADY\n") == "pass");
 }
 
@@ -289,3 +299,4 @@ TEST_CASE("other frameworks' tests are checks too") {
 
 } // namespace
 } // namespace bootfarm
+// NOLINTEND(performance-inefficient-string-concatenation)

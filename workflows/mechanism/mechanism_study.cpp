@@ -110,7 +110,7 @@ Injection MechanismStudy::inject(const std::vector<Golden>& goldens) const {
 Ending MechanismStudy::run(const Injection& injection) {
   if (folder_.results().size() == injection.runs)
     return {};
-  const SharedExperiment experiment = experiment_for("mutant");
+  SharedExperiment experiment = experiment_for("mutant");
   const size_t jobs = admit_jobs(options_.jobs, {experiment}, *observer_);
   const CampaignFolder runs = folder_.campaign();
   std::vector<OpenCampaign> campaigns;

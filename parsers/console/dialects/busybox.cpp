@@ -24,7 +24,7 @@ Dialect busybox_dialect() {
               {unit_failed, R"(Id "(\w+)\" respawning too fast)",
                R"(inittab entry \1 is respawning too fast)", keep_numbers},
           },
-      .causes = {{R"(^Starting ([^:]+): )", R"({}: \1)", keep_numbers}}};
+      .causes = {{R"(^Starting ([^:]+):(?: |$))", R"({}: \1)", keep_numbers}}};
 }
 
 } // namespace bootfarm

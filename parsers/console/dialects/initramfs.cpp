@@ -13,10 +13,11 @@ Dialect initramfs_dialect() {
               {emergency,
                R"(^(No init found)\. Try passing init= bootarg|^(The root filesystem on \S+ requires a manual fsck))",
                R"(emergency shell: \1\2)"},
-              {emergency, R"(^\(initramfs\) )", "emergency shell of the initramfs", aftermath},
+              {emergency, R"(^\(initramfs\)(?: |$))", "emergency shell of the initramfs",
+               aftermath},
               // dracut.
               {emergency,
-               R"(^Dropping to debug shell|^Boot has failed\. To debug|dracut: Refusing to continue|^dracut:/# )",
+               R"(^Dropping to debug shell|^Boot has failed\. To debug|dracut: Refusing to continue|^dracut:/#)",
                "emergency shell of dracut", aftermath},
               {emergency, R"(dracut: FATAL: (.+))", R"(emergency shell of dracut: \1)"},
               // mkinitcpio, Alpine's mkinitfs, and Yocto's initramfs-framework.

@@ -10,7 +10,7 @@ Dialect pc_firmware_dialect() {
                   // Each prints its banner more than once in a boot.
                   {Sign::firmware, R"(^(?:SeaBIOS|coreboot-))"},
               },
-          .reports = {{emergency, R"(^grub rescue> )", "emergency shell of GRUB"}}};
+          .reports = {{emergency, R"(^grub rescue>)", "emergency shell of GRUB"}}};
 }
 
 } // namespace bootfarm
