@@ -73,4 +73,13 @@ std::vector<LiveFigures> Farm::figures() {
   return result;
 }
 
+LiveConsole Farm::console(size_t campaign, const ConsoleQuestion& question) {
+  LiveConsole result;
+  const caf::scoped_actor self(state_->system);
+  self->request(state_->supervisor, 1s, AskConsole{campaign, question})
+      .receive([&](LiveConsole& console) { result = std::move(console); },
+               [](const caf::error& /*run_has_ended*/) {});
+  return result;
+}
+
 } // namespace bootfarm

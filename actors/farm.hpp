@@ -1,5 +1,6 @@
 #pragma once
 
+#include "host/campaign/live_console.hpp"
 #include "host/campaign/store.hpp"
 #include "host/experiment/experiment.hpp"
 #include "models/campaign/live_figures.hpp"
@@ -12,6 +13,7 @@ struct ActiveCampaign {
   Plan plan;
   uint64_t seed = 0;
   LiveFigures figures;
+  bool keeps_disks = false;
 };
 
 struct FarmSetup {
@@ -51,6 +53,8 @@ public:
 
   /// By campaign; none if the farm has broken down.
   std::vector<LiveFigures> figures();
+
+  LiveConsole console(size_t campaign, const ConsoleQuestion& question);
 
 private:
   struct State;

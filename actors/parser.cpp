@@ -6,18 +6,13 @@
 namespace bootfarm {
 namespace {
 
-template <class... Kinds>
-bool is_any(const Event& event) {
-  return (std::holds_alternative<Kinds>(event.what) || ...);
-}
-
 class Parser : public ParserActor::base {
 public:
-  Parser(caf::actor_config& config, Rules rules, MonitorActor monitor, std::vector<size_t> withheld,
+  Parser(caf::actor_config& config, Rules rules, MonitorActor monitor, RunTerms terms,
          InjectorActor injector)
       : ParserActor::base(config),
         rules_(std::move(rules)),
-        parser_(*rules_, true, std::move(withheld)),
+        parser_(*rules_, true, std::move(terms)),
         monitor_(std::move(monitor)),
         injector_(std::move(injector)) {}
 
@@ -39,7 +34,7 @@ private:
     if (injector_) {
       Events state;
       std::ranges::copy_if(parsed.events, std::back_inserter(state),
-                           is_any<StageReached, ShellCheckEnded, Proof, End>);
+                           is_any<StageReached, CheckEnded, Proof, End>);
       // The injector keeps the stream's own time, even while the parser holds a line back.
       state.push_back({{parsed.now}, 0, Tick{}});
       send(injector_, std::move(state));
@@ -57,8 +52,8 @@ private:
 } // namespace
 
 ParserActor spawn_parser(caf::actor_system& system, Rules rules, MonitorActor monitor,
-                         std::vector<size_t> withheld, InjectorActor injector) {
-  return system.spawn<Parser>(std::move(rules), std::move(monitor), std::move(withheld),
+                         RunTerms terms, InjectorActor injector) {
+  return system.spawn<Parser>(std::move(rules), std::move(monitor), std::move(terms),
                               std::move(injector));
 }
 

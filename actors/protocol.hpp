@@ -59,6 +59,16 @@ struct Activity {
 
 struct AskFigures {};
 
+struct AskConsole {
+  size_t campaign = 0;
+  ConsoleQuestion question;
+};
+
+/// From a user who has been handed a console. Without keys, the user leaves.
+struct UserKeys {
+  std::optional<std::string> keys;
+};
+
 using RunActor = caf::typed_actor<
     // From the machine: the next piece of the stream.
     caf::reacts_to<Delivery>,
@@ -68,7 +78,11 @@ using RunActor = caf::typed_actor<
     // From the monitor, once the stream has ended.
     caf::reacts_to<Outcome>,
     // From the injector, likewise.
-    caf::reacts_to<std::vector<FaultResult>>>;
+    caf::reacts_to<std::vector<FaultResult>>,
+    // From outside, through the supervisor: the console so far.
+    caf::replies_to<AskConsole>::with<LiveConsole>,
+    // From the terminal of `replay --shell`.
+    caf::reacts_to<UserKeys>>;
 
 using ParserActor = caf::typed_actor<
     // From the run.
@@ -109,6 +123,8 @@ using SupervisorActor = caf::typed_actor<
     caf::reacts_to<Counted>,
     // From itself: a run that the host spoiled has waited long enough for another try.
     caf::reacts_to<RunAttempt>,
+    // From outside: the console of a run that is under way.
+    caf::replies_to<AskConsole>::with<LiveConsole>,
     // From outside: stop early, for this reason.
     caf::reacts_to<Ending>>;
 
@@ -117,12 +133,14 @@ using SupervisorActor = caf::typed_actor<
 // Messages never leave the process, so none needs to be serialised.
 CAF_ALLOW_UNSAFE_MESSAGE_TYPE(bootfarm::Activity)
 CAF_ALLOW_UNSAFE_MESSAGE_TYPE(bootfarm::Alarm)
+CAF_ALLOW_UNSAFE_MESSAGE_TYPE(bootfarm::AskConsole)
 CAF_ALLOW_UNSAFE_MESSAGE_TYPE(bootfarm::AskFigures)
 CAF_ALLOW_UNSAFE_MESSAGE_TYPE(bootfarm::Chunk)
 CAF_ALLOW_UNSAFE_MESSAGE_TYPE(bootfarm::Counted)
 CAF_ALLOW_UNSAFE_MESSAGE_TYPE(bootfarm::Delivery)
 CAF_ALLOW_UNSAFE_MESSAGE_TYPE(bootfarm::Ending)
 CAF_ALLOW_UNSAFE_MESSAGE_TYPE(bootfarm::Events)
+CAF_ALLOW_UNSAFE_MESSAGE_TYPE(bootfarm::LiveConsole)
 CAF_ALLOW_UNSAFE_MESSAGE_TYPE(bootfarm::OnlyListens)
 CAF_ALLOW_UNSAFE_MESSAGE_TYPE(bootfarm::Outcome)
 CAF_ALLOW_UNSAFE_MESSAGE_TYPE(bootfarm::ParsedChunk)
@@ -131,6 +149,7 @@ CAF_ALLOW_UNSAFE_MESSAGE_TYPE(bootfarm::Reaction)
 CAF_ALLOW_UNSAFE_MESSAGE_TYPE(bootfarm::Receipt)
 CAF_ALLOW_UNSAFE_MESSAGE_TYPE(bootfarm::Submission)
 CAF_ALLOW_UNSAFE_MESSAGE_TYPE(bootfarm::RunAttempt)
+CAF_ALLOW_UNSAFE_MESSAGE_TYPE(bootfarm::UserKeys)
 CAF_ALLOW_UNSAFE_MESSAGE_TYPE(std::vector<bootfarm::FaultResult>)
 CAF_ALLOW_UNSAFE_MESSAGE_TYPE(std::vector<bootfarm::LiveFigures>)
 CAF_ALLOW_UNSAFE_MESSAGE_TYPE(std::vector<bootfarm::Submission>)
@@ -146,12 +165,14 @@ struct Assignment {
   Duration launched{};
   SharedExperiment experiment;
   EventLoop* loop = nullptr;
+  std::string board;
+  bool keeps_disks = false;
 };
 
 RunActor spawn_run(caf::actor_system& system, Assignment assignment, SupervisorActor supervisor);
-/// The markers of the stages in `withheld` are not read. Without faults there is no injector.
+/// Without faults there is no injector.
 ParserActor spawn_parser(caf::actor_system& system, Rules rules, MonitorActor monitor,
-                         std::vector<size_t> withheld, InjectorActor injector);
+                         RunTerms terms, InjectorActor injector);
 InjectorActor spawn_injector(caf::actor_system& system, Rules rules,
                              const std::vector<Fault>& faults, RunActor run);
 MonitorActor spawn_monitor(caf::actor_system& system, Rules rules, RunActor run);

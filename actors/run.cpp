@@ -29,11 +29,19 @@ public:
           faults_ = std::move(faults);
           submit_if_done();
         },
+        [this](const AskConsole& ask) {
+          auto [packed, finished] = recorder_.peek(ask.question.from);
+          return LiveConsole{assignment_.attempt.run, assignment_.launched.count(), finished,
+                             std::move(packed)};
+        },
+        [this](UserKeys& user) { type_for_user(std::move(user.keys)); },
     };
   }
 
   void on_exit() override {
     instance_.reset();
+    if (is_handed_over_)
+      assignment_.experiment->handover->connect({});
     send_exit(parser_, caf::exit_reason::user_shutdown);
     send_exit(monitor_, caf::exit_reason::user_shutdown);
     if (injector_)
@@ -59,13 +67,14 @@ private:
     } else {
       faults_.emplace();
     }
-    parser_ =
-        spawn_parser(system(), experiment.rules, monitor_, spec.withheld_markers(), injector_);
+    parser_ = spawn_parser(system(), experiment.rules, monitor_, spec.terms(), injector_);
     monitor(parser_);
     monitor(monitor_);
     set_down_handler([this](const caf::down_msg& down) { on_actor_down(down.source); });
     Launch launch = experiment.launch_of(assignment_.attempt.run, spec);
     launch.loop = assignment_.loop;
+    launch.board = assignment_.board;
+    launch.keeps_disks = assignment_.keeps_disks;
     instance_ = experiment.machine->start(std::move(launch), [self](Delivery delivery) {
       caf::anon_send(self, std::move(delivery));
     });
@@ -84,6 +93,8 @@ private:
 
   void take(Delivery delivery) {
     const size_t credit = delivery.cost();
+    if (is_handed_over_ && !pass_to_user(delivery))
+      return;
     if (target().clock != RunClock::host)
       note_execution(delivery.items);
     if (delivery.awaits_steering)
@@ -97,6 +108,7 @@ private:
         wake_.reset();
     }
     conditions_ = delivery.conditions;
+    save_disks_ = std::move(delivery.save_disks);
     if (conditions_)
       note_end();
     send(parser_, Chunk{std::move(delivery.items), credit});
@@ -107,12 +119,43 @@ private:
 
   void note_execution(const Stream& items) {
     for (const StreamItem& item : items) {
-      if (item.kind != StreamItem::Kind::bytes)
+      is_wrapping_up_ = is_wrapping_up_ || item.kind == StreamItem::Kind::wrap_up;
+      if (item.kind != StreamItem::Kind::bytes || is_wrapping_up_)
         continue;
       if (target().clock == RunClock::guest)
         execution_.add(item.stamp.at.count());
       execution_.add_bytes(item.data);
     }
+  }
+
+  /// From here on the console is the user's, and no part of the run.
+  void hand_over() {
+    is_handed_over_ = true;
+    assignment_.experiment->handover->connect(
+        [self = caf::actor_cast<RunActor>(this)](std::optional<std::string> keys) {
+          caf::anon_send(self, UserKeys{std::move(keys)});
+        });
+    instance_->steer({.wake = last_stamp_.at}, std::exchange(credit_, 0));
+  }
+
+  /// Leaves only the stream's end in `delivery`, and says whether that has come.
+  bool pass_to_user(Delivery& delivery) {
+    for (const StreamItem& item : delivery.items)
+      if (item.kind == StreamItem::Kind::bytes)
+        assignment_.experiment->handover->show(item.data);
+    if (delivery.conditions)
+      delivery.items = {{StreamItem::Kind::cut, last_stamp_}};
+    else
+      instance_->steer({.keys = std::exchange(user_keys_, {})}, delivery.cost());
+    return delivery.conditions.has_value();
+  }
+
+  void type_for_user(std::optional<std::string> keys) {
+    // A guest on its own clock takes keys only when it has reported.
+    if (keys && target().clock == RunClock::guest)
+      user_keys_ += *keys;
+    else
+      instance_->steer({.keys = keys.value_or(""), .stop = !keys}, 0);
   }
 
   /// The guest goes on once both have spoken, and the monitor's keys come first whoever was
@@ -136,6 +179,9 @@ private:
       send(supervisor_, OnlyListens{});
     if (steering.stop)
       note_end();
+    if (assignment_.experiment->handover && !steering.hurry && !conditions_ &&
+        (steering.stop || is_handed_over_))
+      return is_handed_over_ ? void() : hand_over();
     if (steering.noise > 0)
       noise_.set_rate(steering.noise);
     if (target().clock == RunClock::guest && !steering.stop)
@@ -170,8 +216,11 @@ private:
                      .faults = std::move(*faults_),
                      .execution = target().clock == RunClock::host ? 0 : execution_.value(),
                      .lasted = lasted_.value_or(0s)};
-    send(supervisor_,
-         Submission{assignment_.attempt, launched_, {std::move(record), recorder_.finish()}});
+    if (record.outcome.verdict != Verdict::fail)
+      save_disks_ = nullptr;
+    send(supervisor_, Submission{assignment_.attempt,
+                                 launched_,
+                                 {std::move(record), recorder_.finish(), std::move(save_disks_)}});
     quit();
   }
 
@@ -190,6 +239,10 @@ private:
   std::optional<Duration> lasted_;
   bool had_output_ = false;
   bool has_made_way_ = false;
+  bool is_wrapping_up_ = false;
+  bool is_handed_over_ = false;
+  std::string user_keys_;
+  DiskSaver save_disks_;
   size_t credit_ = 0;
   int reactions_due_ = 0;
   Steering gathered_;

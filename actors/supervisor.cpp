@@ -2,6 +2,7 @@
 #include <caf/all.hpp>
 
 #include "actors/protocol.hpp"
+#include "models/campaign/board_pool.hpp"
 #include "models/campaign/leases.hpp"
 #include "models/campaign/pulse.hpp"
 #include "models/statistics/random.hpp"
@@ -57,6 +58,7 @@ public:
           alarm == Alarm::pulse ? beat() : cut_closed_campaigns();
           admit();
         },
+        [this](const AskConsole& ask) { return pass_on(ask); },
         [this](Ending& ending) {
           stop(std::move(ending));
           admit();
@@ -92,6 +94,7 @@ private:
       const Tally& tally = setup_.campaigns[campaign].figures.tally;
       schedule_.add_campaign(setup_.campaigns[campaign].plan, tally.progress(), tally.elapsed());
       leases_.add_campaign(setup_.campaigns[campaign].experiment->needs);
+      boards_.add_campaign(setup_.campaigns[campaign].experiment->needs.boards);
       if (tally.complete())
         schedule_.close(campaign);
     }
@@ -108,7 +111,8 @@ private:
     while (flights_.size() - std::min(listening_.size(), setup_.most_listening) + pausing_.size() <
                setup_.jobs &&
            unwritten_runs_ < most_unwritten && leases_.has_room()) {
-      const auto attempt = schedule_.next(now());
+      const auto attempt = schedule_.next(
+          now(), [this](size_t campaign) { return boards_.has_board_for(campaign); });
       if (!attempt)
         break;
       start_run(*attempt);
@@ -127,8 +131,13 @@ private:
     const ActiveCampaign& campaign = setup_.campaigns[attempt.campaign];
     const Duration time = now();
     const Assignment assignment{
-        attempt, campaign.experiment->spec_for(run_seed(campaign.seed, attempt.run)),
-        on_clock_of(attempt.campaign, time), campaign.experiment, setup_.loop};
+        attempt,
+        campaign.experiment->spec_for(attempt.run, run_seed(campaign.seed, attempt.run)),
+        on_clock_of(attempt.campaign, time),
+        campaign.experiment,
+        setup_.loop,
+        boards_.acquire(attempt.campaign),
+        campaign.keeps_disks};
     const RunActor run = spawn_run(system(), assignment, caf::actor_cast<SupervisorActor>(this));
     monitor(run);
     flights_.emplace(run.address(), Flight{run, assignment});
@@ -170,10 +179,13 @@ private:
 
   void finish(const caf::actor_addr& run, Submission submission) {
     const RunAttempt attempt = submission.attempt;
-    flights_.erase(run);
-    listening_.erase(run);
     auto& record = std::get<RunRecord>(submission.pending.entry);
     Outcome& outcome = record.outcome;
+    record.board = flights_.at(run).assignment.board;
+    flights_.erase(run);
+    listening_.erase(run);
+    const bool had_error = outcome.verdict == Verdict::error && !outcome.is_cut();
+    boards_.release(attempt.campaign, record.board, had_error);
     leases_.release(attempt.campaign, record.host.peak_bytes, outcome.verdict == Verdict::pass);
     send(aggregator_, Activity{attempt.campaign, leases_.runs(attempt.campaign)});
     if (outcome.verdict == Verdict::pass)
@@ -184,20 +196,50 @@ private:
       outcome.error_cause = ErrorCause::stopped;
     }
     if (outcome.verdict == Verdict::error && outcome.error_cause != ErrorCause::stopped)
-      retry(attempt, outcome.error_cause, outcome.signature);
+      retry(attempt, outcome.error_cause, outcome.signature, tries_for(record, attempt.campaign));
     ++unwritten_runs_;
     outbox_.push_back(std::move(submission));
   }
 
-  void retry(RunAttempt attempt, ErrorCause cause, const std::string& why) {
+  /// One run may meet every broken board of a pool before those are set aside.
+  unsigned tries_for(const RunRecord& record, size_t campaign) const {
+    const ErrorCause cause = record.outcome.error_cause;
+    const auto boards =
+        static_cast<unsigned>(setup_.campaigns[campaign].experiment->needs.boards.size());
+    const unsigned on_others = limits::board_errors * (std::max(boards, 1U) - 1);
+    // Tries that each wait for a hook or a port have taken as long by then as the pauses would.
+    if (boards > 0 && cause == ErrorCause::stand && record.ended - record.launched >= 10s)
+      return on_others + limits::board_errors;
     const bool is_patient = cause == ErrorCause::stand || cause == ErrorCause::unwatched;
-    if (attempt.number >= (is_patient ? limits::patient_attempts : limits::attempts))
+    return on_others + (is_patient ? limits::patient_attempts : limits::attempts);
+  }
+
+  caf::result<LiveConsole> pass_on(const AskConsole& ask) {
+    const Flight* oldest = nullptr;
+    for (const auto& [address, flight] : flights_)
+      if (const RunAttempt& attempt = flight.assignment.attempt;
+          attempt.campaign == ask.campaign &&
+          (ask.question.run == 0 || ask.question.run == attempt.run) &&
+          (oldest == nullptr || flight.assignment.launched < oldest->assignment.launched))
+        oldest = &flight;
+    if (oldest == nullptr)
+      return LiveConsole{};
+    return delegate(oldest->run, ask);
+  }
+
+  void retry(RunAttempt attempt, ErrorCause cause, const std::string& why,
+             unsigned tries = limits::attempts) {
+    if (attempt.number >=
+        std::min(tries, setup_.campaigns[attempt.campaign].experiment->needs.most_errors))
       return give_up(
           attempt.campaign,
-          fmt::format("run {} of {} ended in an error {} times in a row: {}", attempt.run,
-                      setup_.campaigns[attempt.campaign].experiment->profile().name, attempt.number,
-                      why));
-    const unsigned doublings = cause == ErrorCause::unwatched ? 0 : attempt.number - 1;
+          attempt.number == 1
+              ? why
+              : fmt::format("run {} of {} ended in an error {} times in a row: {}", attempt.run,
+                            setup_.campaigns[attempt.campaign].experiment->profile().name,
+                            attempt.number, why));
+    const unsigned doublings =
+        cause == ErrorCause::unwatched ? 0 : std::min(attempt.number, limits::patient_attempts) - 1;
     ++attempt.number;
     if (schedule_.is_closed(attempt.campaign))
       return schedule_.retry(attempt);
@@ -279,6 +321,7 @@ private:
   std::chrono::steady_clock::time_point started_;
   std::map<caf::actor_addr, Flight> flights_;
   Leases leases_;
+  BoardPool boards_;
   std::vector<Pulse> pulses_;
   /// The times for which a pulse's alarm is on its way.
   std::set<Duration> alarms_;

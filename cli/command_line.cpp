@@ -70,7 +70,7 @@ public:
 
   Flags& farm(FarmArguments& into) {
     value("-j,--jobs", "JOBS", into.jobs,
-          "Boots at a time (default: the cores, and 1 for a command)");
+          "Boots at a time (default: the cores, 1 for a command, or the boards)");
     return watching(into);
   }
 
@@ -106,6 +106,7 @@ void declare(Flags flags, RunArguments& to) {
       .repeated("--fault", "NAME[:KEY=VALUE,...]", to.faults,
                 "Inject a fault, as in panic:probability=0.02")
       .flag("--keep-inputs", to.keep_inputs, "Copy the images into the folder, and boot the copies")
+      .flag("--keep-disk", to.keep_disk, "Keep the disks of failed runs, in the folder's disks/")
       .value("--disk-budget", "SIZE", to.disk_budget,
              "Thin out the consoles of passed runs to stay within this")
       .flag("--dry-run", to.dry_run, "Print a shell line that boots the same guest, and stop")
@@ -137,6 +138,7 @@ void declare(Flags flags, ReplayArguments& to) {
       .operand("RUN", to.run, "A run's number, from 1")
       .secrets(to.overrides)
       .flag("--gdb", to.gdb, "Hold the machine for a debugger on loopback")
+      .flag("--shell", to.shell, "Hand the console to this terminal at the verdict; Ctrl-] leaves")
       .value("--port", "PORT", to.port, "The debugger's port (default: a free one)")
       .value("-o,--output", "DIR", to.output, "Keep the replay, for `bootfarm log DIR RUN`")
       .format(to.format)
@@ -196,7 +198,10 @@ void declare(Flags flags, ExportArguments& to) {
 
 void declare(Flags flags, LogArguments& to) {
   flags.operand("DIR", to.folder, "A campaign's folder")
-      .operand("RUN", to.run, "A run's number, from 1")
+      .value("RUN", "", to.run, "A run's number, from 1; --follow does without")
+      .value("--file", "NAME", to.file, "Print what [collect] brought out, by its name or its path")
+      .value("--boot", "N", to.boot, "Print only this boot of the run, from 1")
+      .flag("-f,--follow", to.follow, "Show the console while the run is under way")
       .flag("--times", to.times, "Put the seconds since launch before each line")
       .flag("--raw", to.raw, "Keep the guest's escapes on a terminal too, as in a pipe");
 }
@@ -285,8 +290,15 @@ void declare(Flags flags, InitArguments& to) {
       .value("--dtb", "FILE", to.dtb, "A device tree")
       .value("--bios", "FILE", to.bios, "Firmware, such as U-Boot")
       .value("--append", "TEXT", to.append, "The kernel's command line")
-      .value("--arch", "ARCH", to.arch, "armv7, aarch64, rv64 or x86_64 (default: the kernel's)")
+      .value("--arch", "ARCH", to.arch,
+             "aarch64, mipsel or another of QEMU's (default: the kernel's)")
       .value("--memory", "SIZE", to.memory, "The guest's memory")
+      .value("--serial", "PORT", to.serial,
+             "A board's port, or tcp://, telnet:// or rfc2217://HOST:PORT")
+      .value("--baud", "RATE", to.baud, "That port's rate (default: 115200)")
+      .value("--power-on", "COMMAND", to.power_on, "Switches the board on, as in './relay 1 on'")
+      .value("--power-off", "COMMAND", to.power_off, "Switches it off")
+      .value("--flash", "COMMAND", to.flash, "Writes its image")
       .value("--name", "NAME", to.name, "The profile's name (default: its file's)")
       .value("-o,--output", "FILE", to.output,
              "The profile to write (default: NAME.toml or bootfarm.toml)")
@@ -397,7 +409,9 @@ Exit dispatch(int argc, const char* const* argv) {
             "bisect gateway.toml --slowdown --images nightly/*"});
   line.add("export", "Pack a campaign with its logs and checksums", export_command,
            {"export runs/gateway -o gateway.tar.gz"});
-  line.add("log", "Print one run's console", log_command, {"log runs/gateway 17"});
+  line.add("log", "Print one run's console", log_command,
+           {"log runs/gateway 17", "log runs/gateway 17 --file /var/log/messages",
+            "log runs/gateway --follow"});
   line.add("check", "Judge saved consoles", check_command,
            {"check serial.log", "check --profile gateway.toml --gate logs/",
             "check --profile stricter.toml runs/gateway"});
@@ -420,6 +434,7 @@ Exit dispatch(int argc, const char* const* argv) {
   line.add("init", "Draft a profile by booting an image", init_command,
            {"init --kernel Image --initrd rootfs.cpio.gz -o gateway.toml",
             "init -o gateway.toml -- qemu-system-aarch64 -M virt ...",
+            "init --serial /dev/ttyUSB0 --power-on './relay 1 on' --power-off './relay 1 off'",
             "init core-image-minimal-qemuarm64.qemuboot.conf"});
   line.add("doctor", "Check the host and one boot for the usual traps", doctor_command,
            {"doctor gateway.toml"});

@@ -47,6 +47,7 @@ struct RunArguments {
   FlagValue shard;
   FlagValue disk_budget;
   bool keep_inputs = false;
+  bool keep_disk = false;
   bool dry_run = false;
   FarmArguments farm;
 };
@@ -71,6 +72,7 @@ struct ReplayArguments {
   std::string run;
   Words overrides;
   bool gdb = false;
+  bool shell = false;
   FlagValue port;
   FlagValue output;
   FlagValue format;
@@ -120,7 +122,10 @@ struct ExportArguments {
 
 struct LogArguments {
   std::string folder;
-  std::string run;
+  FlagValue run;
+  FlagValue file;
+  FlagValue boot;
+  bool follow = false;
   bool times = false;
   bool raw = false;
 };

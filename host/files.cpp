@@ -7,6 +7,7 @@
 #include <fmt/format.h>
 #include <openssl/evp.h>
 
+#include <sys/socket.h>
 #include "models/errors.hpp"
 #include "models/limits.hpp"
 
@@ -39,6 +40,13 @@ Fd::~Fd() {
 
 std::string describe_errno(std::string_view what) {
   return fmt::format("{}: {}", what, std::generic_category().message(errno));
+}
+
+std::array<Fd, 2> make_socket_pair() {
+  std::array<int, 2> ends{};
+  if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0, ends.data()) != 0)
+    throw HostError(describe_errno("cannot make a socket"));
+  return {Fd(ends[0]), Fd(ends[1])};
 }
 
 Fd open_input(const fs::path& path) {
@@ -164,11 +172,43 @@ std::string sha256_of_file(const fs::path& path) {
   return hash.hex();
 }
 
-ScratchFolder::ScratchFolder() {
+namespace {
+
+std::string scratch_pattern() {
   // Not /tmp, which is often in RAM: disk images come here.
   const char* base = secure_getenv("TMPDIR");
-  std::string name =
-      fs::absolute(fs::path(base != nullptr ? base : "/var/tmp") / "bootfarm-XXXXXX");
+  return fs::absolute(fs::path(base != nullptr ? base : "/var/tmp") / "bootfarm-XXXXXX");
+}
+
+} // namespace
+
+Fd make_scratch_file() {
+  std::string name = scratch_pattern();
+  Fd file(mkostemp(name.data(), O_CLOEXEC));
+  if (!file)
+    throw HostError(describe_errno("cannot make " + name));
+  unlink(name.c_str());
+  return file;
+}
+
+std::string path_of(const Fd& file) {
+  return fmt::format("/proc/{}/fd/{}", getpid(), file.get());
+}
+
+void unpack(const fs::path& packed, const Fd& to) {
+  const fs::path name = "an unpacked copy of " + packed.string();
+  uint64_t size = 0;
+  read_decompressed(packed, [&](std::string_view piece) {
+    if (piece.find_first_not_of('\0') != std::string_view::npos)
+      write_at(to, size, piece, name);
+    size += piece.size();
+  });
+  if (ftruncate(to.get(), static_cast<off_t>(size)) != 0)
+    throw HostError(describe_errno("cannot write " + name.string()));
+}
+
+ScratchFolder::ScratchFolder() {
+  std::string name = scratch_pattern();
   if (mkdtemp(name.data()) == nullptr)
     throw HostError(describe_errno("cannot make " + name));
   path_ = name;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <filesystem>
 #include <functional>
 #include <memory>
@@ -37,6 +38,9 @@ private:
 /// "WHAT: " and the text of `errno`.
 std::string describe_errno(std::string_view what);
 
+/// Neither end blocks. Throws HostError.
+std::array<Fd, 2> make_socket_pair();
+
 /// Throws InputError, since the user named the file.
 Fd open_input(const fs::path& path);
 std::string read_file(const fs::path& path, size_t limit);
@@ -70,6 +74,13 @@ private:
 
 std::string sha256_of_text(std::string_view text);
 std::string sha256_of_file(const fs::path& path);
+
+/// A file under TMPDIR or /var/tmp that has no name, so that not even a kill leaves it behind.
+Fd make_scratch_file();
+/// The path by which another process opens a file of this one.
+std::string path_of(const Fd& file);
+/// Writes all of a compressed file, leaving holes for its zeros.
+void unpack(const fs::path& packed, const Fd& to);
 
 /// A fresh folder under TMPDIR or /var/tmp, removed with this object.
 class ScratchFolder {

@@ -18,6 +18,22 @@ constexpr size_t name_bytes = 100;
 constexpr size_t stages = 1000;
 constexpr size_t faults = 4;
 constexpr size_t scenarios = 100;
+constexpr size_t boards = 256;
+/// Planned resets of one stage, and boots of one cycle.
+constexpr unsigned boots_per_run = 10'000;
+constexpr size_t checks = 1000;
+constexpr size_t collected_files = 32;
+/// Of each collected file, the end is kept.
+constexpr size_t collected_bytes = 1 * mib;
+/// Of a probe's or a hook's output, likewise.
+constexpr size_t hook_output_bytes = 4 * kib;
+constexpr size_t folder_files = 100'000;
+/// The failed runs of a campaign whose disks --keep-disk keeps.
+constexpr size_t kept_disks = 10;
+constexpr uint64_t recording_bytes = uint64_t{4096} * mib;
+constexpr size_t recorded_writes = 2'000'000;
+constexpr uint64_t recorded_disk_bytes = uint64_t{128} * 1024 * mib;
+constexpr uint64_t crash_states = 100'000;
 /// With the words around a check, it has to fit BusyBox's line of 1,024.
 constexpr size_t typed_line_bytes = 900;
 constexpr Duration longest_duration = std::chrono::hours(24 * 366);
@@ -78,6 +94,8 @@ constexpr size_t commits = 50'000;
 constexpr unsigned attempts = 5;
 /// The same for a stand that says it has failed, or a farm that keeps being held up.
 constexpr unsigned patient_attempts = 10;
+/// Errors in a row after which a board is set aside, while others can take its runs.
+constexpr unsigned board_errors = 3;
 /// Tries at outlasting a launch that was cut short, before it counts against an accept.
 constexpr unsigned repeats_of_cut = 100;
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <climits>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -10,6 +11,11 @@ namespace bootfarm {
 /// What a machine can do. Nobody asks what kind it is.
 struct Capabilities {
   bool reset = false;
+  /// Its power can be cut, and it can be started again on the same disks.
+  bool cut_power = false;
+  bool freeze = false;
+  /// Its disks are files, which can be recorded and kept.
+  bool record_disks = false;
   /// It takes `MachineChanges`.
   bool change = false;
   bool send_sysrq = false;
@@ -31,6 +37,14 @@ struct Needs {
   /// How many runs it takes at a time: unless -j says otherwise, and at the most.
   size_t usual_jobs = SIZE_MAX;
   size_t most_jobs = SIZE_MAX;
+  /// If there are any, a run takes one of them. Campaigns that name one port share that board.
+  struct Board {
+    std::string name;
+    std::string port;
+  };
+  std::vector<Board> boards;
+  /// Errors of one run, where fewer than the usual tries are wanted.
+  unsigned most_errors = UINT_MAX;
 };
 
 /// How one run's machine differs from the profile's.
@@ -59,6 +73,17 @@ struct MachineChanges {
 };
 
 /// What a running machine may be told to do. It answers in the stream.
-enum class Order : uint8_t { reset, freeze, report_memory, locate_cpus };
+enum class Order : uint8_t {
+  /// As a fault, which only the console may give away.
+  reset,
+  freeze,
+  report_memory,
+  locate_cpus,
+  /// The power stays off.
+  cut_power,
+  /// These two are planned, and the stream tells where the next boot begins.
+  restart,
+  power_cycle,
+};
 
 } // namespace bootfarm

@@ -32,6 +32,10 @@ inline std::string_view without_bom(std::string_view text) {
 }
 
 std::string_view trim(std::string_view text);
+
+inline std::string_view trim_end(std::string_view text) {
+  return text.substr(0, text.find_last_not_of(" \t") + 1);
+}
 std::string lower_case(std::string_view text);
 
 /// One word for a POSIX shell, for commands that we show.

@@ -23,6 +23,7 @@ QEMU void timer_init_full(void* timer, void* group, int clock, int scale, int at
 QEMU void timer_mod_ns(void* timer, int64_t time);
 QEMU void* qemu_add_vm_change_state_handler(void (*changed)(void*, bool, int), void* argument);
 QEMU bool runstate_is_running(void);
+QEMU bool runstate_needs_reset(void);
 QEMU int qemu_shutdown_requested_get(void);
 QEMU void* qemu_chr_find(const char* name);
 QEMU int qemu_chr_be_can_write(void* device);
@@ -110,7 +111,7 @@ static void queue_key(unsigned key) {
 
 /// At about the pace of 115200 baud. The UART holds one break at a time.
 static void type_key(void* console) {
-  if (!is_running())
+  if (!is_running() || keys_typed == keys_queued)
     return;
   int64_t pause = 10 * ms;
   if (qemu_chr_be_can_write(console) > 0) {
@@ -197,9 +198,27 @@ static int64_t* find_clock_bias(void) {
   return NULL;
 }
 
+/// The machine halts at each reset, and the farm then starts it again.
+static void follow_reset(bool running) {
+  static bool has_halted;
+  if (!running) {
+    has_halted = runstate_needs_reset();
+    flush();
+  } else if (has_halted) {
+    // How far the guest ran on after it asked for the reset was up to the host.
+    now += ms;
+    *clock_bias += now - qemu_clock_get_ns(virtual_clock);
+    keys_typed = keys_queued;
+    timer_mod_ns(report_timer, report_due = now);
+    timer_mod_ns(jitter_timer, now);
+  }
+}
+
 static void start(void* unused, bool running, int state) {
   (void)unused;
   (void)state;
+  if (clock_bias != NULL && !let_go)
+    follow_reset(running);
   if (!running || clock_bias != NULL)
     return;
   clock_bias = find_clock_bias();
@@ -233,8 +252,8 @@ __attribute__((constructor)) static void load(void) {
   const char* seed = getenv("BOOTFARM_SEED");
   if (mode == NULL ||
       !(qemu_clock_get_ns && timer_init_full && timer_mod_ns && qemu_add_vm_change_state_handler &&
-        runstate_is_running && qemu_shutdown_requested_get && qemu_chr_find &&
-        qemu_chr_be_can_write && qemu_chr_be_write && qemu_chr_be_event &&
+        runstate_is_running && runstate_needs_reset && qemu_shutdown_requested_get &&
+        qemu_chr_find && qemu_chr_be_can_write && qemu_chr_be_write && qemu_chr_be_event &&
         qmp_human_monitor_command && timers_state))
     return;
   probing = strcmp(mode, "probe") == 0;

@@ -4,6 +4,7 @@
 
 #include <prometheus/text_serializer.h>
 
+#include "models/campaign/boards.hpp"
 #include "models/text.hpp"
 
 namespace bootfarm {
@@ -182,6 +183,26 @@ void add_failures(Catalogue& out, const Manifest& manifest, const LiveFigures& f
   add_counts(out, "fault_detections_total", "Of those, the runs that failed.", detected);
 }
 
+void add_boards_and_checks(Catalogue& out, const Manifest& manifest, const Totals& totals) {
+  for (const BoardFigures& board : describe_boards(totals.boards, manifest.gate.confidence)) {
+    for (const auto& [verdict, count] : {std::pair{"pass", board.counts.trials.passed},
+                                         {"fail", board.counts.trials.failed},
+                                         {"error", board.counts.errors}})
+      out.counter("board_runs_total", "Runs on one board, by verdict.", count,
+                  {{"board", board.name}, {"verdict", verdict}});
+    out.gauge("board_set_aside", "1 while a board's stand keeps failing.", board.is_set_aside,
+              {{"board", board.name}});
+    out.gauge("board_fails_more", "1 if a board fails more than the others, beyond chance.",
+              board.fails_more, {{"board", board.name}});
+  }
+  std::map<Labels, uint64_t> checks;
+  for (size_t check = 0; check < totals.checks.size(); ++check) {
+    checks[{{"check", manifest.checks[check]}, {"result", "pass"}}] += totals.checks[check].passed;
+    checks[{{"check", manifest.checks[check]}, {"result", "fail"}}] += totals.checks[check].failed;
+  }
+  add_counts(out, "check_runs_total", "Runs of a shell check or a probe, by result.", checks);
+}
+
 void add_properties(Catalogue& out, const Manifest& manifest, const PropertyCounts& counts) {
   if (manifest.properties.empty())
     return;
@@ -213,6 +234,7 @@ std::vector<prometheus::MetricFamily> collect_metrics(const FarmSnapshot& snapsh
     add_gate(out, manifest.gate, merge);
     add_runs(out, manifest, campaign.figures, merge.everything());
     add_failures(out, manifest, campaign.figures, merge.everything());
+    add_boards_and_checks(out, manifest, campaign.figures.totals);
     add_properties(out, manifest, campaign.figures.totals.properties);
     out.counter("farm_cpu_seconds_total", "This campaign's even share of the farm's own CPU time.",
                 to_seconds(snapshot.cpu) / static_cast<double>(snapshot.campaigns.size()));

@@ -42,7 +42,8 @@ void inspect_emulators(std::vector<Advice>& advice) {
   bool any = false;
   for (const Architecture& arch : architectures()) {
     const std::string name(arch.qemus.front());
-    if (std::ranges::count(advice, name, &Advice::topic) > 0)
+    if (std::ranges::count(advice, name, &Advice::topic) > 0 ||
+        (!arch.shares_console && !find_program(name)))
       continue;
     const auto program = find_program(name);
     any = any || program;
@@ -58,6 +59,22 @@ void inspect_emulators(std::vector<Advice>& advice) {
         {Level::problem, "qemu", "no QEMU is on PATH, so only command targets can run"});
 }
 
+/// A board's run tries its port, both power hooks, and that it is silent while off.
+void boot_and_explain(const SharedExperiment& experiment, const std::string& board,
+                      std::vector<Advice>& advice, Observer& observer) try {
+  observer.note(board.empty() ? "booting once" : fmt::format("booting board '{}' once", board));
+  const TrialBoots trial(experiment, {.runs = 1}, 1, observer);
+  if (!board.empty() && trial.records().at(0).outcome.had_output)
+    advice.push_back(
+        {Level::ok, "board " + board, "its port opens, and its power goes off and on"});
+  for (Advice& found : explain_boot(*experiment, trial, trial.records().at(0))) {
+    found.topic += board.empty() ? "" : " of " + board;
+    advice.push_back(std::move(found));
+  }
+} catch (const HostError& error) {
+  advice.push_back({Level::problem, board.empty() ? "boot" : "board " + board, error.what()});
+}
+
 void inspect_experiment(const SharedExperiment& experiment, std::vector<Advice>& advice,
                         Observer& observer) {
   bool can_boot = true;
@@ -67,13 +84,13 @@ void inspect_experiment(const SharedExperiment& experiment, std::vector<Advice>&
   }
   if (!can_boot)
     return;
-  observer.note("booting once");
-  try {
-    const TrialBoots trial(experiment, {.runs = 1}, 1, observer);
-    for (Advice& found : explain_boot(*experiment, trial, trial.records().at(0)))
-      advice.push_back(std::move(found));
-  } catch (const HostError& error) {
-    advice.push_back({Level::problem, "boot", error.what()});
+  if (experiment->needs.boards.empty())
+    boot_and_explain(experiment, "", advice, observer);
+  for (const Needs::Board& board : experiment->needs.boards) {
+    const auto alone = std::make_shared<Experiment>(*experiment);
+    alone->needs.boards = {board};
+    alone->needs.most_errors = 1;
+    boot_and_explain(alone, board.name, advice, observer);
   }
 }
 

@@ -54,6 +54,10 @@ Replay replay_run(const ReplayOptions& options, Observer& observer) {
   const auto experiment = std::make_shared<Experiment>(*take_checkpoint(
       prepare_again(folder, replay.manifest, "replayed", options.overrides, observer), observer));
   experiment->replayed = folder.find_spec(*original);
+  experiment->handover = options.handover;
+  if (auto& boards = experiment->needs.boards;
+      std::ranges::count(boards, original->board, &Needs::Board::name) > 0)
+    std::erase_if(boards, [&](const Needs::Board& board) { return board.name != original->board; });
   if (options.debugger_port)
     hold_for_debugger(*experiment, *options.debugger_port, observer);
 

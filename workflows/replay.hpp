@@ -1,5 +1,6 @@
 #pragma once
 
+#include "host/console_handover.hpp"
 #include "models/campaign/replay.hpp"
 #include "workflows/campaign/observer.hpp"
 
@@ -14,6 +15,8 @@ struct ReplayOptions {
   std::optional<uint16_t> debugger_port;
   /// Where the replay is kept, if it is.
   std::optional<std::string> output;
+  /// If set, it gets the console at the verdict.
+  std::shared_ptr<ConsoleHandover> handover;
 };
 
 Replay replay_run(const ReplayOptions& options, Observer& observer);

@@ -30,10 +30,11 @@ Exit init_command(const InitArguments& arguments) {
   if (draft.is_guessed)
     say(fmt::format("warning: no usual prompt showed, so ready is a guess, '{}'; check it",
                     draft.profile.stages.back().markers.front()));
+  const Architecture* arch = draft.profile.target.arch;
   const auto stages = draft.profile.stage_names();
   print(arguments.json
             ? json_line({{"profile", draft.file},
-                         {"arch", draft.profile.target.arch->name},
+                         {"arch", arch != nullptr ? Json(arch->name) : Json()},
                          {"stages", stages},
                          {"checks", draft.profile.shell_checks()},
                          {"guessed", draft.is_guessed}})

@@ -1,4 +1,5 @@
 #include "workflows/replay.hpp"
+#include "cli/console_terminal.hpp"
 #include "cli/flags.hpp"
 #include "cli/terminal_observer.hpp"
 #include "reports/replay_report.hpp"
@@ -16,7 +17,15 @@ Exit replay_command(const ReplayArguments& arguments) {
     options.debugger_port =
         static_cast<uint16_t>(integer_flag("--port", arguments.port, 0, 65535).value_or(0));
   TerminalObserver observer;
-  return exit_for(print_document({{conclude(replay_run(options, observer))}}, format));
+  if (arguments.shell && options.debugger_port)
+    throw InputError("--shell and --gdb each want the machine at its verdict; give one");
+  std::optional<ConsoleTerminal> terminal;
+  if (arguments.shell)
+    options.handover = terminal.emplace().handover();
+  const Replay replay = replay_run(options, observer);
+  if (terminal && !terminal->finish())
+    say("the machine had ended by its verdict, so there is no console to hand over");
+  return exit_for(print_document({{conclude(replay)}}, format));
 }
 
 } // namespace bootfarm

@@ -55,7 +55,8 @@ Exit run_command(const RunArguments& arguments) {
       arguments.folder,
       read_labels(arguments.labels),
       size_flag("--disk-budget", arguments.disk_budget),
-      arguments.keep_inputs};
+      arguments.keep_inputs,
+      arguments.keep_disk};
   std::vector<SharedExperiment> experiments;
   TerminalObserver notes;
   for (const auto& name : arguments.profiles) {

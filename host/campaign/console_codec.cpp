@@ -9,6 +9,7 @@
 #include "models/errors.hpp"
 #include "models/limits.hpp"
 #include "models/run/masking.hpp"
+#include "parsers/console/collected_lines.hpp"
 
 namespace bootfarm {
 namespace {
@@ -106,6 +107,17 @@ std::string ConsoleRecorder::finish() {
   return std::move(packed_);
 }
 
+std::pair<std::string, size_t> ConsoleRecorder::peek(size_t from) const {
+  ConsoleRecorder open(secrets_);
+  open.block_ = block_;
+  return {packed_.substr(std::min(from, packed_.size())) + open.finish(), packed_.size()};
+}
+
+void unpack_console(std::string_view packed, const std::function<void(const Stream&)>& take) {
+  while (!packed.empty())
+    take(unpack_block(packed));
+}
+
 void read_console(const fs::path& file, ConsoleExtent extent,
                   const std::function<void(const Stream&)>& take) {
   const auto damaged = [&](std::string_view how) {
@@ -138,10 +150,10 @@ Stream console_stream(const fs::path& file, ConsoleExtent extent) {
 
 std::string console_text(const fs::path& file, ConsoleExtent extent) {
   std::string text;
+  StreamSifter sifter;
   read_console(file, extent, [&](const Stream& block) {
     for (const StreamItem& item : block)
-      if (item.kind == StreamItem::Kind::bytes)
-        text += item.data;
+      text += sifter.sift(item);
   });
   return text;
 }

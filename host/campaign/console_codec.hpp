@@ -16,6 +16,9 @@ public:
 
   void add(const StreamItem& item);
   std::string finish();
+  /// What has come so far, from this offset of its finished blocks on. The second is the offset
+  /// behind those.
+  std::pair<std::string, size_t> peek(size_t from) const;
 
 private:
   void pack_block(bool is_last);
@@ -30,9 +33,12 @@ private:
 void read_console(const fs::path& file, ConsoleExtent extent,
                   const std::function<void(const Stream&)>& take);
 
+/// The same for blocks that are at hand. Throws std::exception.
+void unpack_console(std::string_view packed, const std::function<void(const Stream&)>& take);
+
 /// All of it at once.
 Stream console_stream(const fs::path& file, ConsoleExtent extent);
-/// Its bytes alone.
+/// Its bytes alone, without what was collected.
 std::string console_text(const fs::path& file, ConsoleExtent extent);
 
 } // namespace bootfarm

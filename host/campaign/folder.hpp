@@ -14,6 +14,8 @@ struct CampaignFolder {
   fs::path journal_file() const { return path / "journal.msgpack"; }
   fs::path console_file() const { return path / "consoles.zst"; }
 
+  fs::path disk_folder() const { return path / "disks"; }
+
   bool exists() const;
   Manifest manifest() const;
   /// Passes on each record that counts: a run's verdict once, and its errors.

@@ -59,6 +59,7 @@ MSGPACK_ADD_ENUM(bootfarm::FailureClass)
 
 MSGPACK_ADD_ENUM(bootfarm::StopReason)
 MSGPACK_ADD_ENUM(bootfarm::PropertyResult)
+MSGPACK_ADD_ENUM(bootfarm::CheckResult)
 
 namespace bootfarm {
 namespace {
@@ -89,9 +90,18 @@ auto fields(Is<MachineChanges::BadDisk> auto& bad) {
   return msgpack::type::make_define_array(bad.disk, bad.sector);
 }
 
+auto fields(Is<CrashState> auto& state) {
+  return msgpack::type::make_define_array(state.writes, state.lost, state.torn_at, state.promises);
+}
+
+auto fields(Is<CollectedFile> auto& file) {
+  return msgpack::type::make_define_array(file.name, file.excerpt, file.is_cut);
+}
+
 auto fields(Is<RunSpec> auto& spec) {
   return msgpack::type::make_define_array(spec.seed, spec.faults, spec.changes.shim_orders,
-                                          spec.changes.memory_bytes, spec.changes.bad_disks);
+                                          spec.changes.memory_bytes, spec.changes.bad_disks,
+                                          spec.state, spec.cut_after);
 }
 
 auto fields(Is<LaunchRecord> auto& launch) {
@@ -121,7 +131,8 @@ auto fields(Is<RunRecord> auto& record) {
       outcome.properties, outcome.steering_delays, outcome.steering_done, outcome.steering_failures,
       outcome.error_cause, record.lasted, record.from_log, outcome.untimed_stages,
       outcome.later_classes, outcome.idle_reasons, outcome.result, outcome.skipped_stages,
-      outcome.services_unchecked);
+      outcome.services_unchecked, outcome.boot, outcome.boot_lines, outcome.checks,
+      outcome.collected, record.board);
 }
 
 template <class Record>
@@ -231,6 +242,8 @@ bool fits(const RunRecord& record, const Manifest& manifest) {
              [&](const FaultResult& result) { return result.fault < manifest.faults.size(); }) &&
          named(outcome.failure_class) && outcome.properties.size() <= manifest.properties.size() &&
          std::ranges::all_of(outcome.properties, named) &&
+         outcome.checks.size() <= manifest.checks.size() &&
+         std::ranges::all_of(outcome.checks, named) &&
          (outcome.verdict == Verdict::pass ? outcome.stage_times.size() == stages
                                            : outcome.stage_times.size() <= stages) &&
          std::ranges::all_of(outcome.known,

@@ -16,7 +16,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(HostInfo, name, system, cpu, cores, memory_by
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Input, role, path, sha256)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SpecificationFile, path, text)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ProfileSource, path, text, overrides, faults, only_given_faults,
-                                   output, commit, specifications)
+                                   output, commit, specifications, cut)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Scenario, place, dose, obstacle)
 
 namespace stored {
@@ -26,7 +26,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Fields, profile, fingerprint, ingredients, st
                                    gate, plan, seed, faults, scenario, clock, checkpoint,
                                    longest_run, source, inputs, inputs_kept, disk_budget, version,
                                    started, host, jobs, kernel_version, labels, after_the_fact,
-                                   parts, part)
+                                   parts, part, checks, boards, keeps_disks)
 
 } // namespace stored
 
@@ -98,9 +98,12 @@ void write_bisect_options(const fs::path& file, const BisectOptions& options) {
 }
 
 BisectOptions read_bisect_options(const fs::path& file) {
-  return read_versioned<BisectOptions>(file, [](const BisectOptions& options) {
+  const auto is_whole = [](const BisectOptions& options) {
     return options.revisions.size() > 1 && options.rarest > 0;
-  });
+  };
+  return read_versioned<BisectOptions>(
+      file, is_whole, limits::manifest_bytes,
+      [](nlohmann::json& options) { options.at("source").emplace("cut", CutMethod::none); });
 }
 
 } // namespace bootfarm

@@ -3,6 +3,7 @@
 #include "host/campaign/writer.hpp"
 #include "host/inputs/input_watch.hpp"
 #include "models/campaign/schedule.hpp"
+#include "models/text.hpp"
 
 namespace bootfarm {
 
@@ -50,8 +51,8 @@ public:
   void add_campaign(CampaignWriter& writer, InputWatch inputs);
   void commit(std::vector<Submission> batch, std::function<void(Receipt)> done) override;
 
-  /// Waits for the last commit. No callback is called after this.
-  void shut_down();
+  /// Waits for the last commit, and gives warnings. No callback is called after this.
+  Words shut_down();
 
 private:
   struct State;

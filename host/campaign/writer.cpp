@@ -121,7 +121,7 @@ void CampaignWriter::append(std::vector<PendingEntry>& entries) {
     begin(in_current_format(manifest_));
   std::string consoles;
   std::string encoded;
-  for (auto& [entry, console] : entries) {
+  for (auto& [entry, console, save_disks] : entries) {
     if (auto* record = std::get_if<RunRecord>(&entry)) {
       const uint64_t offset = consoles_size_ + consoles.size();
       if (keeps_console(*record, console.size(), offset + journal_size_ + encoded.size())) {

@@ -12,6 +12,8 @@ struct PendingEntry {
   JournalEntry entry;
   /// A run's, from a ConsoleRecorder.
   std::string console;
+  /// Set for a failed run whose disks are to be kept.
+  std::function<void(const fs::path& stem)> save_disks;
 };
 
 /// The one writer of a campaign folder, which it locks. Its calls block.

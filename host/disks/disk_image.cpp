@@ -3,6 +3,7 @@
 #include <blkid/blkid.h>
 #include <fmt/core.h>
 
+#include <nlohmann/json.hpp>
 #include "models/errors.hpp"
 
 namespace bootfarm {
@@ -32,31 +33,63 @@ std::string image_format(const fs::path& image) {
 void copy_as_raw(const fs::path& disk, const std::string& format, const fs::path& copy) {
   const ToolResult result =
       capture({require_tool("qemu-img", "qemu-utils"), "convert", "--force-share", "-f", format,
-               "-O", "raw", fs::absolute(disk), copy});
+               "-O", "raw", fs::absolute(disk), fs::absolute(copy)});
   if (!result.succeeded)
     throw HostError(fmt::format("cannot copy {}: {}", disk.string(), result.messages));
 }
 
-std::vector<Partition> ext_file_systems(const fs::path& raw_disk) {
+uint64_t virtual_size(const DiskFile& disk) {
+  if (disk.format == "raw")
+    return (fs::file_size(disk.path) + 511) / 512 * 512;
+  const ToolResult info = capture({require_tool("qemu-img", "qemu-utils"), "info", "--force-share",
+                                   "--output=json", "-f", disk.format, disk.path});
+  if (!info.succeeded)
+    throw HostError(std::string(trim(info.messages)));
+  return nlohmann::json::parse(info.output).at("virtual-size");
+}
+
+Fd make_overlay(const DiskFile& base) {
+  Fd overlay = make_scratch_file();
+  const ToolResult made = capture({require_tool("qemu-img", "qemu-utils"), "create", "-f", "qcow2",
+                                   "-F", base.format, "-b", base.path, path_of(overlay)});
+  if (!made.succeeded)
+    throw HostError(std::string(trim(made.messages)));
+  return overlay;
+}
+
+std::vector<Partition> partitions_of(const fs::path& raw_disk) {
   const Fd disk = open_input(raw_disk);
   const std::unique_ptr<blkid_struct_probe, decltype(&blkid_free_probe)> probe(blkid_new_probe(),
                                                                                blkid_free_probe);
-  std::vector<Partition> found{{}};
+  std::vector<Partition> found{{.bytes = fs::file_size(raw_disk)}};
   blkid_probe_set_device(probe.get(), disk.get(), 0, 0);
   blkid_partlist table = blkid_probe_get_partitions(probe.get());
   for (int i = 0; table != nullptr && i < blkid_partlist_numof_partitions(table); ++i) {
     blkid_partition entry = blkid_partlist_get_partition(table, i);
+    const char* name = blkid_partition_get_name(entry);
     found.push_back({static_cast<unsigned>(blkid_partition_get_partno(entry)),
-                     512 * static_cast<uint64_t>(blkid_partition_get_start(entry))});
+                     512 * static_cast<uint64_t>(blkid_partition_get_start(entry)),
+                     512 * static_cast<uint64_t>(blkid_partition_get_size(entry)),
+                     name != nullptr ? name : ""});
   }
-  std::erase_if(found, [&](const Partition& partition) {
+  for (Partition& partition : found) {
     const char* type = "";
+    const char* label = "";
     if (blkid_probe_set_device(probe.get(), disk.get(), static_cast<blkid_loff_t>(partition.offset),
                                0) == 0 &&
-        blkid_do_probe(probe.get()) == 0)
+        blkid_do_probe(probe.get()) == 0) {
       blkid_probe_lookup_value(probe.get(), "TYPE", &type, nullptr);
-    return !std::string_view(type).starts_with("ext");
-  });
+      blkid_probe_lookup_value(probe.get(), "LABEL", &label, nullptr);
+    }
+    partition.file_system = type;
+    partition.label = valid_utf8(partition.label.empty() ? label : partition.label);
+  }
+  return found;
+}
+
+std::vector<Partition> ext_file_systems(const fs::path& raw_disk) {
+  auto found = partitions_of(raw_disk);
+  std::erase_if(found, [](const Partition& one) { return !one.file_system.starts_with("ext"); });
   return found;
 }
 

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "host/machines/user_command.hpp"
 #include "models/errors.hpp"
 #include "models/profile/secrets.hpp"
 #include "models/temporal/specification.hpp"
@@ -10,14 +11,44 @@
 namespace bootfarm {
 
 // Each has its definition in a folder of host/machines.
-MachineType command_machine(), qemu_machine();
+MachineType board_machine(), command_machine(), qemu_machine();
 
 const MachineType& machine_type_of(const Target& target) {
-  static const std::array all{command_machine(), qemu_machine()};
+  static const std::array all{board_machine(), command_machine(), qemu_machine()};
   return *std::ranges::find_if(all, [&](const MachineType& type) { return type.is_meant(target); });
 }
 
 namespace {
+
+std::string_view what_gives(bool Capabilities::*capability) {
+  if (capability == &Capabilities::send_sysrq)
+    return "QEMU or a board with Linux, and a port that can send a break";
+  if (capability == &Capabilities::reset || capability == &Capabilities::cut_power)
+    return "QEMU or a board";
+  return capability == &Capabilities::freeze ? "QEMU or a command" : "QEMU";
+}
+
+void refuse_impossible_cycle(const Profile& profile) {
+  if (profile.cycle.boots > 1 && profile.cycle.by == Cycle::By::reset && !profile.target.can.reset)
+    throw InputError(fmt::format(
+        R"({}: a command cannot be reset; use by = "power" to start it anew, or by = "send")",
+        profile.origin("cycle")));
+}
+
+/// A probe's program and its script are part of the experiment. Its other words may name its
+/// output.
+std::vector<PreparedProbe> prepare_probes(const Preparation& preparation) {
+  const Profile& profile = preparation.profile;
+  std::vector<PreparedProbe> probes;
+  for (size_t i = 0; i < profile.probes(); ++i) {
+    const Probe& probe = profile.checks.value().probes[i];
+    probes.push_back(
+        {probe.name,
+         find_command(probe.command, "probe " + probe.name, "checks", 2, preparation).process,
+         profile.check_deadline()});
+  }
+  return probes;
+}
 
 void try_faults(const Profile& profile, const Machine& machine) {
   MachineChanges all;
@@ -25,13 +56,16 @@ void try_faults(const Profile& profile, const Machine& machine) {
     all.add(action_of(fault).changes);
   if (all.any() && profile.checkpoint)
     throw FaultNotInjectable("it acts before the checkpoint; try it with --set target.checkpoint=");
+  if (all.any() && !profile.target.can.change)
+    throw FaultNotInjectable("it changes the image");
   machine.try_changes(all);
 }
 
 void prepare_faults(Profile& profile, const Machine& machine) {
   for (const Fault& fault : profile.faults)
     if (fault.type->needs != nullptr && !(profile.target.can.*fault.type->needs))
-      throw FaultNotInjectable(fmt::format("{} needs QEMU, and the target is {}", fault.type->name,
+      throw FaultNotInjectable(fmt::format("{} needs {}, and the target is {}", fault.type->name,
+                                           what_gives(fault.type->needs),
                                            machine_type_of(profile.target).name));
   try {
     try_faults(profile, machine);
@@ -46,9 +80,8 @@ void prepare_faults(Profile& profile, const Machine& machine) {
 /// None if the farm has to answer the guest along the way.
 std::shared_ptr<const LiteralFilter> last_marker_of(const Profile& profile) {
   auto filter = std::make_shared<LiteralFilter>();
-  const bool only_listens = profile.faults.empty() && profile.shell_checks() == 0 &&
-                            !profile.steers() &&
-                            std::ranges::none_of(profile.stages, &Stage::types);
+  const bool only_listens = profile.faults.empty() && !profile.types() && !profile.plans_resets() &&
+                            profile.collect.commands.empty();
   const bool has_words = std::ranges::all_of(
       profile.stages.back().markers, [&](const auto& marker) { return filter->add(marker); });
   return only_listens && has_words ? filter : nullptr;
@@ -68,8 +101,20 @@ Experiment prepare_experiment(ProfileSource source, Profile profile,
   profile.target.can = type.can(profile.target);
   Experiment experiment{.needs = type.needs(profile.target), .ingredients = parser_parts(profile)};
   InputFinder finder(profile, start, std::move(recorded), experiment.watch);
-  experiment.machine = type.prepare(
-      {profile, start, finder, experiment.watch, experiment.ingredients, experiment.warnings});
+  for (const auto& [name, value] : {std::pair{"OUTPUT", source.output}, {"COMMIT", source.commit}})
+    if (!value.empty())
+      experiment.environment.push_back(fmt::format("BOOTFARM_{}={}", name, value));
+  refuse_impossible_cycle(profile);
+  const Preparation preparation{profile,
+                                start,
+                                finder,
+                                experiment.watch,
+                                experiment.ingredients,
+                                experiment.warnings,
+                                experiment.needs,
+                                experiment.environment};
+  experiment.machine = type.prepare(preparation);
+  experiment.probes = prepare_probes(preparation);
   if (!profile.faults.empty()) {
     prepare_faults(profile, *experiment.machine);
     experiment.ingredients["faults"] = shell_line(profile.fault_descriptions());
@@ -79,10 +124,7 @@ Experiment prepare_experiment(ProfileSource source, Profile profile,
   };
   experiment.pace = {profile.steers() || std::ranges::any_of(profile.faults, awaits_stage),
                      last_marker_of(profile)};
-  experiment.is_repeatable = profile.target.clock == RunClock::guest;
-  for (const auto& [name, value] : {std::pair{"OUTPUT", source.output}, {"COMMIT", source.commit}})
-    if (!value.empty())
-      experiment.environment.push_back(fmt::format("BOOTFARM_{}={}", name, value));
+  experiment.is_repeatable = profile.target.clock == RunClock::guest && profile.probes() == 0;
   experiment.source = std::move(source);
   experiment.inputs = finder.inputs();
   for (const Input& input : experiment.inputs)
@@ -91,8 +133,23 @@ Experiment prepare_experiment(ProfileSource source, Profile profile,
   return experiment;
 }
 
+RunSpec Experiment::spec_for(uint64_t run, uint64_t seed) const {
+  if (replayed)
+    return *replayed;
+  if (!planned)
+    return RunSpec::draw(profile().faults, seed);
+  RunSpec spec = planned->at(run - 1);
+  spec.seed = seed;
+  return spec;
+}
+
 Launch Experiment::launch_of(uint64_t run, RunSpec spec) const {
-  Launch launch{nullptr, std::move(spec), pace, environment};
+  Launch launch{.spec = std::move(spec),
+                .pace = pace,
+                .environment = environment,
+                .probes = probes,
+                .recorder = recorder,
+                .recording = recording};
   launch.environment.push_back(fmt::format("BOOTFARM_RUN={}", run));
   launch.environment.push_back(fmt::format("BOOTFARM_SEED={}", launch.spec.seed));
   return launch;

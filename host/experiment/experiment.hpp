@@ -1,5 +1,6 @@
 #pragma once
 
+#include "host/console_handover.hpp"
 #include "host/machines/machine_type.hpp"
 
 namespace bootfarm {
@@ -24,13 +25,19 @@ struct Experiment {
   bool has_checkpoint = false;
   /// In a replay, this takes the place of what a seed would draw.
   std::optional<RunSpec> replayed;
+  /// If set, each run's spec, in the order of the runs.
+  std::shared_ptr<const std::vector<RunSpec>> planned;
+  std::vector<PreparedProbe> probes;
+  /// For a power cut: what records a run's writes, or the writes that runs start from.
+  std::shared_ptr<WriteRecorder> recorder;
+  std::shared_ptr<const RecordedDisks> recording;
+  /// If set, a run's console goes there at its verdict.
+  std::shared_ptr<ConsoleHandover> handover;
   /// Where the host could not give what the profile asks for.
   std::vector<std::string> warnings;
 
   const Profile& profile() const { return rules->profile; }
-  RunSpec spec_for(uint64_t seed) const {
-    return replayed ? *replayed : RunSpec::draw(profile().faults, seed);
-  }
+  RunSpec spec_for(uint64_t run, uint64_t seed) const;
   Launch launch_of(uint64_t run, RunSpec spec) const;
 };
 

@@ -9,9 +9,11 @@ const Architecture* architecture_of_kernel(const fs::path& kernel) {
       head = piece;
   });
   for (const Architecture& arch : architectures())
-    for (const auto& [container, offset, bytes] : arch.magics)
+    for (const auto& [container, offset, bytes, width_offset, is_wide] : arch.magics)
       if (head.starts_with(container) && head.size() > offset &&
-          head.compare(offset, bytes.size(), bytes) == 0)
+          head.compare(offset, bytes.size(), bytes) == 0 &&
+          (width_offset == 0 ||
+           (head.size() > width_offset && ((head[width_offset] & 1) != 0) == is_wide)))
         return &arch;
   return nullptr;
 }

@@ -45,8 +45,9 @@ bool InputWatch::was_rewritten() {
           "resume, "
           "or start again with --keep-inputs{}",
           input.path, input.role,
-          input.role.starts_with("command") ? "; if it is no input, list those in target.inputs"
-                                            : ""));
+          input.role.starts_with("command") || input.role.starts_with("file ")
+              ? "; if it is no input, list those in target.inputs"
+              : ""));
     rewritten = rewritten || !looks_unwritten ||
                 (!input.sha256.empty() && now.attributes == identity.attributes);
     identity = now;

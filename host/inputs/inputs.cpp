@@ -4,8 +4,10 @@
 #include <nlohmann/json.hpp>
 
 #include "host/disks/disk_image.hpp"
+#include "host/disks/folder_disk.hpp"
 #include "models/errors.hpp"
 #include "models/text.hpp"
+#include "parsers/pattern.hpp"
 
 namespace bootfarm {
 namespace {
@@ -36,13 +38,40 @@ const Input* RecordedInputs::find(const std::string& role) const {
   return find_role(inputs, role);
 }
 
+fs::path InputFinder::path_for(const std::string& role, const std::string& typed) const {
+  const Input* copy = has_copies() ? recorded_->find(role) : nullptr;
+  return fs::absolute(copy != nullptr ? *recorded_->kept_in / copy->path : folder_ / typed);
+}
+
+std::string InputFinder::name_disk(const std::string& role, const std::string& key,
+                                   const std::string& typed, bool is_folder) {
+  static const Pattern packed(R"(\.(?:zst|xz|gz|bz2)$)");
+  fs::path path = path_for(role, typed);
+  if (is_folder && !fs::is_directory(path))
+    throw LocatedError(
+        fmt::format("{}: {}: {} is no folder; mend the path, which is relative to the profile",
+                    profile_->origin(key), key, path.string()));
+  // The disk is made now, so later changes to the folder need no watching.
+  if (is_folder)
+    inputs_.push_back({role, path, sha256_of_folder(path)});
+  else if (path = name(role, key, typed); !packed.matches(typed))
+    return path;
+  // The scenarios of a study share one copy.
+  static std::map<std::string, std::weak_ptr<const Fd>> by_hash;
+  auto& known = by_hash[find_role(inputs_, role)->sha256];
+  auto disk = known.lock();
+  if (!disk) {
+    known = disk = std::make_shared<const Fd>(make_scratch_file());
+    is_folder ? make_disk_of_folder(path, *disk) : unpack(path, *disk);
+  }
+  return path_of(*(made_disks_[role] = disk));
+}
+
 std::string InputFinder::name(const std::string& role, const std::string& key,
                               const std::string& typed) {
   if (const Input* known = find_role(inputs_, role))
     return known->path;
-  const Input* copy = has_copies() ? recorded_->find(role) : nullptr;
-  const fs::path path =
-      fs::absolute(copy != nullptr ? *recorded_->kept_in / copy->path : folder_ / typed);
+  const fs::path path = path_for(role, typed);
   std::error_code unreadable;
   if (!fs::is_regular_file(path, unreadable))
     throw LocatedError(
@@ -95,7 +124,9 @@ bool InputFinder::is_input(const std::string& role, const std::string& word) {
 }
 
 std::string InputFinder::disk_format(const std::string& role) {
-  return image_format(find_role(inputs_, role)->path);
+  const auto made = made_disks_.find(role);
+  return image_format(made != made_disks_.end() ? path_of(*made->second)
+                                                : find_role(inputs_, role)->path);
 }
 
 std::vector<Input> keep_inputs(const std::vector<Input>& inputs, const fs::path& profile_folder,
@@ -114,7 +145,12 @@ std::vector<Input> keep_inputs(const std::vector<Input>& inputs, const fs::path&
       place = "elsewhere" / whole.relative_path();
     place = "inputs" / place;
     fs::create_directories((campaign / place).parent_path());
-    fs::copy_file(input.path, campaign / place, fs::copy_options::overwrite_existing);
+    if (fs::is_directory(input.path))
+      fs::copy(fs::canonical(input.path), campaign / place,
+               fs::copy_options::recursive | fs::copy_options::copy_symlinks |
+                   fs::copy_options::overwrite_existing);
+    else
+      fs::copy_file(input.path, campaign / place, fs::copy_options::overwrite_existing);
     make_durable(open_input(campaign / place), campaign / place);
     kept.push_back({input.role, place.string(), input.sha256});
   }

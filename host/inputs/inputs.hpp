@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include "host/files.hpp"
 #include "host/inputs/file_namer.hpp"
 #include "host/inputs/input_watch.hpp"
@@ -16,6 +17,8 @@ struct RecordedInputs {
   const Input* find(const std::string& role) const;
 };
 
+using MadeDisks = std::map<std::string, std::shared_ptr<const Fd>>;
+
 /// Finds, checks and hashes the files of an experiment, and names each by its absolute path.
 class InputFinder : public FileNamer {
 public:
@@ -28,6 +31,8 @@ public:
 
   std::string name(const std::string& role, const std::string& key,
                    const std::string& typed) override;
+  std::string name_disk(const std::string& role, const std::string& key, const std::string& typed,
+                        bool is_folder) override;
   bool is_input(const std::string& role, const std::string& word) override;
   std::string disk_format(const std::string& role) override;
 
@@ -35,8 +40,11 @@ public:
   void follow_backing_files() { follows_backing_files_ = true; }
   bool has_copies() const { return recorded_ && recorded_->kept_in; }
   const std::vector<Input>& inputs() const { return inputs_; }
+  /// The disks that were made, by role. Their paths last as long as these do.
+  const MadeDisks& made_disks() const { return made_disks_; }
 
 private:
+  fs::path path_for(const std::string& role, const std::string& typed) const;
   void add_backing_files(const std::string& role, const fs::path& image);
 
   const Profile* profile_;
@@ -44,6 +52,7 @@ private:
   fs::path folder_;
   std::optional<RecordedInputs> recorded_;
   std::vector<Input> inputs_;
+  MadeDisks made_disks_;
   bool follows_backing_files_ = false;
 };
 

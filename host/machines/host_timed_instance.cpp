@@ -17,7 +17,7 @@ constexpr size_t large_read = 4 * limits::kib;
 } // namespace
 
 HostTimedInstance::HostTimedInstance(Launch launch, Machine::Sink sink)
-    : ChildInstance(std::move(launch), std::move(sink)),
+    : LiveInstance(std::move(launch), std::move(sink)),
       tick_timer_(launch_.loop->io),
       read_timer_(launch_.loop->io) {}
 
@@ -35,7 +35,7 @@ void HostTimedInstance::obey(const Steering& steering, size_t credit) {
   credit_ += static_cast<int64_t>(credit);
   if (paused_at_ && credit_ > 0)
     follow_console();
-  send_input(steering.keys);
+  type(steering.keys);
   for (const Order order : steering.orders)
     carry_out(order);
   if (steering.wake)
@@ -73,7 +73,7 @@ void HostTimedInstance::look_for_last_marker(std::string_view bytes) {
 }
 
 size_t HostTimedInstance::read_console() {
-  const std::string_view bytes = cut_at_ ? std::string_view() : console_.read();
+  const std::string_view bytes = cut_at_ ? std::string_view() : receive();
   if (!bytes.empty()) {
     had_output_ = true;
     emit(Kind::bytes, std::string(bytes));
@@ -104,8 +104,10 @@ void HostTimedInstance::follow_console() {
   const auto next_read = is_hot && !line_.empty()
                              ? now + hot_read_interval
                              : now + read_interval - now.time_since_epoch() % read_interval;
-  if (exited_ && !console_.is_open())
-    return finish();
+  if (!console_.is_open()) {
+    deliver();
+    return on_console_end();
+  }
   if (count > 0)
     return after(read_timer_, trickles ? next_read : now, &HostTimedInstance::follow_console);
   when(console_, readable, &HostTimedInstance::follow_console);
@@ -121,7 +123,7 @@ void HostTimedInstance::report(Kind kind, std::string data) {
 
 void HostTimedInstance::tick() {
   if (!cut_at_)
-    report(Kind::tick);
+    report(Kind::tick, {});
 }
 
 void HostTimedInstance::conclude(StreamItem last) {

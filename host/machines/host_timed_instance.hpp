@@ -1,11 +1,11 @@
 #pragma once
 
-#include "host/machines/child_instance.hpp"
+#include "host/machines/live_instance.hpp"
 
 namespace bootfarm {
 
-/// A child that runs freely, and whose bytes are stamped as they are read.
-class HostTimedInstance : public ChildInstance {
+/// A machine that runs freely, and whose bytes are stamped as they are read.
+class HostTimedInstance : public LiveInstance {
 public:
   HostTimedInstance(Launch launch, Machine::Sink sink);
 
@@ -19,14 +19,15 @@ protected:
   virtual void emit(Kind kind, std::string data);
   virtual void wake_at(Duration time);
 
-  /// Puts the machine's own word into the stream, behind all that its console has said so far.
-  void report(Kind kind, std::string data = {});
+  /// What has come on the console.
+  virtual std::string_view receive() { return console_.read(); }
+  virtual void type(std::string_view keys) { send_input(keys); }
+  void report(Kind kind, std::string data) override;
+  void follow_console();
 
   asio::steady_timer tick_timer_;
 
 private:
-  void follow_console();
-
   void look_for_last_marker(std::string_view bytes);
 
   void tick();

@@ -3,6 +3,9 @@
 #include <functional>
 #include <memory>
 
+#include <filesystem>
+#include "host/disks/disk_image.hpp"
+#include "host/process/spawn.hpp"
 #include "models/campaign/record.hpp"
 #include "models/errors.hpp"
 #include "models/run/steering.hpp"
@@ -13,6 +16,8 @@
 namespace bootfarm {
 
 struct EventLoop;
+class WriteRecorder;
+struct RecordedDisks;
 
 /// How soon a console's bytes have to be passed on.
 struct Pace {
@@ -22,6 +27,12 @@ struct Pace {
   std::shared_ptr<const LiteralFilter> last_marker;
 };
 
+struct PreparedProbe {
+  std::string name;
+  ProcessSpec command;
+  Duration deadline{};
+};
+
 /// What a machine is told for one run.
 struct Launch {
   EventLoop* loop = nullptr;
@@ -29,7 +40,19 @@ struct Launch {
   Pace pace;
   /// "KEY=VALUE", for the programs that the run starts.
   Words environment;
+  std::vector<PreparedProbe> probes;
+  /// The board that the run has been leased, if its machine has any.
+  std::string board;
+  /// What the guest writes may be wanted after the run.
+  bool keeps_disks = false;
+  /// If set, it gets every write to a disk.
+  std::shared_ptr<WriteRecorder> recorder;
+  /// The writes that `spec.state` speaks of.
+  std::shared_ptr<const RecordedDisks> recording;
 };
+
+/// Writes a run's disks to files whose names begin with this path. It blocks, and may throw.
+using DiskSaver = std::function<void(const std::filesystem::path& stem)>;
 
 /// The next piece of a run's stream.
 struct Delivery {
@@ -38,6 +61,8 @@ struct Delivery {
   std::optional<HostConditions> conditions;
   /// The guest's time stands still until the machine is steered, which has to be once.
   bool awaits_steering = false;
+  /// With the last piece, if the launch has asked for the disks.
+  DiskSaver save_disks;
 
   /// The credit that it takes, until its reader gives that back.
   size_t cost() const {
@@ -80,8 +105,15 @@ public:
   /// loop's thread.
   virtual std::unique_ptr<Instance> start(Launch launch, Sink sink) const = 0;
 
+  /// Takes what no other farm may use meanwhile, and brings it to rest. It blocks. Gives warnings,
+  /// and throws HostError if no run could start.
+  virtual Words claim() const { return {}; }
+
   /// A line for a shell, which boots the same guest on a terminal.
   virtual std::string command_line(const Launch& /*launch*/) const { return {}; }
+
+  /// The files that a recording of its writes covers, in that order.
+  virtual std::vector<DiskFile> writable_disks() const { return {}; }
 
   /// Throws FaultNotInjectable if the image does not take these changes.
   virtual void try_changes(const MachineChanges& /*changes*/) const {}

@@ -14,6 +14,9 @@ struct Preparation {
   InputWatch& watch;
   FingerprintParts& fingerprint;
   Words& warnings;
+  Needs& needs;
+  /// "KEY=VALUE", as every run gets them.
+  const Words& environment;
 };
 
 /// A kind of machine.

@@ -62,6 +62,7 @@ struct Handover {
   std::array<int, 2> lifeline{};
   /// A keeper hears of the farm's end by SIGTERM, and starts with its signals blocked.
   bool is_keeper = false;
+  bool has_session = false;
   int error = 0;
 };
 
@@ -70,7 +71,7 @@ struct Handover {
 /// on the farm's stack.
 [[gnu::no_sanitize_address]] int become_program(void* argument) {
   auto& handover = *static_cast<Handover*>(argument);
-  bool ready = handover.lifeline[0] < 0 || setsid() >= 0;
+  bool ready = !handover.has_session || setsid() >= 0;
   // Closing one end of a pipe signals the owner of the other. The farm holds both.
   for (const int end : handover.lifeline)
     ready =
@@ -101,13 +102,16 @@ Process spawn(const ProcessSpec& command, Attachment attachment) {
   auto input = make_pipe();
   auto output = make_pipe();
   auto messages = make_pipe();
-  auto lifeline = attachment != Attachment::shared_group ? make_pipe() : std::array<Fd, 2>{};
+  auto lifeline = attachment == Attachment::own_group || attachment == Attachment::kept
+                      ? make_pipe()
+                      : std::array<Fd, 2>{};
   Handover handover{pointers_to(command.argv),
                     environment_with(command.environment),
                     command.folder.c_str(),
                     {input[0].get(), output[1].get(), messages[1].get()},
                     {lifeline[0].get(), lifeline[1].get()},
-                    attachment == Attachment::kept};
+                    attachment == Attachment::kept,
+                    attachment != Attachment::shared_group};
   std::ranges::copy(command.descriptors, std::back_inserter(handover.descriptors));
   if (handover.is_keeper) {
     static std::string keeper = library_folder() / "bootfarm-keeper";

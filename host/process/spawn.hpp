@@ -2,6 +2,7 @@
 
 #include <sys/types.h>
 
+#include <sys/wait.h>
 #include "host/files.hpp"
 #include "models/text.hpp"
 #include "models/time.hpp"
@@ -43,7 +44,14 @@ enum class Attachment : uint8_t {
   kept,
   /// In the farm's group, so that it hears Ctrl-C and can clean up.
   shared_group,
+  /// In a session of its own, where what it starts may outlive it and the farm.
+  detached,
 };
+
+/// A status of `wait` as a shell gives it: above 128 for a signal.
+inline int shell_status(int status) {
+  return WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
+}
 
 /// Blocks until the program has started. Throws HostError if it cannot.
 Process spawn(const ProcessSpec& command, Attachment attachment);

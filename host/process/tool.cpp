@@ -79,7 +79,7 @@ ToolResult run_tool(const ProcessSpec& command, const ToolOptions& options) {
   int status = 0;
   TEMP_FAILURE_RETRY(waitpid(process.pid, &status, 0));
   result.succeeded = status == 0;
-  result.status = WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
+  result.status = shell_status(status);
   return result;
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "models/powercut/recovery.hpp"
 #include "models/profile/profile.hpp"
 
 namespace bootfarm {
@@ -69,6 +70,8 @@ struct ProfileSource {
   std::string commit;
   /// The specifications that the profile names.
   std::vector<SpecificationFile> specifications;
+  /// If the power is cut, the runs have the profile of a recovery from that.
+  CutMethod cut = CutMethod::none;
 };
 
 /// A campaign's part in a sensitivity study.
@@ -91,6 +94,8 @@ struct Manifest {
   FingerprintParts ingredients;
   std::vector<std::string> stages;
   std::vector<std::string> properties;
+  std::vector<std::string> checks;
+  std::vector<std::string> boards;
   Gate gate;
   Plan plan;
   uint64_t seed = 0;
@@ -110,6 +115,7 @@ struct Manifest {
   ProfileSource source;
   std::vector<Input> inputs;
   bool inputs_kept = false;
+  bool keeps_disks = false;
   std::optional<uint64_t> disk_budget;
 
   std::string version;

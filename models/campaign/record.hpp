@@ -44,6 +44,8 @@ struct RunRecord {
   Duration lasted{};
   /// It was judged from a file. One with the `execution` of another is then a copy of it.
   bool from_log = false;
+  /// The name of the board that it ran on, if any.
+  std::string board;
   /// An earlier run had the same. It is not stored, since it depends on what is read with it.
   bool is_repeat = false;
 };

@@ -18,9 +18,13 @@ std::optional<uint64_t> Schedule::Cursor::next(Duration now) {
   return plan.shard.run_at(++launched);
 }
 
-std::optional<RunAttempt> Schedule::next(Duration now) {
+std::optional<RunAttempt> Schedule::next(Duration now,
+                                         const std::function<bool(size_t)>& can_start) {
+  const auto is_open = [&](size_t campaign) {
+    return !is_closed(campaign) && (!can_start || can_start(campaign));
+  };
   const auto retry = std::ranges::find_if(
-      retries_, [&](const RunAttempt& attempt) { return !is_closed(attempt.campaign); });
+      retries_, [&](const RunAttempt& attempt) { return is_open(attempt.campaign); });
   if (retry != retries_.end()) {
     const RunAttempt attempt = *retry;
     retries_.erase(retry);
@@ -28,7 +32,7 @@ std::optional<RunAttempt> Schedule::next(Duration now) {
   }
   for (size_t tried = 0; tried < campaigns_.size(); ++tried) {
     const size_t campaign = turn_++ % campaigns_.size();
-    if (const auto run = is_closed(campaign) ? std::nullopt : campaigns_[campaign].next(now))
+    if (const auto run = is_open(campaign) ? campaigns_[campaign].next(now) : std::nullopt)
       return RunAttempt{campaign, *run};
   }
   return std::nullopt;

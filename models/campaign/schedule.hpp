@@ -2,6 +2,7 @@
 
 #include <deque>
 
+#include <functional>
 #include "models/campaign/tally.hpp"
 
 namespace bootfarm {
@@ -24,7 +25,8 @@ public:
   void add_campaign(const Plan& plan, Progress done, Duration elapsed);
 
   /// `now` counts from the start of this farm.
-  std::optional<RunAttempt> next(Duration now);
+  /// A campaign for which `can_start` does not hold is passed over.
+  std::optional<RunAttempt> next(Duration now, const std::function<bool(size_t)>& can_start = {});
 
   /// Puts a run that has no verdict yet at the front.
   void retry(RunAttempt attempt) { retries_.push_back(attempt); }

@@ -30,6 +30,21 @@ size_t Groups::add(uint64_t run, std::string_view kind, std::optional<size_t> st
   return place->second;
 }
 
+size_t Groups::add(uint64_t run, const RunRecord& record) {
+  const Outcome& outcome = record.outcome;
+  const size_t place = add(run, name_of(outcome.failure_class), outcome.last_stage(),
+                           outcome.signature, outcome.excerpt);
+  Group& group = groups_[place];
+  group.boot = std::min(group.boot, outcome.boot);
+  if (!record.board.empty())
+    ++group.boards[record.board];
+  if (!outcome.collected.empty() && run < group.collected_from) {
+    group.collected = outcome.collected;
+    group.collected_from = run;
+  }
+  return place;
+}
+
 std::vector<Group> Groups::ranked() const {
   std::vector<Group> result = groups_;
   for (Group& group : result)
@@ -82,6 +97,10 @@ void Series::describe(const RunRecord& record) {
           .verdict = outcome.verdict,
           .set_apart = outcome.ended_by_known,
           .is_timed = outcome.is_timed() && outcome.time > Duration{}};
+  row.boot = static_cast<uint32_t>(outcome.boot);
+  row.board = static_cast<uint16_t>(std::ranges::find(boards_, record.board) - boards_.begin());
+  if (row.board == boards_.size())
+    boards_.push_back(record.board);
   for (const Duration time : outcome.stage_times)
     stage_times_s_.push_back(static_cast<float>(to_seconds(time)));
   for (const size_t stage : outcome.untimed_stages)
@@ -93,9 +112,7 @@ void Series::describe(const RunRecord& record) {
   for (const size_t bug : outcome.known)
     known_runs_.at(bug).push_back(run);
   if (outcome.verdict == Verdict::fail) {
-    row.group = static_cast<uint32_t>(failures_.add(run, name_of(outcome.failure_class),
-                                                    outcome.last_stage(), outcome.signature,
-                                                    outcome.excerpt));
+    row.group = static_cast<uint32_t>(failures_.add(run, record));
     row.host_suspect = manifest().clock == RunClock::host &&
                        outcome.failure_class == FailureClass::timeout && host_was_starved(record);
   } else if (!outcome.is_timed()) {

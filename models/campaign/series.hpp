@@ -20,6 +20,13 @@ struct Group {
   std::string excerpt;
   uint64_t example = UINT64_MAX;
   std::vector<uint64_t> runs;
+  /// The earliest boot in which one of its runs failed.
+  uint64_t boot = UINT64_MAX;
+  /// From the lowest run that has any.
+  std::vector<CollectedFile> collected;
+  uint64_t collected_from = UINT64_MAX;
+  /// Its runs by board.
+  std::map<std::string, uint64_t> boards;
 };
 
 /// Groups by signature, up to a limit past which further signatures share a group.
@@ -28,6 +35,9 @@ public:
   /// Gives the group's place in `all()`.
   size_t add(uint64_t run, std::string_view kind, std::optional<size_t> stage,
              const std::string& signature, const std::string& excerpt);
+
+  /// The same for a failed run.
+  size_t add(uint64_t run, const RunRecord& record);
 
   const std::vector<Group>& all() const { return groups_; }
   /// Largest first, each with its runs in order.
@@ -54,6 +64,9 @@ struct Row {
   /// The place of its folder among the merged ones.
   uint16_t part = 0;
   uint16_t stages = 0;
+  /// For the series's `board_of`.
+  uint16_t board = 0;
+  uint32_t boot = 1;
   Verdict verdict{};
   /// Bit i is set if fault i fired.
   uint8_t fired = 0;
@@ -93,6 +106,7 @@ public:
   /// From launch. NaN if the console does not tell.
   double stage_time_s(const Row& row, size_t stage) const;
 
+  const std::string& board_of(const Row& row) const { return boards_.at(row.board); }
   const Groups& failures() const { return failures_; }
   const Groups& findings() const { return findings_; }
   const Groups& errors() const { return errors_; }
@@ -130,6 +144,7 @@ private:
   std::deque<float> stage_times_s_;
   /// The time of the campaign that is being read, since its shards ran side by side.
   Duration longest_shard_{};
+  std::vector<std::string> boards_{""};
   Groups failures_;
   Groups findings_;
   Groups errors_;

@@ -76,6 +76,20 @@ std::vector<HostFigures> describe_hosts(const Series& series) {
   return hosts;
 }
 
+void warn_of_boards(const Series& series, std::vector<std::string>& warnings) {
+  for (const auto& [name, counts, is_set_aside, fails_more, others] :
+       describe_boards(series.totals().boards, series.manifest().gate.confidence)) {
+    if (fails_more)
+      warnings.push_back(fmt::format(
+          "board '{}' fails more than chance explains: {} of {} runs, against {} of {} on the "
+          "others; check its image and its hardware",
+          name, counts.trials.failed, counts.trials.total(), others.failed, others.total()));
+    if (is_set_aside)
+      warnings.push_back(fmt::format("board '{}' was set aside, since its stand kept failing: {}",
+                                     name, counts.last_error));
+  }
+}
+
 void warn_of_parts(const Series& series, std::vector<std::string>& warnings) {
   constexpr size_t most_named = 20;
   if (auto missing = series.merge().missing_shards(); !missing.empty()) {
@@ -180,6 +194,7 @@ std::vector<std::string> doubts(const Series& series) {
                                      series.manifest().properties[property], why));
   if (const uint64_t runs = series.totals().services_unchecked; runs > 0)
     warnings.push_back(fmt::format("in {}, {}", count_of(runs, "run"), Outcome::services_warning));
+  warn_of_boards(series, warnings);
   warn_of_parts(series, warnings);
   warn_of_dependence(series, warnings);
   return warnings;
@@ -213,6 +228,7 @@ Summary summarise(const Series& series) {
   describe_times(series, summary);
   summary.steering = describe(series.steering_delays_s(), gate.confidence);
   summary.hosts = describe_hosts(series);
+  summary.boards = describe_boards(series.totals().boards, gate.confidence);
   return summary;
 }
 

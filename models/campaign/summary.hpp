@@ -1,5 +1,6 @@
 #pragma once
 
+#include "models/campaign/boards.hpp"
 #include "models/campaign/series.hpp"
 #include "models/statistics/distribution.hpp"
 
@@ -28,6 +29,7 @@ struct Summary {
   /// Empty unless several folders were merged.
   std::vector<HostFigures> hosts;
 
+  std::vector<BoardFigures> boards;
   /// Without those of known bugs.
   std::vector<Group> failures;
   /// Reasons to doubt the figures.

@@ -4,6 +4,7 @@
 
 #include "models/campaign/manifest.hpp"
 #include "models/campaign/record.hpp"
+#include "models/statistics/pass_rate.hpp"
 
 namespace bootfarm {
 
@@ -57,21 +58,53 @@ struct PropertyCounts {
   }
 };
 
+struct BoardCounts {
+  Trials trials;
+  uint64_t errors = 0;
+  /// The errors since its last verdict, and the latest of them.
+  uint64_t errors_in_a_row = 0;
+  std::string last_error;
+
+  void add(const Outcome& outcome) {
+    if (outcome.verdict == Verdict::error) {
+      ++errors;
+      ++errors_in_a_row;
+      last_error = outcome.signature;
+      return;
+    }
+    errors_in_a_row = 0;
+    ++(outcome.verdict == Verdict::pass ? trials.passed : trials.failed);
+  }
+};
+
 /// The sums over a campaign's runs that both its report and its live figures show.
 struct Totals {
   std::vector<FaultCounts> faults;
   PropertyCounts properties;
+  /// By their place in the profile.
+  std::vector<Trials> checks;
+  std::map<std::string, BoardCounts> boards;
   Duration child_cpu{};
   /// Passes in which a service of systemd could have failed unseen.
   uint64_t services_unchecked = 0;
 
   explicit Totals(const Manifest& manifest)
-      : faults(manifest.faults.size()), properties(manifest.properties.size()) {}
+      : faults(manifest.faults.size()),
+        properties(manifest.properties.size()),
+        checks(manifest.checks.size()) {
+    for (const std::string& board : manifest.boards)
+      boards[board];
+  }
 
   void add(const RunRecord& record) {
     child_cpu += record.host.child_cpu;
+    if (!record.board.empty())
+      boards[record.board].add(record.outcome);
     if (record.outcome.verdict == Verdict::error)
       return;
+    for (size_t check = 0; check < std::min(checks.size(), record.outcome.checks.size()); ++check)
+      if (const CheckResult result = record.outcome.checks[check]; result != CheckResult::not_run)
+        ++(result == CheckResult::passed ? checks[check].passed : checks[check].failed);
     properties.add(record.outcome);
     if (record.outcome.verdict == Verdict::pass && record.outcome.services_unchecked)
       ++services_unchecked;

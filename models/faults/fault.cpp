@@ -7,13 +7,13 @@ namespace bootfarm {
 // Each has its definition in a file of this folder.
 FaultType marker_removal_fault(), pid1_delay_fault(), panic_fault(), proc_mount_fault(),
     check_fault(), reset_fault(), freeze_fault(), noise_fault(), low_memory_fault(),
-    disk_error_fault();
+    disk_error_fault(), power_cut_fault();
 
 const std::vector<FaultType>& fault_types() {
   static const std::vector all{marker_removal_fault(), pid1_delay_fault(), panic_fault(),
                                proc_mount_fault(),     check_fault(),      reset_fault(),
                                freeze_fault(),         noise_fault(),      low_memory_fault(),
-                               disk_error_fault()};
+                               disk_error_fault(),     power_cut_fault()};
   return all;
 }
 

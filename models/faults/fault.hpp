@@ -38,6 +38,7 @@ constexpr std::string_view withheld = "marker withheld";
 constexpr std::string_view crash = "sysrq crash";
 constexpr std::string_view reset = "reset by the host";
 constexpr std::string_view frozen = "frozen";
+constexpr std::string_view power_cut = "power cut";
 constexpr std::string_view noise = "noise";
 constexpr std::string_view io_error = "I/O error";
 /// The number of bytes follows.

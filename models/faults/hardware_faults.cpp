@@ -30,10 +30,21 @@ FaultType freeze_fault() {
   };
   return {.name = "freeze",
           .options = {"stage", "delay"},
+          .needs = &Capabilities::freeze,
           .expected = {FailureClass::timeout},
           .remedy = "add a later stage that the guest has to reach",
           .fill_defaults = default_to_first_stage,
           .action = action};
+}
+
+FaultType power_cut_fault() {
+  FaultType type = freeze_fault();
+  type.name = "power-cut";
+  type.needs = &Capabilities::cut_power;
+  type.action = [](const Fault& /*fault*/) -> FaultAction {
+    return {.proof = std::string(proof::power_cut), .order = Order::cut_power};
+  };
+  return type;
 }
 
 FaultType low_memory_fault() {

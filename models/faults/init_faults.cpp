@@ -51,7 +51,7 @@ FaultType panic_fault() {
   return {.name = "panic",
           .is_standard = true,
           .options = {"stage", "delay"},
-          .needs = &Capabilities::change,
+          .needs = &Capabilities::send_sysrq,
           .expected = {FailureClass::panic},
           .remedy = "add a last stage that only a program can reach, such as the login prompt",
           .action = cause_panic,

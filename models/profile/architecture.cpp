@@ -2,9 +2,27 @@
 
 #include <algorithm>
 
+#include <map>
+#include <mutex>
 #include "models/text.hpp"
 
 namespace bootfarm {
+
+namespace {
+
+Architecture malta(std::string_view name, std::string_view qemu, Architecture::Magic magic,
+                   std::string_view cpu) {
+  return {.name = name,
+          .magics = {magic},
+          .qemus = {qemu},
+          .package = "qemu-system-mips",
+          .machine = "malta",
+          .qemus_machine = "malta",
+          .cpu = cpu,
+          .console = "ttyS0"};
+}
+
+} // namespace
 
 const std::vector<Architecture>& architectures() {
   using namespace std::string_view_literals;
@@ -23,6 +41,7 @@ const std::vector<Architecture>& architectures() {
        .machine = "virt,highmem=off",
        .cpu = "cortex-a15",
        .console = "ttyAMA0",
+       .shares_console = true,
        .time_question = "xp /1wx 0x9010000",
        .reference_kernel = "zImage",
        .takes_any_kernel = true},
@@ -41,6 +60,7 @@ const std::vector<Architecture>& architectures() {
        // With "max", emulating pointer authentication makes a boot four times as slow.
        .cpu = "cortex-a53",
        .console = "ttyAMA0",
+       .shares_console = true,
        .time_question = "xp /1wx 0x9010000",
        .has_pointer_authentication = true,
        .reference_kernel = "Image",
@@ -58,6 +78,7 @@ const std::vector<Architecture>& architectures() {
        .machine = "virt",
        .cpu = "rv64",
        .console = "ttyS0",
+       .shares_console = true,
        .firmware = "opensbi-riscv64-generic-fw_dynamic.bin",
        .time_question = "xp /1gx 0x200bff8",
        .reference_kernel = "Image",
@@ -68,17 +89,56 @@ const std::vector<Architecture>& architectures() {
        .aliases = {"amd64", "x86-64"},
        .linux_name = "x86_64",
        .host = "x86_64",
-       .magics = {{"", 0x202, "HdrS"}, {elf, 18, "\x3e\0"sv}},
-       .qemus = {"qemu-system-x86_64", "qemu-system-i386"},
+       .magics = {{"", 0x202, "HdrS", 0x236, true}, {elf, 18, "\x3e\0"sv}},
+       .also_runs = "i386",
+       .qemus = {"qemu-system-x86_64"},
        .package = "qemu-system-x86",
        .machine = "q35",
        .qemus_machine = "pc",
        // The oldest model that runs x86-64-v2 programs.
        .cpu = "Nehalem",
        .console = "ttyS0",
+       .shares_console = true,
        .firmware = "bios-256k.bin",
        .time_question = "qom-get /machine rtc-time",
        .has_only_generic_machines = true},
+      {.name = "i386",
+       .aliases = {"x86", "i686"},
+       .linux_name = "i386",
+       .host = "x86_64",
+       .magics = {{"", 0x202, "HdrS", 0x236, false}, {elf, 18, "\x03\0"sv}},
+       .qemus = {"qemu-system-i386"},
+       .package = "qemu-system-x86",
+       .machine = "pc",
+       .qemus_machine = "pc",
+       .console = "ttyS0",
+       .shares_console = true,
+       .firmware = "bios-256k.bin",
+       .time_question = "qom-get /machine rtc-time",
+       .has_only_generic_machines = true},
+      malta("mips", "qemu-system-mips", {"\177ELF\1\2", 18, "\0\x08"sv}, ""),
+      malta("mipsel", "qemu-system-mipsel", {"\177ELF\1\1", 18, "\x08\0"sv}, ""),
+      // QEMU's own 64-bit CPU is older than release 2, which distributions are built for.
+      malta("mips64", "qemu-system-mips64", {"\177ELF\2\2", 18, "\0\x08"sv}, "MIPS64R2-generic"),
+      malta("mips64el", "qemu-system-mips64el", {"\177ELF\2\1", 18, "\x08\0"sv},
+            "MIPS64R2-generic"),
+      {.name = "ppc",
+       .aliases = {"powerpc"},
+       .magics = {{elf, 18, "\0\x14"sv}},
+       .qemus = {"qemu-system-ppc"},
+       .package = "qemu-system-ppc",
+       .machine = "mac99",
+       .qemus_machine = "g3beige",
+       .cpu = "G4",
+       .console = "ttyS0"},
+      {.name = "ppc64",
+       .aliases = {"ppc64le", "ppc64el", "powerpc64", "powerpc64le"},
+       .magics = {{elf, 18, "\0\x15"sv}, {elf, 18, "\x15\0"sv}},
+       .qemus = {"qemu-system-ppc64"},
+       .package = "qemu-system-ppc",
+       .machine = "pseries",
+       .qemus_machine = "pseries",
+       .console = "hvc0"},
       {.name = "cortex-m",
        .aliases = {"cortex_m", "cortex-m3", "armv7m", "armv7-m"},
        .also_runs = "armv7",
@@ -102,6 +162,21 @@ const Architecture* find_architecture(std::string_view name) {
     if (arch.name == lower || std::ranges::count(arch.aliases, lower) > 0)
       return &arch;
   return nullptr;
+}
+
+const Architecture& any_architecture(std::string_view name) {
+  if (const Architecture* known = find_architecture(name))
+    return *known;
+  constexpr std::string_view prefix = "qemu-system-";
+  static std::mutex mutex;
+  static std::map<std::string, Architecture> others;
+  const std::scoped_lock lock(mutex);
+  auto& [qemu, arch] = *others.try_emplace(std::string(prefix) + lower_case(name)).first;
+  if (arch.name.empty())
+    arch = {.name = std::string_view(qemu).substr(prefix.size()),
+            .qemus = {qemu},
+            .package = "qemu-system"};
+  return arch;
 }
 
 } // namespace bootfarm

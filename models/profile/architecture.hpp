@@ -14,6 +14,9 @@ struct Architecture {
     std::string_view container;
     size_t offset = 0;
     std::string_view bytes;
+    /// If not zero, the lowest bit of this byte tells a 64-bit kernel from a 32-bit one.
+    size_t width_offset = 0;
+    bool is_wide = false;
   };
 
   std::string_view name;
@@ -32,7 +35,9 @@ struct Architecture {
   /// QEMU's own default machine, if it has one.
   std::string_view qemus_machine;
   std::string_view cpu;
+  /// That of the default machine, and with `shares_console` the usual one of the others too.
   std::string_view console;
+  bool shares_console = false;
   /// What QEMU loads from its own data folder when it is given no firmware.
   std::string_view firmware;
   /// The monitor command that reads a clock of the default machine.
@@ -54,7 +59,9 @@ struct Architecture {
 
 const std::vector<Architecture>& architectures();
 std::vector<std::string_view> architecture_names();
-/// Goes by a name or an alias, in any letter case. Null if there is none.
+/// Goes by a name or an alias, in any letter case. Null if it has no defaults.
 const Architecture* find_architecture(std::string_view name);
+/// The same, or else one that has nothing but its qemu-system-NAME.
+const Architecture& any_architecture(std::string_view name);
 
 } // namespace bootfarm

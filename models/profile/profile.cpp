@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 #include "models/profile/secrets.hpp"
+#include "models/temporal/record.hpp"
 #include "models/temporal/specification.hpp"
 #include "models/text.hpp"
 
@@ -44,6 +45,11 @@ std::string describe_stages(const std::vector<Stage>& stages) {
     all.add("echo", stage.echo ? "" : "no").add("optional", stage.optional ? "yes" : "");
     if (stage.repeat)
       all.add("repeat", *stage.repeat);
+    // Reports show this text, and never the words that are typed.
+    all.add("run", stage.run.empty() ? "" : fmt::format("{:08x}", id_of_name(stage.run)));
+    if (stage.most_resets > 0)
+      all.add("resets", fmt::format("{}-{}", stage.fewest_resets, stage.most_resets));
+    all.add("allow", stage.allow).add("once", stage.once ? "yes" : "");
   }
   return all.text();
 }
@@ -72,6 +78,8 @@ std::string describe_checks(const Checks& checks) {
   all.add("require", checks.require).add("ignore", checks.ignore).add("deadline", checks.deadline);
   for (const auto& check : checks.commands)
     all.add("check", check.name).add("command", check.command);
+  for (const auto& probe : checks.probes)
+    all.add("probe", probe.name).add("command", probe.command);
   return all.text();
 }
 
@@ -96,16 +104,43 @@ std::vector<std::string> Profile::property_names() const {
   return specification ? specification->property_names() : std::vector<std::string>{};
 }
 
-size_t Profile::last_awaited(size_t stage) const {
-  while (stage + 1 < stages.size() && stages[stage].optional)
-    ++stage;
+std::vector<std::string> Profile::check_names() const {
+  std::vector<std::string> result;
+  if (checks) {
+    std::ranges::transform(checks->commands, std::back_inserter(result), &ShellCheck::name);
+    std::ranges::transform(checks->probes, std::back_inserter(result), &Probe::name);
+  }
+  return result;
+}
+
+size_t Profile::step_from(size_t step, bool is_again) const {
+  while (is_again && step < stages.size() && stages[step].once)
+    ++step;
+  return step;
+}
+
+size_t Profile::last_awaited(size_t stage, bool is_again) const {
+  while (stage < stages.size() && stages[stage].optional &&
+         step_from(stage + 1, is_again) < stages.size())
+    stage = step_from(stage + 1, is_again);
   return stage;
+}
+
+bool Profile::plans_resets() const {
+  return cycle.boots > 1 || recovery > 0U || (recovery && power_cut.value().resets > 0) ||
+         std::ranges::any_of(stages, [](const Stage& stage) { return stage.most_resets > 0; });
+}
+
+bool Profile::types() const {
+  return shell_checks() > 0 || steers() || !cycle.send.empty() ||
+         std::ranges::any_of(
+             stages, [](const Stage& stage) { return stage.types() || !stage.run.empty(); });
 }
 
 bool Profile::forwards_journal() const {
   // Some kernels take only 512 bytes of a command line.
   constexpr size_t longest_append = 360;
-  return console.services && target.command.empty() && !target.is_microcontroller() &&
+  return console.services && !target.keeps_bootargs && !target.is_microcontroller() &&
          (!target.kernel.empty() || target.reference) && target.append.size() <= longest_append &&
          target.append.find("systemd.journald.") == std::string::npos;
 }
@@ -127,6 +162,15 @@ FingerprintParts judging_parts(const Profile& profile) {
                          {"console", describe_console(profile)}};
   if (!profile.console.services)
     parts["services"] = "unchecked";
+  if (const Cycle& cycle = profile.cycle; cycle.boots > 1)
+    parts["cycle"] = Description()
+                         .add("boots", std::to_string(cycle.boots))
+                         .add("by", name_of(cycle.by))
+                         .add("send", send_digest({.send = cycle.send}))
+                         .add("deadline", cycle.deadline)
+                         .text();
+  if (profile.recovery)
+    parts["recovery"] = fmt::format("resets={}", profile.power_cut.value().resets);
   if (profile.checks)
     parts["checks"] = describe_checks(*profile.checks);
   return parts;

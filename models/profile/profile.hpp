@@ -34,6 +34,15 @@ struct Stage {
   bool optional = false;
   /// `send` is typed again at this interval, until the next stage.
   std::optional<Duration> repeat;
+  /// A shell line. Its stage has one marker, which is that line's report of status 0.
+  std::string run;
+  /// The marker counts only after the fewest resets, and one past the most is a failure.
+  unsigned fewest_resets = 0;
+  unsigned most_resets = 0;
+  /// Passed over while this stage is awaited. With resets, even a panic is.
+  std::vector<std::string> allow;
+  /// It belongs to the first boot of a cycle, and to no recovery from a power cut.
+  bool once = false;
 
   bool types() const { return !send.empty() || !send_env.empty(); }
 };
@@ -72,12 +81,54 @@ struct ShellCheck {
   std::string command;
 };
 
+/// Run on the host after the shell checks, until it exits with 0.
+struct Probe {
+  std::string name;
+  std::vector<std::string> command;
+};
+
 struct Checks {
   std::vector<std::string> require;
   std::vector<std::string> ignore;
   std::vector<ShellCheck> commands;
-  /// For each command.
+  std::vector<Probe> probes;
+  /// For each command and each probe.
   Duration deadline = 30s;
+};
+
+/// A run goes through its stages and checks several times, on the same disks.
+struct Cycle {
+  enum class By : uint8_t { reset, power, send };
+
+  unsigned boots = 1;
+  By by = By::reset;
+  std::string send;
+  /// From the end of one boot to the reset.
+  Duration deadline = 2min;
+};
+template <>
+inline constexpr auto names<Cycle::By> = spellings("reset", "power", "send");
+
+/// What is brought out of a guest after its verdict.
+struct Collect {
+  bool is_always = false;
+  /// A file is a command that prints it, named by its path.
+  std::vector<ShellCheck> commands;
+};
+
+struct PowerCut {
+  /// Once the guest has printed `after`, `check` has to hold at every later cut.
+  struct Promise {
+    std::string after;
+    std::string check;
+  };
+
+  /// Writes count from when this stage is awaited.
+  size_t from = 0;
+  /// The most that a recovery may take.
+  unsigned resets = 0;
+  std::vector<ShellCheck> verify;
+  std::vector<Promise> durable;
 };
 
 struct Profile {
@@ -87,6 +138,11 @@ struct Profile {
   std::vector<Rule> rules;
   ConsolePolicy console;
   std::optional<Checks> checks;
+  Cycle cycle;
+  Collect collect;
+  std::optional<PowerCut> power_cut;
+  /// In a profile that `recovery_profile` has made, the first stage after the cut.
+  std::optional<size_t> recovery;
   /// Null without [monitor].
   std::shared_ptr<const Specification> specification;
   Gate gate;
@@ -106,11 +162,22 @@ struct Profile {
   std::vector<std::string> fault_descriptions() const;
   std::string checkpoint_name() const { return checkpoint ? stages.at(*checkpoint).name : ""; }
   /// While `stage` is awaited, so is each up to this one, the first that is not optional.
-  size_t last_awaited(size_t stage) const;
+  /// `is_again` is for a later boot of a cycle or a recovery, which leaves out the `once` stages.
+  size_t last_awaited(size_t stage, bool is_again = false) const;
+  /// The first step from this one on that such a boot has.
+  size_t step_from(size_t step, bool is_again) const;
+  /// Whether a run may go on after a reset.
+  bool plans_resets() const;
   /// Whether the kernel's command line is ours, and has the journal copied to the console.
   bool forwards_journal() const;
-  /// A run's steps are its stages, and then its shell checks.
-  size_t steps() const { return stages.size() + shell_checks(); }
+  /// A boot's steps are its stages, then its shell checks, and then its probes.
+  size_t steps() const { return stages.size() + shell_checks() + probes(); }
+  size_t probes() const { return checks ? checks->probes.size() : 0; }
+  /// Those of the shell checks, and then those of the probes.
+  std::vector<std::string> check_names() const;
+  Duration check_deadline() const { return checks ? checks->deadline : Checks{}.deadline; }
+  /// Whether the farm may type at the guest.
+  bool types() const;
   size_t shell_checks() const { return checks ? checks->commands.size() : 0; }
 };
 

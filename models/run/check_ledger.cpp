@@ -163,11 +163,14 @@ std::optional<std::string> CheckLedger::add(const event::TestResult& result) {
   return failure;
 }
 
-std::optional<std::string> CheckLedger::add(const event::ShellCheckEnded& ended) {
-  const auto& name = checks_->commands.at(ended.check).name;
-  if (ended.status != 0)
-    return blame(name, fmt::format("check '{}' failed with status {}{}{}", name, ended.status,
-                                   ended.last_words.empty() ? "" : ": ", ended.last_words));
+std::optional<std::string> CheckLedger::add(const std::string& name,
+                                            const event::CheckEnded& ended) {
+  if (ended.status != 0U)
+    return blame(name,
+                 fmt::format("check '{}' {}{}{}", name,
+                             ended.status ? fmt::format("failed with status {}", *ended.status)
+                                          : "did not end",
+                             ended.last_words.empty() ? "" : ": ", ended.last_words));
   missing_.erase(name);
   return std::nullopt;
 }

@@ -21,7 +21,7 @@ public:
   /// The failure that this line makes certain.
   std::optional<std::string> add(const event::Tap& tap);
   std::optional<std::string> add(const event::TestResult& result);
-  std::optional<std::string> add(const event::ShellCheckEnded& ended);
+  std::optional<std::string> add(const std::string& name, const event::CheckEnded& ended);
 
   /// A subtest that failed, and whose parent may yet excuse it with a TODO.
   std::optional<std::string> suspected() const;

@@ -1,13 +1,16 @@
 #include "models/run/divergence.hpp"
 
 #include <algorithm>
+#include <span>
 
 namespace bootfarm {
 namespace {
 
 std::vector<Divergence::Line> timed_lines(const Stream& stream) {
   std::vector<Divergence::Line> lines;
-  for (const StreamItem& item : stream)
+  // What is collected is no part of the experiment.
+  for (const StreamItem& item : std::span(
+           stream.begin(), std::ranges::find(stream, StreamItem::Kind::wrap_up, &StreamItem::kind)))
     for (size_t i = 0; item.kind == StreamItem::Kind::bytes && i < item.data.size(); ++i) {
       if (lines.empty() || lines.back().text.ends_with('\n'))
         lines.emplace_back();

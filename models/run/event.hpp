@@ -7,6 +7,7 @@
 
 #include "models/finding.hpp"
 #include "models/profile/secrets.hpp"
+#include "models/run/collected_file.hpp"
 #include "models/run/stream.hpp"
 #include "models/temporal/record.hpp"
 #include "models/verdict.hpp"
@@ -86,15 +87,42 @@ struct ServicesQuestion {
   bool operator==(const ServicesQuestion&) const = default;
 };
 
-struct ShellCheckEnded {
+/// A shell check or a probe has its result.
+struct CheckEnded {
+  /// Its place among the profile's checks, and among the steps of a boot.
   size_t check = 0;
-  unsigned status = 0;
+  size_t step = 0;
+  /// None if it had not ended by its deadline.
+  std::optional<unsigned> status;
   /// The command and its output.
   std::string excerpt;
   std::string last_words;
-  /// The check's place among the run's steps.
-  size_t step = 0;
-  bool operator==(const ShellCheckEnded&) const = default;
+  /// It stands for a promise that the guest had not made yet, and was not run.
+  bool is_skipped = false;
+  bool operator==(const CheckEnded&) const = default;
+};
+
+/// The host should run this probe now.
+struct ProbeDue {
+  size_t probe = 0;
+  bool operator==(const ProbeDue&) const = default;
+};
+
+/// The boot is done with, and the next of a cycle, or a power cut, should come now.
+struct RestartDue {
+  bool operator==(const RestartDue&) const = default;
+};
+
+/// The guest has printed what makes one of the promises under [powercut].
+struct Promised {
+  size_t promise = 0;
+  bool operator==(const Promised&) const = default;
+};
+
+/// The last checks have run, and all has been collected that can be.
+struct WrappedUp {
+  std::vector<CollectedFile> files;
+  bool operator==(const WrappedUp&) const = default;
 };
 
 /// Input that the guest should get now.
@@ -157,8 +185,15 @@ struct End {
   bool operator==(const End&) const = default;
 };
 
-/// Another boot has begun. The readiness machine decides whether that is a failure.
+/// Another boot has begun. Unless that is planned, the readiness machine decides whether it is a
+/// failure.
 struct Reset {
+  struct Plan {
+    /// The stage with which the stages begin again. None if the awaited one stays.
+    std::optional<size_t> first_stage;
+    bool operator==(const Plan&) const = default;
+  };
+
   /// What showed it, and the last lines before.
   std::string how;
   std::string excerpt;
@@ -167,6 +202,7 @@ struct Reset {
   /// What would have ended the stream before that line.
   End before;
   bool may_be_leftover = false;
+  std::optional<Plan> plan;
   bool operator==(const Reset&) const = default;
 };
 
@@ -190,9 +226,10 @@ struct Event {
   Stamp stamp;
   uint64_t line = 0;
   std::variant<event::Tick, event::FirstMarker, event::StageReached, event::Failure, event::Found,
-               event::Tap, event::ShellCheckEnded, event::Keys, event::Proof, event::Traced,
+               event::Tap, event::CheckEnded, event::Keys, event::Proof, event::Traced,
                event::SecretTyped, event::Held, event::PowerDown, event::Reset, event::End,
-               event::TestResult, event::ServicesQuestion, event::Leftover, event::ClockSet>
+               event::TestResult, event::ServicesQuestion, event::Leftover, event::ClockSet,
+               event::ProbeDue, event::RestartDue, event::Promised, event::WrappedUp>
       what;
 
   bool operator==(const Event&) const = default;
@@ -200,11 +237,16 @@ struct Event {
 
 using Events = std::vector<Event>;
 
+template <class... Kinds>
+bool is_any(const Event& event) {
+  return (std::holds_alternative<Kinds>(event.what) || ...);
+}
+
 /// The step that an event completes, if any. Only the parser counts them.
 inline std::optional<size_t> step_done(const Event& event) {
   if (const auto* reached = std::get_if<event::StageReached>(&event.what))
     return reached->stage;
-  const auto* ended = std::get_if<event::ShellCheckEnded>(&event.what);
+  const auto* ended = std::get_if<event::CheckEnded>(&event.what);
   return ended != nullptr ? std::optional(ended->step) : std::nullopt;
 }
 

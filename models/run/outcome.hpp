@@ -6,13 +6,19 @@
 
 #include "models/finding.hpp"
 #include "models/profile/secrets.hpp"
+#include "models/run/collected_file.hpp"
 #include "models/temporal/vocabulary.hpp"
 #include "models/time.hpp"
 #include "models/verdict.hpp"
 
 namespace bootfarm {
 
-/// The judgement of one boot.
+/// In a cycle, a check has passed only if it did so in every boot that ran it.
+enum class CheckResult : uint8_t { not_run, passed, failed };
+template <>
+inline constexpr auto names<CheckResult> = spellings("not run", "passed", "failed");
+
+/// The judgement of one run.
 struct Outcome {
   Verdict verdict = Verdict::error;
   /// Only a failure has one.
@@ -29,7 +35,8 @@ struct Outcome {
   bool time_exact = true;
   /// From the first marker to the last check, or to a failure.
   std::optional<Duration> observed;
-  /// From launch to each stage reached before the verdict.
+  /// From launch to each stage reached before the verdict. For a cycle that passed, they are the
+  /// first boot's.
   std::vector<Duration> stage_times;
   bool reached_last_stage = false;
   /// The stages whose time is only a lower bound.
@@ -41,6 +48,13 @@ struct Outcome {
   /// The longest time for which the farm could not watch the console.
   Duration host_lag{};
 
+  /// The boot that the verdict fell in, from 1.
+  uint64_t boot = 1;
+  /// The console line with which each boot after the first begins.
+  std::vector<uint64_t> boot_lines;
+  /// By their place in the profile.
+  std::vector<CheckResult> checks;
+  std::vector<CollectedFile> collected;
   /// The known bugs that showed, by their place in the profile.
   std::vector<size_t> known;
   /// The failure is a known bug's, so the run tells nothing of new ones and is no trial.

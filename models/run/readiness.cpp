@@ -7,23 +7,14 @@
 namespace bootfarm {
 namespace {
 
-constexpr std::string_view quoting = "; last said: ";
-// Without a `settle`, a run listens until the console has been silent this long, up to a limit.
-constexpr Duration quiet_after_ready = 250ms;
-constexpr Duration longest_listening = 1s;
-// A guest fails at once when its disk does, and the host's word of that may be read a little later.
-constexpr Duration host_fault_reach = 1s;
+// A probe keeps its own deadline, and this is for a host that is slow to start it.
+constexpr Duration probe_margin = 30s;
 
 bool may_be_leftover(const Event& event) {
   const auto* failure = std::get_if<event::Failure>(&event.what);
   const auto* reset = std::get_if<event::Reset>(&event.what);
   return (failure != nullptr && failure->may_be_leftover) ||
          (reset != nullptr && reset->may_be_leftover);
-}
-
-template <class... Kinds>
-bool holds(const Event& event) {
-  return (std::holds_alternative<Kinds>(event.what) || ...);
 }
 
 } // namespace
@@ -33,21 +24,33 @@ Readiness::Readiness(const Profile& profile)
       ledger_(profile.checks, [this](std::string_view what) { return note_if_known(what); }) {
   if (profile.specification)
     properties_.emplace(profile);
+  awaited_step_ = profile.step_from(0, is_again_);
+  outcome_.checks.resize(check_names_.size());
 }
 
 Duration Readiness::allowance() const {
   if (ready_)
     return profile_->console.settle.value_or(longest_listening);
+  if (awaits_restart_)
+    return profile_->console.settle.value_or(longest_listening) + profile_->cycle.deadline;
   if (awaited_step_ >= profile_->stages.size())
-    return profile_->checks ? profile_->checks->deadline : Duration{};
+    return profile_->check_deadline() + (awaits_probe() ? probe_margin : 0s);
   Duration longest{};
-  for (size_t stage = awaited_step_; stage <= profile_->last_awaited(awaited_step_); ++stage)
+  for (size_t stage = awaited_step_; stage <= profile_->last_awaited(awaited_step_, is_again_);
+       ++stage)
     longest = std::max(longest, profile_->stages[stage].deadline);
   return longest;
 }
 
+bool Readiness::awaits_probe() const {
+  return !awaits_restart_ && awaited_step_ < profile_->steps() &&
+         awaited_step_ >= profile_->steps() - profile_->probes();
+}
+
 std::optional<Duration> Readiness::deadline() const {
-  if (decided_ || profile_->stages.empty() || !step_start_.exact)
+  // A probe takes the host's time, in which a guest's own may race ahead.
+  if (decided_ || profile_->stages.empty() || !step_start_.exact ||
+      (awaits_probe() && profile_->target.clock != RunClock::host))
     return std::nullopt;
   const Duration answer = ready_ && is_asking_ ? limits::services_answer : 0s;
   const Duration due = step_start_.at + std::max(allowance(), answer) + held_;
@@ -94,10 +97,11 @@ void Readiness::judge_properties(const Stamp& stamp) {
 
 std::string Readiness::awaited() const {
   const auto& stages = profile_->stages;
+  if (awaits_restart_)
+    return "reset";
   if (awaited_step_ < stages.size())
-    return fmt::format("stage '{}'", stages[profile_->last_awaited(awaited_step_)].name);
-  return fmt::format("check '{}'",
-                     profile_->checks->commands.at(awaited_step_ - stages.size()).name);
+    return fmt::format("stage '{}'", stages[profile_->last_awaited(awaited_step_, is_again_)].name);
+  return fmt::format("check '{}'", check_names_.at(awaited_step_ - stages.size()));
 }
 
 bool Readiness::timed_out() const {
@@ -109,12 +113,16 @@ void Readiness::apply(const Event& event) {
   if (ended_)
     return;
   // These are stamped by the parser's own pace or the farm's, and say nothing of the guest's.
-  if (!holds<event::Found, event::Keys, event::SecretTyped, event::Held>(event))
+  if (!is_any<event::Found, event::Keys, event::SecretTyped, event::Held>(event))
     let_time_pass(event.stamp);
   if (may_be_leftover(event) && !decided_ && doubted_.size() < limits::findings_per_run)
     return doubted_.push_back(event);
-  if (holds<event::StageReached, event::Failure, event::Reset, event::End>(event))
+  if (is_any<event::StageReached, event::Failure, event::Reset, event::End>(event))
     judge_doubted();
+  if (may_be_recovered_from(event))
+    return recoverable_.size() < limits::findings_per_run ? recoverable_.push_back(event) : void();
+  if (is_any<event::End>(event))
+    judge_now(recoverable_);
   dispatch(event);
 }
 
@@ -123,22 +131,16 @@ void Readiness::dispatch(const Event& event) {
 }
 
 void Readiness::judge_doubted() {
+  judge_now(doubted_);
+}
+
+void Readiness::judge_now(Events& held) {
   const Stamp now = now_;
-  for (const Event& event : std::exchange(doubted_, {})) {
+  for (const Event& event : std::exchange(held, {})) {
     now_ = event.stamp;
     dispatch(event);
   }
   now_ = now;
-}
-
-void Readiness::on(const event::Leftover& leftover, const Event& /*event*/) {
-  // A report stands unless its boot went on to shut down, since it may be this one's first try.
-  std::erase_if(doubted_, [&](const Event& event) {
-    const auto* failure = std::get_if<event::Failure>(&event.what);
-    return leftover.is_orderly ||
-           (failure != nullptr && failure->failure_class == FailureClass::missing_marker);
-  });
-  judge_doubted();
 }
 
 void Readiness::let_time_pass(const Stamp& stamp) {
@@ -159,10 +161,14 @@ void Readiness::let_time_pass(const Stamp& stamp) {
   if (!due || stamp.earliest() <= *due)
     return;
   judge_doubted();
+  judge_now(recoverable_);
+  if (decided_)
+    return;
   if (ready_)
-    finish_ready();
-  else if (!decided_)
-    fail(FailureClass::timeout, "no " + awaited(), {*due}, 0);
+    return finish_ready();
+  if (!awaits_restart_ && awaited_step_ >= profile_->stages.size())
+    note_check(awaited_step_ - profile_->stages.size(), false);
+  fail(FailureClass::timeout, "no " + awaited(), {*due}, 0);
 }
 
 void Readiness::on(const event::FirstMarker& /*marker*/, const Event& /*event*/) {
@@ -182,16 +188,13 @@ void Readiness::on(const event::StageReached& reached, const Event& event) {
     }
   }
   if (timed_out() && !outcome_.late_by && reached.stage >= awaited_step_ &&
-      reached.stage <= profile_->last_awaited(awaited_step_)) {
+      reached.stage <= profile_->last_awaited(awaited_step_, is_again_)) {
     outcome_.late_by = now_.at - outcome_.time;
     late_stage_ = reached.stage;
   }
   if (decided_ || is_unproven())
     return;
-  for (size_t skipped = awaited_step_; skipped < reached.stage; ++skipped) {
-    outcome_.skipped_stages.push_back(skipped);
-    outcome_.stage_times.push_back(last_stage_.at);
-  }
+  skip_stages_to(reached.stage);
   last_stage_ = {now_.at, now_.lag, now_.exact && !is_clock_set_};
   if (!last_stage_.exact)
     outcome_.untimed_stages.push_back(reached.stage);
@@ -199,12 +202,28 @@ void Readiness::on(const event::StageReached& reached, const Event& event) {
   advance(reached.stage);
 }
 
-void Readiness::on(const event::ShellCheckEnded& ended, const Event& event) {
-  if (timed_out() && ended.step == awaited_step_)
+void Readiness::skip_stages_to(size_t stage) {
+  while (outcome_.stage_times.size() < stage) {
+    outcome_.skipped_stages.push_back(outcome_.stage_times.size());
+    outcome_.stage_times.push_back(last_stage_.at);
+  }
+}
+
+void Readiness::note_check(size_t check, bool has_passed) {
+  CheckResult& result = outcome_.checks.at(check);
+  result = std::max(result, has_passed ? CheckResult::passed : CheckResult::failed);
+}
+
+void Readiness::on(const event::CheckEnded& ended, const Event& event) {
+  if (!ended.is_skipped)
+    note_check(ended.check, ended.status == 0U);
+  if (timed_out() && ended.step == awaited_step_ && ended.status)
     outcome_.late_by = now_.at - outcome_.time;
   if (decided_)
     return;
-  if (auto failure = ledger_.add(ended)) {
+  if (auto failure = ledger_.add(check_names_.at(ended.check), ended)) {
+    if (judge_now(recoverable_); decided_)
+      return;
     outcome_.excerpt = ended.excerpt;
     fail(FailureClass::check_failed, std::move(*failure), now_, event.line);
   } else if (!is_unproven()) {
@@ -214,7 +233,7 @@ void Readiness::on(const event::ShellCheckEnded& ended, const Event& event) {
 
 /// Gives up on a step that came in time only if the farm's own hold-up is to blame.
 bool Readiness::is_unproven() {
-  if (!step_start_.exact || now_.at <= step_start_.earliest() + allowance())
+  if (!step_start_.exact || awaits_probe() || now_.at <= step_start_.earliest() + allowance())
     return false;
   give_up(ErrorCause::unwatched, "the farm was held up past the deadline of " + awaited(),
           {std::max(now_.at - std::max(now_.lag, held_), step_start_.earliest())});
@@ -224,9 +243,16 @@ bool Readiness::is_unproven() {
 void Readiness::advance(size_t step) {
   step_start_ = now_;
   held_ = {};
-  awaited_step_ = step + 1;
+  awaited_step_ = profile_->step_from(step + 1, is_again_);
+  skip_stages_to(std::min(awaited_step_, profile_->stages.size()));
   if (awaited_step_ < profile_->steps())
     return;
+  if (judge_now(recoverable_); decided_)
+    return;
+  if (restarts_ + 1 < profile_->cycle.boots) {
+    awaits_restart_ = true;
+    return;
+  }
   ready_ = now_;
   owes_checks_ = profile_->console.settle || ledger_.close();
   if (!profile_->console.settle)
@@ -263,6 +289,13 @@ void Readiness::finish_ready() {
   if (decided_)
     return;
   decide(Verdict::pass, stamp);
+  if (first_boot_) {
+    outcome_.stage_times = first_boot_->outcome.stage_times;
+    outcome_.skipped_stages = first_boot_->outcome.skipped_stages;
+    outcome_.untimed_stages = first_boot_->outcome.untimed_stages;
+    outcome_.observed = first_boot_->outcome.observed;
+    last_stage_ = first_boot_->last_stage;
+  }
   if (ready_) {
     outcome_.time = last_stage_.at;
     outcome_.time_exact = last_stage_.exact;
@@ -295,13 +328,6 @@ void Readiness::on(const event::Failure& failure, const Event& event) {
   if (!suspicion_)
     outcome_.excerpt = told.excerpt;
   fail(failure.failure_class, told.signature, now_, event.line);
-}
-
-void Readiness::on(const event::Reset& reset, const Event& event) {
-  known_report_.reset();
-  // Once the listening is over, a reset ends a boot that has passed.
-  if (!decided_ || (!profile_->console.settle && now_.at <= step_start_.at + longest_listening))
-    on(event::Failure{FailureClass::reboot, reset.how, reset.excerpt}, event);
 }
 
 void Readiness::note_later_failure(const event::Failure& failure, const Event& event) {
@@ -348,85 +374,6 @@ void Readiness::on(const event::TestResult& result, const Event& event) {
     fail(FailureClass::check_failed, std::move(*failure), now_, event.line);
 }
 
-void Readiness::on(const event::End& end, const Event& /*event*/) {
-  ended_ = true;
-  outcome_.services_unchecked = end.services_unchecked;
-  outcome_.had_output = end.had_output;
-  outcome_.kernel_version = end.kernel_version;
-  judge_end(end);
-  outcome_.reached_last_stage =
-      !profile_->stages.empty() && outcome_.stage_times.size() == profile_->stages.size();
-  if (timed_out())
-    sign_timeout(end);
-  if (properties_) {
-    if (outcome_.verdict == Verdict::pass)
-      properties_->note_results(outcome_);
-    properties_->note_steering(outcome_, true);
-  }
-  if (outcome_.verdict != Verdict::fail)
-    return;
-  if (outcome_.excerpt.empty())
-    outcome_.excerpt = end.excerpt;
-  outcome_.ended_by_known = note_if_known(outcome_.signature);
-}
-
-void Readiness::judge_end(const event::End& end) {
-  using enum StreamItem::Kind;
-  if (end.kind == stand_fault)
-    return give_up(ErrorCause::stand, end.detail, now_);
-  if (end.kind == host_fault && (!decided_ || (outcome_.verdict == Verdict::fail &&
-                                               now_.at - outcome_.time < host_fault_reach)))
-    return give_up(ErrorCause::host, end.detail, now_);
-  if (suspicion_ && can_fail())
-    return fail(FailureClass::check_failed, ledger_.suspected().value_or(""), now_, 0);
-  if (end.kind == done)
-    judge_result(end.detail);
-  else if (end.kind == exit || end.kind == crash)
-    judge_exit(end);
-  else if (!decided_ && end.kind == cut)
-    give_up(ErrorCause::stopped, "the farm was stopped before a verdict", now_);
-  else if (!decided_)
-    give_up(ErrorCause::unproven, end.detail, now_);
-}
-
-void Readiness::judge_result(std::string_view data) {
-  const std::string_view failure = data.substr(0, data.find('\n'));
-  outcome_.result = data.substr(std::min(failure.size() + 1, data.size()));
-  if (decided_)
-    return;
-  if (!failure.empty())
-    return fail(FailureClass::check_failed, std::string(failure), now_, 0);
-  outcome_.stage_times.resize(profile_->stages.size(), now_.at);
-  decide(Verdict::pass, now_);
-}
-
-void Readiness::judge_exit(const event::End& end) {
-  if (!can_fail())
-    return;
-  const std::string_view how = std::string_view(end.detail).substr(0, end.detail.find('\n'));
-  const bool is_clean = how.empty() || how == StreamItem::clean_exit;
-  const std::string cause = fmt::format("{} {}{}{}", end.is_machine ? "QEMU" : "the command", how,
-                                        end.child_words.empty() ? "" : ": ", end.child_words);
-  const bool has_crashed = end.kind == StreamItem::Kind::crash;
-  const bool is_settling = !decided_ && profile_->console.settles();
-  // QEMU aborts with these words when the guest's CPU can go no further.
-  if (has_crashed && end.child_words.starts_with("qemu: fatal:"))
-    fail(FailureClass::panic, cause, now_, 0);
-  else if (!ready_ && !profile_->stages.empty())
-    fail(FailureClass::missing_marker,
-         "the console ended before " + awaited() + (is_clean ? "" : "; " + cause) +
-             (end.refusal.empty() ? "" : "; " + end.refusal),
-         now_, 0);
-  else if (has_crashed || (is_settling && !is_clean))
-    fail(FailureClass::forbidden_message, cause, now_, 0);
-  else if (is_settling && end.is_machine && !may_power_off_)
-    fail(FailureClass::power_off, "the machine powered off", now_, 0);
-  else if (auto problem = ledger_.close())
-    fail(FailureClass::check_failed, std::move(*problem), now_, 0);
-  else if (!decided_)
-    finish_ready();
-}
-
 std::optional<size_t> Readiness::find_known(std::string_view signature) const {
   const auto& bugs = profile_->gate.known;
   // A hang is not the bug that the guest happened to speak of last.
@@ -442,25 +389,6 @@ bool Readiness::note_if_known(std::string_view signature) {
   if (bug && std::ranges::count(outcome_.known, *bug) == 0)
     outcome_.known.push_back(*bug);
   return bug.has_value();
-}
-
-void Readiness::sign_timeout(const event::End& end) {
-  std::string& signature = outcome_.signature;
-  if (outcome_.late_by)
-    signature =
-        (late_stage_ ? fmt::format("stage '{}'", profile_->stages[*late_stage_].name) : awaited()) +
-        " came late";
-  else if (!end.refusal.empty())
-    signature += "; " + end.refusal;
-  else if (!end.awaited.empty())
-    signature += "; " + end.awaited;
-  else if (!end.blocked_in.empty())
-    signature += "; blocked in " + end.blocked_in;
-  else if (!end.last_words.empty())
-    signature.append(quoting).append(end.last_words);
-  else
-    signature += "; the console stayed silent";
-  signature = clip(signature, limits::signature_bytes);
 }
 
 void Readiness::fail(FailureClass failure_class, std::string signature, const Stamp& stamp,
@@ -490,6 +418,7 @@ void Readiness::give_up(ErrorCause cause, std::string why, const Stamp& stamp) {
 void Readiness::decide(Verdict verdict, const Stamp& stamp) {
   decided_ = true;
   outcome_.verdict = verdict;
+  outcome_.boot = outcome_.boot_lines.size() + 1;
   outcome_.time = stamp.at;
   outcome_.time_exact = stamp.exact;
   if (properties_)

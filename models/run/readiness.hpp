@@ -2,10 +2,11 @@
 
 #include "models/run/check_ledger.hpp"
 #include "models/run/property_watch.hpp"
+#include "models/text.hpp"
 
 namespace bootfarm {
 
-/// The readiness machine: turns one boot's events into its outcome. The first cause of a failure
+/// The readiness machine: turns one run's events into its outcome. The first cause of a failure
 /// wins, and a pass stands only if nothing fails in the rest of the stream. It reads no clock.
 class Readiness {
 public:
@@ -45,6 +46,10 @@ public:
   /// The length of the deadline that is running, or that was missed.
   Duration allowance() const;
 
+  /// Without a `settle`, a run listens until the console has been silent this long, up to a limit.
+  static constexpr Duration quiet_after_ready = 250ms;
+  static constexpr Duration longest_listening = 1s;
+
   /// Complete once the stream has ended.
   const Outcome& outcome() const { return outcome_; }
 
@@ -68,11 +73,23 @@ private:
   }
   void on(const event::Leftover& leftover, const Event& event);
   void on(const event::ClockSet& /*set*/, const Event& /*event*/) { is_clock_set_ = true; }
-  void on(const event::ShellCheckEnded& ended, const Event& event);
+  void on(const event::CheckEnded& ended, const Event& event);
+  void on(const event::ProbeDue& /*due*/, const Event& /*event*/) {}
+  void on(const event::Promised& /*promised*/, const Event& /*event*/) {}
+  void on(const event::RestartDue& due, const Event& event);
+  void on(const event::WrappedUp& wrapped, const Event& /*event*/) {
+    outcome_.collected = wrapped.files;
+  }
   void on(const event::End& end, const Event& event);
 
   void dispatch(const Event& event);
   void judge_doubted();
+  void judge_now(Events& held);
+  bool may_be_recovered_from(const Event& event) const;
+  void begin_stages_again(size_t first_stage, uint64_t line);
+  void note_check(size_t check, bool has_passed);
+  void skip_stages_to(size_t stage);
+  bool awaits_probe() const;
   void let_time_pass(const Stamp& stamp);
   void watch_properties(const Event& event);
   void judge_properties(const Stamp& stamp);
@@ -102,7 +119,16 @@ private:
     size_t stages = 0;
   };
 
+  /// What a cycle that passes reports.
+  struct FirstBoot {
+    Outcome outcome;
+    Stamp last_stage;
+  };
+
+  static constexpr std::string_view quoting = "; last said: ";
+
   const Profile* profile_;
+  Words check_names_ = profile_->check_names();
   CheckLedger ledger_;
   std::optional<PropertyWatch> properties_;
   std::optional<Suspicion> suspicion_;
@@ -123,6 +149,15 @@ private:
   bool is_clock_set_ = false;
   /// Failures that may yet turn out to be left of the boot before.
   Events doubted_;
+  /// Failures that a reset would excuse, since a recovery may take some.
+  Events recoverable_;
+  /// How often the stages have begun again.
+  unsigned restarts_ = 0;
+  /// The boot leaves out the stages that are marked `once`.
+  bool is_again_ = profile_->recovery == 0U;
+  /// The boot is done with, and the next has not begun.
+  bool awaits_restart_ = false;
+  std::optional<FirstBoot> first_boot_;
   /// The last report that could fail the run, if it was a known bug's.
   std::optional<event::Failure> known_report_;
   std::optional<Stamp> ready_;

@@ -1,9 +1,19 @@
 #pragma once
 
 #include "models/faults/fault.hpp"
+#include "models/powercut/crash_state.hpp"
 #include "models/statistics/random.hpp"
 
 namespace bootfarm {
+
+/// The part of a `RunSpec` that bears on how its console is read.
+struct RunTerms {
+  /// The stages whose markers a fault keeps from the parser.
+  std::vector<size_t> withheld;
+  /// The promises that were made before the run began.
+  std::vector<size_t> promises;
+  std::optional<Duration> cut_after;
+};
 
 /// All that sets one run apart from the others of its profile. It is journalled at the launch, so
 /// a replay needs nothing else.
@@ -11,6 +21,10 @@ struct RunSpec {
   uint64_t seed = 0;
   std::vector<Fault> faults;
   MachineChanges changes;
+  /// The disks start as a power cut has left them.
+  std::optional<CrashState> state;
+  /// The power is cut this long after the stage under `powercut.from` is first awaited.
+  std::optional<Duration> cut_after;
 
   /// The run that this seed draws from a profile's faults.
   static RunSpec draw(const std::vector<Fault>& faults, uint64_t seed) {
@@ -23,13 +37,13 @@ struct RunSpec {
     return spec;
   }
 
-  /// The stages whose markers its faults keep from the parser.
-  std::vector<size_t> withheld_markers() const {
-    std::vector<size_t> stages;
+  RunTerms terms() const {
+    RunTerms terms{.promises = state ? state->promises : std::vector<size_t>{},
+                   .cut_after = cut_after};
     for (const Fault& fault : faults)
       if (const auto stage = action_of(fault).withheld_marker)
-        stages.push_back(*stage);
-    return stages;
+        terms.withheld.push_back(*stage);
+    return terms;
   }
 };
 

@@ -16,6 +16,10 @@ struct Steering {
   /// SysRq keys, each to be sent after a serial break.
   std::string sysrq;
   std::vector<Order> orders;
+  /// The probe to run on the host.
+  std::optional<size_t> probe;
+  /// To be put into the stream, as the data of a `wrap_up`.
+  std::string wrap_up;
   /// From now on, the share of console bytes to garble.
   double noise = 0;
   /// When the stream should tick if nothing else happens.
@@ -34,6 +38,8 @@ struct Steering {
   void add(const Steering& other) {
     keys += other.keys;
     sysrq += other.sysrq;
+    probe = probe ? probe : other.probe;
+    wrap_up += other.wrap_up;
     orders.insert(orders.end(), other.orders.begin(), other.orders.end());
     if (other.wake && (!wake || *other.wake < *wake))
       wake = other.wake;

@@ -16,7 +16,8 @@ struct StreamItem {
     bytes,
     /// Time has come this far, and all bytes before it are in the stream.
     tick,
-    /// The source is QEMU, which reports each reset of the machine.
+    /// The source is QEMU, which reports each reset of the machine. A board reports only those
+    /// that the farm brings about.
     resets_reported,
     reset,
     /// The farm asked the kernel for a SysRq; `data` is the key.
@@ -47,6 +48,14 @@ struct StreamItem {
     done,
     /// The clock that stamps a saved log was set, which hides how much time passed.
     clock_set,
+    /// A probe has ended. `data` is its status or a dash, a blank, its name, and then its output
+    /// from the next line on.
+    probe,
+    /// The run has its verdict, and goes on only for its last checks and for [collect].
+    /// `data` is a `WrapUpOrder`.
+    wrap_up,
+    /// A board's port or one of its hooks has failed, so nothing after the last byte is known.
+    stand_lost,
   };
 
   /// How an `exit` with status 0 is worded.
@@ -58,7 +67,7 @@ struct StreamItem {
 
   bool is_last() const {
     return kind == Kind::exit || kind == Kind::cut || kind == Kind::host_error ||
-           (kind >= Kind::crash && kind <= Kind::done);
+           kind == Kind::stand_lost || (kind >= Kind::crash && kind <= Kind::done);
   }
   bool operator==(const StreamItem&) const = default;
 };

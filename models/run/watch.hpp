@@ -16,9 +16,13 @@ public:
   const Readiness& readiness() const { return readiness_; }
 
 private:
-  enum class Phase : uint8_t { judging, steering, grace, draining, over };
+  enum class Phase : uint8_t { judging, steering, grace, draining, wrapping_up, over };
 
   void move_on(Steering& steering);
+  void take(const Event& event, Steering& steering);
+  bool may_wrap_up() const;
+  bool has_checks_left() const;
+  void end_run(Steering& steering);
   void drain(Duration from);
   std::optional<Duration> phase_end() const;
 
@@ -28,6 +32,10 @@ private:
   Duration phase_start_{};
   Duration now_{};
   Duration last_output_{};
+  /// How far the boot has come, also after the verdict.
+  size_t steps_done_ = 0;
+  /// The parser would end a boot that has failed, whose shell is still needed.
+  bool holds_keys_ = false;
 };
 
 /// How long a run takes on the host's clock if it uses up every wait.

@@ -75,8 +75,10 @@ std::vector<Advice> inspect_profile(const Profile& profile, const ImageFacts& fa
     return advice;
   const bool runs_on_wider = facts.kernel_arch != nullptr &&
                              facts.kernel_arch->name == target.arch->also_runs &&
-                             (target.is_microcontroller() || !target.cpu.empty());
-  if (facts.kernel_arch != nullptr && facts.kernel_arch != target.arch && !runs_on_wider)
+                             (target.is_microcontroller() || !target.cpu.empty() ||
+                              target.arch->has_only_generic_machines);
+  if (facts.kernel_arch != nullptr && facts.kernel_arch != target.arch && !runs_on_wider &&
+      !target.arch->machine.empty())
     advice.push_back({Level::problem, "architecture",
                       fmt::format("wrong architecture: the kernel is for {0}, and target.arch is "
                                   "{1}; set arch = \"{0}\"",
@@ -94,7 +96,8 @@ std::vector<Advice> inspect_profile(const Profile& profile, const ImageFacts& fa
                                   found[1])});
   const bool is_generic = target.machine.empty() || target.machine.starts_with("virt");
   if (const auto found = last_console.groups(target.append);
-      is_generic && !found.empty() && found[1] != profile.target.arch->console)
+      is_generic && !found.empty() && !target.console().empty() &&
+      found[1] != profile.target.arch->console)
     advice.push_back(
         {Level::warning, "console",
          fmt::format("programs write to the last console=, which is {}, and bootfarm "
@@ -102,7 +105,7 @@ std::vector<Advice> inspect_profile(const Profile& profile, const ImageFacts& fa
                      found[1], profile.target.arch->console, profile.target.arch->console)});
   // An initrd unpacks to about three times its size, into a root that may take half the memory.
   if (const uint64_t needed = facts.kernel_bytes + 5 * facts.initrd_bytes + 16 * limits::mib;
-      needed > target.memory_bytes)
+      target.memory_bytes > 0 && needed > target.memory_bytes)
     advice.push_back({Level::warning, "memory",
                       fmt::format("{}M is likely too little memory for this kernel and initrd; set "
                                   "target.memory to {}M or more",
@@ -126,13 +129,18 @@ std::vector<Advice> inspect_boot(const Profile& profile, const Outcome& outcome,
     advice.push_back(
         {Level::problem, "console",
          "the console is silent; the command must write it, unbuffered, to standard output"});
-  else if (!outcome.had_output || only_firmware)
-    advice.push_back({Level::problem, "console",
-                      fmt::format("the kernel's console is silent; it needs console={} and that "
-                                  "port's driver built in, enough memory, and an "
-                                  "image that QEMU can boot (zImage on armv7); add earlycon to "
-                                  "target.append to hear its start",
-                                  profile.target.arch->console)});
+  else if (!profile.target.boards.empty() && !outcome.had_output)
+    advice.push_back(
+        {Level::problem, "console",
+         "the port is silent; check that power_on switches this board, and its wiring"});
+  else if (profile.target.arch != nullptr && (!outcome.had_output || only_firmware))
+    advice.push_back(
+        {Level::problem, "console",
+         fmt::format("the kernel's console is silent; it needs console={} and that "
+                     "port's driver built in, enough memory, and an "
+                     "image that QEMU can boot (zImage on armv7); add earlycon to "
+                     "target.append to hear its start",
+                     profile.target.console().empty() ? "PORT" : profile.target.console())});
   else if (!has_banner && !profile.target.kernel.empty() && outcome.stage_times.empty())
     advice.push_back({Level::warning, "log level",
                       "the kernel's banner did not show, so its log level may hide markers and "

@@ -41,7 +41,10 @@ bool BootTracker::may_begin_boot(const Reading& reading) const {
 }
 
 /// The profile allows the line, or its awaited stage is a banner that this boot has had.
-bool BootTracker::is_planned(const Line& line, size_t stage) const {
+bool BootTracker::is_planned(const Line& line, Progress progress) const {
+  if (progress.counts_resets)
+    return false;
+  const size_t stage = progress.after;
   const auto is_banner = [&](const Pattern& marker) {
     return (!kernel_version_.empty() && marker.matches(kernel_version_)) ||
            std::ranges::any_of(boot_.banners,
@@ -53,7 +56,9 @@ bool BootTracker::is_planned(const Line& line, size_t stage) const {
 
 BootTracker::Restart BootTracker::restart(const Line& line, std::string how) {
   const Boot last = std::exchange(boot_, {});
-  return {std::move(how), last.firmware_line.value_or(last.doubted_banner.value_or(line.number))};
+  is_told_ = true;
+  return {std::move(how), last.firmware_line.value_or(last.doubted_banner.value_or(line.number)),
+          last.has_said_farewell};
 }
 
 /// A replay comes to the newest stamp again, to the microsecond. Another boot passes it.
@@ -92,7 +97,7 @@ std::optional<BootTracker::Restart> BootTracker::observe(const Line& line, const
   if (reading.has(Sign::init))
     return observe_init(line, reading);
   if (reading.has(Sign::restart))
-    return observe_farewell(line, progress.after);
+    return observe_farewell(line, progress);
   const bool kernel_ran = boot_.has_kernel || boot_.init_started;
   if (reading.has(Sign::separator) && (kernel_ran || progress.before > 0))
     return restart(line, "the kernel started over");
@@ -128,12 +133,14 @@ void BootTracker::note_signs(const Line& line, const Reading& reading) {
     boot_.version_command = line.number;
 }
 
-std::optional<BootTracker::Restart> BootTracker::observe_farewell(const Line& line, size_t stage) {
-  if (!resets_reported_ && is_planned(line, stage)) {
+std::optional<BootTracker::Restart> BootTracker::observe_farewell(const Line& line,
+                                                                  Progress progress) {
+  if (!resets_reported_ && is_planned(line, progress)) {
     boot_ = {};
     return std::nullopt;
   }
   boot_.over = true;
+  boot_.has_said_farewell = true;
   return Restart{resets_reported_ ? "the machine reset" : "the kernel restarted the system"};
 }
 
@@ -157,7 +164,7 @@ std::optional<BootTracker::Restart> BootTracker::observe_banner(const Line& line
     // A script may print the loader's version, so under a running init it takes a second sign.
     const bool is_doubtful =
         is_loader && boot_.init_started && !boot_.over && !progress.is_ready && !line.from_kernel;
-    if (progress.after > progress.before || is_planned(line, progress.after)) {
+    if (progress.after > progress.before || is_planned(line, progress)) {
       boot_ = {};
     } else if (resets_reported_ || is_doubtful) {
       boot_.over = is_loader && (boot_.has_kernel || boot_.init_started);
@@ -174,6 +181,8 @@ std::optional<BootTracker::Restart> BootTracker::observe_banner(const Line& line
 std::optional<BootTracker::Restart> BootTracker::observe_first_marker(const Line& line,
                                                                       bool is_ready) {
   const std::string_view message = trim(line.message());
+  // A banner may have told of this boot already.
+  const bool is_its_first = !std::exchange(boot_.has_first_marker, true) && is_told_;
   if (!first_line_) {
     first_line_ = kernel_version_.empty() ? message : "";
     return std::nullopt;
@@ -182,12 +191,15 @@ std::optional<BootTracker::Restart> BootTracker::observe_first_marker(const Line
   const bool may_be_replay = boot_.log_command || is_just_after(line, boot_.console_switch) ||
                              is_just_after(line, boot_.version_command) ||
                              (line.from_kernel && !kernel_version_.empty() && !is_ready);
-  if (resets_reported_ || first_line_->empty() || may_be_replay || rules_->allows(line))
+  if (resets_reported_ || is_its_first || first_line_->empty() || may_be_replay ||
+      rules_->allows(line))
     return std::nullopt;
   // Before ready, a line that differs in its numbers may be a count of progress.
   if (is_ready ? normalise(message) != normalise(*first_line_) : message != *first_line_)
     return std::nullopt;
-  return restart(line, "the first stage came again");
+  const Restart found = restart(line, "the first stage came again");
+  boot_.has_first_marker = true;
+  return found;
 }
 
 bool BootTracker::is_restart(const Line& line, size_t stages) {
@@ -223,6 +235,7 @@ std::optional<BootTracker::Restart> BootTracker::observe_kernel(const Line& line
   if (expected || found)
     boot_ = {.banners = std::move(boot_.banners),
              .has_kernel = true,
+             .has_first_marker = boot_.has_first_marker,
              .stamped = line.from_kernel,
              .stages_at_banner = progress.after,
              .console_switch = boot_.console_switch};

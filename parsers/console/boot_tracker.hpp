@@ -17,12 +17,16 @@ public:
     size_t before = 0;
     size_t after = 0;
     bool is_ready = false;
+    /// The awaited stage counts resets, so none may go untold.
+    bool counts_resets = false;
   };
 
   struct Restart {
     std::string how;
     /// Zero if it is only announced.
     uint64_t first_line = 0;
+    /// The same reset has been announced already.
+    bool was_announced = false;
   };
 
   explicit BootTracker(const ConsoleRules& rules) : rules_(&rules) {}
@@ -39,6 +43,11 @@ public:
   /// Takes each finished line, and says whether it shows that the guest has started over.
   std::optional<Restart> observe(const Line& line, const Reading& reading, Progress progress);
 
+  /// The machine has told of a reset, so the next banner tells of no further one.
+  void note_reset() {
+    boot_ = {};
+    is_told_ = true;
+  }
   /// The same for a line that the first stage's marker matches, where no banner tells.
   std::optional<Restart> observe_first_marker(const Line& line, bool is_ready);
 
@@ -54,7 +63,7 @@ public:
   const std::string& kernel_version() const { return kernel_version_; }
 
 private:
-  bool is_planned(const Line& line, size_t stage) const;
+  bool is_planned(const Line& line, Progress progress) const;
   void note_signs(const Line& line, const Reading& reading);
   Restart restart(const Line& line, std::string how);
   std::optional<Restart> follow_replay(const Line& line);
@@ -63,12 +72,14 @@ private:
                                         Progress progress);
   std::optional<Restart> observe_banner(const Line& line, const Reading& reading,
                                         Progress progress);
-  std::optional<Restart> observe_farewell(const Line& line, size_t stage);
+  std::optional<Restart> observe_farewell(const Line& line, Progress progress);
   std::optional<Restart> observe_init(const Line& line, const Reading& reading);
 
   const ConsoleRules* rules_;
   std::string kernel_version_;
   bool resets_reported_ = false;
+  /// A reset has led to the boot that is under way, and has been told of.
+  bool is_told_ = false;
   bool has_firmware_ = false;
   bool has_begun_ = false;
   bool has_leftover_ = false;
@@ -80,6 +91,7 @@ private:
     /// Those of firmware and of an RTOS.
     std::set<std::string> banners;
     bool has_kernel = false;
+    bool has_first_marker = false;
     bool stamped = false;
     Duration newest_stamp{};
     size_t stages_at_banner = 0;
@@ -98,6 +110,7 @@ private:
     bool is_suspended = false;
     /// Firmware has spoken since the kernel started, or the kernel has said farewell.
     bool over = false;
+    bool has_said_farewell = false;
     std::optional<uint64_t> firmware_line;
     /// The last lines that would explain a second banner.
     std::optional<uint64_t> console_switch;

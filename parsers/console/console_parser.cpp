@@ -30,18 +30,26 @@ std::string_view last_words_in(std::string_view messages) {
 
 } // namespace
 
-ConsoleParser::ConsoleParser(const ConsoleRules& rules, bool live, std::vector<size_t> withheld)
+ConsoleParser::ConsoleParser(const ConsoleRules& rules, bool live, RunTerms terms)
     : rules_(&rules),
       live_(live),
-      withheld_(std::move(withheld)),
+      terms_(std::move(terms)),
       lines_([this](const Line& line) { sift_line(line); },
              [this](std::string answer) { input_.press(std::move(answer), acting_at_); }),
       input_(out_, live),
       watched_(rules.watched, out_),
-      checks_(rules.profile, input_, out_),
-      stages_(rules, input_, watched_, checks_, out_),
+      shell_(input_),
+      checks_(rules.profile, shell_, out_),
+      wrap_up_(rules.profile, shell_, checks_, out_),
+      plan_(rules.profile),
+      restart_timer_(rules.profile, terms_.cut_after),
+      stages_(rules, input_, watched_, shell_, checks_, plan_, out_),
       crashes_(rules, input_, diagnosis_, out_),
-      boots_(rules) {}
+      boots_(rules) {
+  for (const size_t promise : terms_.promises)
+    checks_.note_promise(promise);
+  move_on();
+}
 
 Parsed ConsoleParser::parse(std::span<const StreamItem> items) {
   for (const StreamItem& item : items)
@@ -63,7 +71,10 @@ std::optional<Duration> ConsoleParser::next_look() const {
 }
 
 std::optional<Duration> ConsoleParser::next_wake() const {
-  return earlier(next_look(), earlier(input_.wake(), crashes_.patience()));
+  // In a saved log, the next reset is the only sign that the farm went on.
+  const auto restart = live_ ? restart_timer_.due(last_output_.at) : std::nullopt;
+  return earlier(earlier(next_look(), earlier(input_.wake(), crashes_.patience())),
+                 earlier(wrap_up_.wake(), restart));
 }
 
 /// Does, in order, what has fallen due.
@@ -77,8 +88,13 @@ void ConsoleParser::catch_up(Duration to) {
     } else if (due == input_.wake()) {
       // From the present, since keys cannot be pressed in the past.
       input_.act(to);
-    } else {
+    } else if (due == wrap_up_.wake()) {
+      wrap_up_.act(to);
+    } else if (due == crashes_.patience()) {
       crashes_.close(*due);
+    } else {
+      acting_at_ = to;
+      restart();
     }
   }
 }
@@ -111,9 +127,13 @@ void ConsoleParser::take(const StreamItem& item) {
     // So the stages up to the checkpoint count as reached now, and the next has its whole deadline.
     out_.push(now_, 0, event::Tick{now_.at});
   } else if (item.kind == Kind::reset) {
-    out_.push(now_, lines_.number(),
-              event::Reset{"the machine reset", diagnosis_.recent_lines(), lines_.number(),
-                           end_as_of_now()});
+    take_reset_report();
+  } else if (item.kind == Kind::probe) {
+    checks_.take_probe(item);
+    move_on();
+  } else if (item.kind == Kind::wrap_up) {
+    restart_timer_.stop();
+    wrap_up_.begin(WrapUpOrder::from_text(item.data), stages_.reached(), now_.at);
   } else if (item.kind == Kind::notice) {
     out_.push(now_, 0, event::Proof{item.data});
   } else if (item.kind == Kind::cpus) {
@@ -125,6 +145,7 @@ void ConsoleParser::take(const StreamItem& item) {
   } else if (item.kind == Kind::clock_set) {
     out_.push(now_, 0, event::ClockSet{});
   } else if (item.is_last()) {
+    wrap_up_.finish(now_.at);
     end_stream(item);
   }
 }
@@ -156,7 +177,10 @@ void ConsoleParser::end_stream(const StreamItem& item) {
 
 void ConsoleParser::take_bytes(const StreamItem& item) {
   const uint64_t limit = rules_->profile.console.max_bytes;
-  const std::string_view bytes = item.data;
+  const auto sifted = wrap_up_.is_collecting() ? wrap_up_.sift(item.data, now_.at) : std::nullopt;
+  if (wrap_up_.is_collecting() && sifted.value_or("").empty())
+    return;
+  const std::string_view bytes = sifted ? *sifted : item.data;
   const size_t allowed = std::min<uint64_t>(bytes.size(), limit - std::min(limit, bytes_));
   bytes_ += bytes.size();
   last_output_ = now_;
@@ -190,7 +214,7 @@ void ConsoleParser::sift_line(const Line& line) {
     prove(proof::crash);
   Line sifted = line;
   std::string blanked;
-  for (const size_t stage : withheld_) {
+  for (const size_t stage : terms_.withheld) {
     const Pattern& marker = rules_->markers.at(stage).front();
     for (auto span = sifted.find(marker); span && span->end > span->begin;
          span = sifted.find(marker, span->end)) {
@@ -258,9 +282,9 @@ void ConsoleParser::take_line(const Line& line) {
   }
   // A quiet boot may have a systemd that has shown no sign of itself.
   checks_.want_services(
-      live_ && rules_->profile.console.services && !are_services_shown() &&
+      live_ && rules_->profile.console.services && !are_services_shown() && !plan_.owes_restart() &&
       (has_systemd_ || (boots_.is_quiet() && rules_->profile.shell_checks() > 0)));
-  stages_.observe(line, acting_at_, may_be_leftover);
+  follow_dialogue(line, may_be_leftover);
   if (line.finished())
     watched_.observe(line);
   input_.observe(line, acting_at_);
@@ -272,6 +296,56 @@ void ConsoleParser::take_line(const Line& line) {
   }
   if (line.finished())
     follow_boots(plain, reading, stage);
+}
+
+void ConsoleParser::follow_dialogue(const Line& line, bool may_be_leftover) {
+  if (line.finished())
+    follow_promises(line);
+  const auto result = shell_.observe(line, acting_at_);
+  if (result && !wrap_up_.take_result(*result, acting_at_)) {
+    if (result->job.starts_with('s'))
+      stages_.take_result(*result, line);
+    else
+      checks_.take_result(*result, line, acting_at_);
+  }
+  // The first prompt may be the last stage, whose checks are still owed.
+  if (!wrap_up_.holds_stages() || stages_.reached() + 1 == rules_->markers.size())
+    stages_.observe(line, acting_at_, may_be_leftover);
+  move_on();
+}
+
+void ConsoleParser::follow_promises(const Line& line) {
+  const Profile& profile = rules_->profile;
+  if (!profile.power_cut || stages_.reached() < profile.power_cut->from || plan_.is_again())
+    return;
+  for (size_t promise = 0; promise < rules_->promises.size(); ++promise) {
+    const Pattern& after = rules_->promises[promise];
+    const auto span = checks_.has_promise(promise) ? std::nullopt : line.find(after);
+    if (span && !input_.is_echo(line, after, *span)) {
+      checks_.note_promise(promise);
+      out_.push(line.arrival(span->end), line.number, event::Promised{promise});
+    }
+  }
+}
+
+/// Sees to what follows a stage or a check, other than the next.
+void ConsoleParser::move_on() {
+  wrap_up_.go_on(stages_.reached(), acting_at_);
+  if (!plan_.owes_restart() || plan_.is_restarting() || wrap_up_.has_begun())
+    return;
+  restart_timer_.note_stage(stages_.reached(), acting_at_);
+  if (checks_.is_done() || stages_.reached() == rules_->profile.recovery)
+    restart_timer_.note_done(acting_at_);
+}
+
+void ConsoleParser::restart() {
+  const Profile& profile = rules_->profile;
+  restart_timer_.stop();
+  plan_.begin_restart();
+  out_.push({acting_at_}, 0, event::RestartDue{});
+  input_.drop();
+  if (!profile.cycle.send.empty())
+    shell_.type({.text = profile.cycle.send, .verify = profile.stages.back().echo}, acting_at_);
 }
 
 bool ConsoleParser::are_services_shown() const {
@@ -310,8 +384,10 @@ void ConsoleParser::follow_boots(const Line& line, const Reading& reading, size_
   const auto& stages = rules_->profile.stages;
   const size_t before = line.id == last_stage_id_ ? stages_before_line_ : stages_before;
   const bool was_ready = stages_before == stages.size();
-  if (auto restart = boots_.observe(line, reading,
-                                    {before, stages_.reached(), was_ready && checks_.is_done()}))
+  if (auto restart =
+          boots_.observe(line, reading,
+                         {before, stages_.reached(), was_ready && checks_.is_done(),
+                          plan_.expects_reset(stages_.reached()) || restart_timer_.is_done()}))
     return start_over(line, std::move(*restart));
   // A lone stage's line may be a heartbeat, and a prompt comes again with each answer.
   if (stages.size() < 2 || stages_.reached() == 0 || stages.front().types())
@@ -325,13 +401,55 @@ void ConsoleParser::follow_boots(const Line& line, const Reading& reading, size_
 }
 
 void ConsoleParser::start_over(const Line& line, BootTracker::Restart restart) {
+  const event::End before = before_next_boot_ ? *before_next_boot_ : end_as_of_now();
+  const bool is_farewell = restart.first_line == 0;
+  // The machine will tell of it, and there it is counted.
+  if (is_farewell && boots_.has_reset_reports() && rules_->profile.plans_resets())
+    return;
+  if (restart.was_announced && is_reset_announced_)
+    return;
+  const bool is_planned = tell_of_reset({std::move(restart.how), diagnosis_.recent_lines(),
+                                         restart.first_line, before, !boots_.has_begun()},
+                                        line.last_arrival());
+  is_reset_announced_ = is_planned && is_farewell;
+  // The line that shows the reset may be a marker of the new boot too.
+  if (is_planned && !is_farewell)
+    follow_dialogue(line, false);
+}
+
+void ConsoleParser::take_reset_report() {
+  // A PC's firmware answers a reset with another, before it says a word.
+  if (std::exchange(bytes_at_reset_, bytes_) != bytes_ || plan_.is_restarting())
+    if (!tell_of_reset(
+            {"the machine reset", diagnosis_.recent_lines(), lines_.number(), end_as_of_now()},
+            now_))
+      return;
+  boots_.note_reset();
+  is_ending_ = is_reset_announced_ = false;
+}
+
+/// True if the reset is planned.
+bool ConsoleParser::tell_of_reset(event::Reset reset, const Stamp& stamp) {
   crashes_.close();
   crashes_.forget_boot();
-  const event::End before = before_next_boot_ ? *before_next_boot_ : end_as_of_now();
   before_next_boot_.reset();
-  out_.push(line.last_arrival(), lines_.number(),
-            event::Reset{std::move(restart.how), diagnosis_.recent_lines(), restart.first_line,
-                         before, !boots_.has_begun()});
+  if (!live_ && restart_timer_.is_done())
+    plan_.begin_restart();
+  const auto plan = reset.may_be_leftover ? std::nullopt : plan_.count_reset(stages_.reached());
+  reset.plan = plan;
+  out_.push(stamp, lines_.number(), std::move(reset));
+  if (shell_.is_reached())
+    wrap_up_.finish(stamp.at);
+  if (!plan)
+    return false;
+  input_.drop();
+  shell_.forget_boot();
+  if (plan->first_stage) {
+    restart_timer_.stop();
+    checks_.forget_boot();
+  }
+  stages_.start_over(plan->first_stage);
+  return true;
 }
 
 void ConsoleParser::overflow(std::string_view what) {

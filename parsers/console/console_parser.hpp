@@ -2,13 +2,16 @@
 
 #include <span>
 
+#include "models/run/run_spec.hpp"
 #include "parsers/console/boot_tracker.hpp"
 #include "parsers/console/crash_parser.hpp"
 #include "parsers/console/diagnosis.hpp"
 #include "parsers/console/line_assembler.hpp"
+#include "parsers/console/restart_timer.hpp"
 #include "parsers/console/stage_tracker.hpp"
 #include "parsers/console/tap_line.hpp"
 #include "parsers/console/wire.hpp"
+#include "parsers/console/wrap_up.hpp"
 
 namespace bootfarm {
 
@@ -17,8 +20,7 @@ namespace bootfarm {
 class ConsoleParser {
 public:
   /// `rules` must outlive the parser. `live` is false when no guest hears what is typed.
-  /// The markers of the stages in `withheld` are taken out of each line before it is read.
-  ConsoleParser(const ConsoleRules& rules, bool live, std::vector<size_t> withheld = {});
+  ConsoleParser(const ConsoleRules& rules, bool live, RunTerms terms = {});
   ConsoleParser(const ConsoleParser&) = delete;
   ConsoleParser& operator=(const ConsoleParser&) = delete;
 
@@ -35,6 +37,12 @@ private:
   void note_signs(const Line& line, const Reading& reading);
   void follow_boots(const Line& line, const Reading& reading, size_t stages_before);
   void start_over(const Line& line, BootTracker::Restart restart);
+  void take_reset_report();
+  bool tell_of_reset(event::Reset reset, const Stamp& stamp);
+  void follow_dialogue(const Line& line, bool may_be_leftover);
+  void follow_promises(const Line& line);
+  void move_on();
+  void restart();
   bool are_services_shown() const;
   void end_stream(const StreamItem& item);
   event::End end_as_of_now() const;
@@ -45,12 +53,16 @@ private:
 
   const ConsoleRules* rules_;
   bool live_;
-  std::vector<size_t> withheld_;
+  RunTerms terms_;
   EventQueue out_;
   LineAssembler lines_;
   InputSender input_;
   PatternWatch watched_;
-  ShellChecks checks_;
+  GuestShell shell_;
+  CheckSequence checks_;
+  WrapUp wrap_up_;
+  BootPlan plan_;
+  RestartTimer restart_timer_;
   StageTracker stages_;
   Diagnosis diagnosis_;
   CrashParser crashes_;
@@ -79,6 +91,10 @@ private:
   bool rested_ = true;
   bool overflowed_ = false;
   bool is_ending_ = false;
+  /// The last reset was a planned one, and was counted at the kernel's farewell.
+  bool is_reset_announced_ = false;
+  /// The length of the console at the machine's last report of a reset.
+  std::optional<uint64_t> bytes_at_reset_;
 };
 
 } // namespace bootfarm

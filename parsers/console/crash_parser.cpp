@@ -78,7 +78,7 @@ bool CrashParser::is_taken_in(const Line& line, const Headline& headline) {
       !continues(report->headline.kind, report->finding.signature, report->taken_in))
     return false;
   ++report->taken_in;
-  if (is_death(headline.kind) && rules_->allows(line))
+  if (is_death(headline.kind) && allows(line))
     excuse(*report);
   return true;
 }
@@ -101,6 +101,7 @@ void CrashParser::observe_unfinished(const Line& line, Headline headline, Progre
 }
 
 void CrashParser::observe(const Line& line, std::optional<Headline> headline, Progress progress) {
+  awaited_stage_ = progress.awaited_stage;
   if (!line.finished())
     return headline ? observe_unfinished(line, std::move(*headline), progress) : void();
   note_time(line);
@@ -141,9 +142,7 @@ bool CrashParser::add_cause(Headline& headline) const {
     return true;
   for (const std::string_view above : diagnosis_->messages_above(headline.has(need_cause) ? 10 : 3))
     for (const auto& [pattern, title, rules] : headline.dialect->causes)
-      if (const auto groups =
-              Pattern::built_in(pattern).groups(above.substr(0, above.find_last_not_of(' ') + 1));
-          !groups.empty()) {
+      if (const auto groups = Pattern::built_in(pattern).groups(trim_end(above)); !groups.empty()) {
         headline.title = fill_title(title, groups, rules, headline.title);
         return true;
       }
@@ -157,17 +156,18 @@ void CrashParser::open(const Line& line, Headline headline, const ConsoleRules::
     report.is_over = panic || report.headline.dialect == headline.dialect;
   close_finished();
   panicked_ = panicked_ || (panic && !headline.has(may_continue));
-  Report report{
-      .finding = {headline.kind, line.number, headline.title},
-      // No profile can wave the kernel's panic through, unless it is surely a program's quotation.
-      .allowed = (rules_->allows(line) && (!panic || (kernel_is_marked_ && !line.from_kernel))) ||
-                 (headline.has(need_cause) && rules_->allows({.text = headline.title})),
-      .needs_detail = headline.has(seek_detail),
-      .is_named = ban != nullptr && !ban->name.empty(),
-      .opened = line.last_arrival(),
-      .is_timed = line.last_arrival().exact,
-      .waits_from = line.last_arrival().at,
-      .last_line = line.last_arrival().at};
+  Report report{.finding = {headline.kind, line.number, headline.title},
+                // Only a stage that plans a reset can wave the kernel's panic through, unless it is
+                // surely a program's quotation.
+                .allowed = (allows(line) && (!panic || (kernel_is_marked_ && !line.from_kernel))) ||
+                           (panic && rules_->stage_allows(line, awaited_stage_, true)) ||
+                           (headline.has(need_cause) && allows({.text = headline.title})),
+                .needs_detail = headline.has(seek_detail),
+                .is_named = ban != nullptr && !ban->name.empty(),
+                .opened = line.last_arrival(),
+                .is_timed = line.last_arrival().exact,
+                .waits_from = line.last_arrival().at,
+                .last_line = line.last_arrival().at};
   if (report.is_named) {
     report.finding.signature = ban->name;
     report.needs_detail = false;
@@ -200,8 +200,7 @@ void CrashParser::excuse(Report& report) {
 
 void CrashParser::add_details(Report& report, const Line& line) {
   std::string& signature = report.finding.signature;
-  const std::string_view message =
-      line.message().substr(0, line.message().find_last_not_of(" \t") + 1);
+  const std::string_view message = trim_end(line.message());
   bool has_detail = false;
   if (const auto function =
           report.stack && report.needs_detail ? report.stack(message) : std::nullopt) {
@@ -232,7 +231,7 @@ void CrashParser::add_details(Report& report, const Line& line) {
     has_detail = true;
   }
   // Users know a report by the unit or the function, which its headline may lack.
-  if (has_detail && report.headline.kind != FindingKind::panic && rules_->allows(line))
+  if (has_detail && report.headline.kind != FindingKind::panic && allows(line))
     excuse(report);
 }
 

@@ -73,6 +73,9 @@ private:
 
   const ConsoleRules::Ban* find_ban(const Line& line, size_t stage) const;
   void observe_unfinished(const Line& line, Headline headline, Progress progress);
+  bool allows(const Line& line) const {
+    return rules_->allows(line) || rules_->stage_allows(line, awaited_stage_, false);
+  }
   bool is_replay(const Line& line);
   bool is_taken_in(const Line& line, const Headline& headline);
   bool is_aftermath(const Line& line, const Headline& headline) const;
@@ -88,6 +91,7 @@ private:
   const InputSender* input_;
   const Diagnosis* diagnosis_;
   EventQueue* out_;
+  size_t awaited_stage_ = 0;
   std::vector<Report> open_;
   /// The kernel's last report but for a panic.
   struct Earlier {

@@ -61,8 +61,10 @@ void InputSender::type(const Input& input, const Line& prompt, size_t marker_end
   // In a saved log the prompt's line holds the echo already.
   if (prompt.finished() || needs_clearing_)
     prompt_length_ = marker_end;
-  is_secret_ = !input.awaits_prompt && (input.is_secret || is_password_prompt(prompt_) ||
-                                        is_password_prompt(prompt.text.substr(0, prompt_length_)));
+  is_secret_ =
+      input.is_secret ||
+      (!input.awaits_prompt &&
+       (is_password_prompt(prompt_) || is_password_prompt(prompt.text.substr(0, prompt_length_))));
   if (!input.verify || input.repeat)
     return type_blind(input, now);
   take_next_line(now);
@@ -107,6 +109,16 @@ void InputSender::acknowledge(const Line& line, Duration now) {
   // What is half typed is still owed to the guest, since a marker need not be the answer to it.
   if (phase_ == Phase::given_up || (entered() && phase_ != Phase::between_lines))
     move_to(Phase::idle);
+}
+
+void InputSender::drop() {
+  nudge_at_.reset();
+  needs_clearing_ = false;
+  // Keys that are repeated may be meant for the next boot's loader.
+  if (phase_ == Phase::repeating)
+    return;
+  next_line_ = lines_.size();
+  move_to(Phase::idle);
 }
 
 void InputSender::nudge(Duration now) {

@@ -34,6 +34,11 @@ public:
   /// The guest has moved on with this line, so nothing is typed again.
   void acknowledge(const Line& line, Duration now);
 
+  /// The guest has reset, or is interrupted, so what was still to be typed is dropped.
+  void drop();
+  bool has_entered_all() const {
+    return next_line_ >= lines_.size() && entered() && phase_ != Phase::repeating;
+  }
   /// Asks for a fresh prompt with Enter, unless one comes by itself.
   void nudge(Duration now);
 

@@ -7,7 +7,7 @@ void Judge::add(const Stream& stream) {
   for (auto event = events.begin(); event != events.end() && !readiness_.ended(); ++event) {
     const auto* reset = std::get_if<event::Reset>(&event->what);
     const auto* leftover = std::get_if<event::Leftover>(&event->what);
-    if (reset != nullptr && !was_live_)
+    if (reset != nullptr && !was_live_ && !reset->plan)
       end_boot(*event, *reset);
     else if (leftover != nullptr && !was_live_)
       end_leftover(*event, *leftover);

@@ -8,12 +8,11 @@ namespace bootfarm {
 /// Judges a stream that is already there, with the parser and the machine of a live run.
 class Judge {
 public:
-  /// `was_live` is true for a stream that a farm recorded, and `withheld` are the stages whose
-  /// markers a fault took out of it.
-  Judge(const ConsoleRules& rules, bool was_live, std::vector<size_t> withheld = {})
+  /// `was_live` is true for a stream that a farm recorded.
+  Judge(const ConsoleRules& rules, bool was_live, RunTerms terms = {})
       : rules_(&rules),
         was_live_(was_live),
-        parser_(rules, was_live, std::move(withheld)),
+        parser_(rules, was_live, std::move(terms)),
         readiness_(rules.profile) {}
 
   void add(const Stream& stream);

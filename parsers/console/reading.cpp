@@ -77,7 +77,7 @@ std::string fill_title(std::string_view title, std::span<const std::string_view>
 
 Reading read_in_dialects(Line line) {
   if (line.finished())
-    line.text = line.text.substr(0, std::max(line.text.find_last_not_of(" \t") + 1, line.restart));
+    line.text = line.text.substr(0, std::max(trim_end(line.text).size(), line.restart));
   const Catalogue& all = catalogue();
   Reading reading;
   bool has_report = false;

@@ -40,7 +40,8 @@ std::vector<std::string> allowed_sources(const Profile& profile) {
     return word.find("-nic") != word.npos || word.find("-net") != word.npos;
   };
   // Buildroot's script cannot succeed on a machine that was given no network card.
-  if (target.arch != nullptr && !target.network && std::ranges::none_of(target.args, adds_card))
+  if (target.arch != nullptr && !target.network && target.forward.empty() &&
+      std::ranges::none_of(target.args, adds_card))
     sources.emplace_back("^(?:Starting network: .*FAIL|service failed: network)$");
   return sources;
 }
@@ -60,10 +61,14 @@ ConsoleRules::ConsoleRules(Profile source)
       literals(dialect_words()),
       marker_filter(marker_sources(profile), literals),
       ban_filter(ban_sources(bans), literals),
-      has_only_worded_patterns(watched.empty() && !marker_filter.has_wordless() &&
-                               !ban_filter.has_wordless()) {
-  for (const Stage& stage : profile.stages)
+      has_only_worded_patterns(watched.empty() && !profile.power_cut &&
+                               !marker_filter.has_wordless() && !ban_filter.has_wordless()) {
+  for (const Stage& stage : profile.stages) {
     markers.push_back(compile(stage.markers));
+    allowed_by_stage.push_back(compile(stage.allow));
+  }
+  for (size_t i = 0; profile.power_cut && i < profile.power_cut->durable.size(); ++i)
+    promises.emplace_back(profile.power_cut->durable[i].after);
 }
 
 std::vector<std::string> ConsoleRules::sources() const {
@@ -76,6 +81,16 @@ std::vector<std::string> ConsoleRules::sources() const {
 bool ConsoleRules::allows(const Line& line) const {
   return std::any_of(allowed.begin(), allowed.end(),
                      [&](const Pattern& pattern) { return line.find(pattern).has_value(); });
+}
+
+bool ConsoleRules::stage_allows(const Line& line, size_t awaited, bool is_panic) const {
+  for (size_t stage = awaited; stage < markers.size() && stage <= profile.last_awaited(awaited);
+       ++stage)
+    if ((!is_panic || profile.stages[stage].most_resets > 0) &&
+        std::ranges::any_of(allowed_by_stage[stage],
+                            [&](const Pattern& pattern) { return line.find(pattern).has_value(); }))
+      return true;
+  return false;
 }
 
 bool ConsoleRules::fails_on(FindingKind kind) const {

@@ -6,7 +6,7 @@
 namespace bootfarm {
 
 /// Raise it with any change that can alter a verdict. It is part of every fingerprint.
-constexpr int parser_version = 3;
+constexpr int parser_version = 4;
 
 /// A profile with its patterns compiled, shared by all its runs.
 struct ConsoleRules {
@@ -24,6 +24,8 @@ struct ConsoleRules {
   /// All that the prefilters look for.
   std::vector<std::string> sources() const;
   bool allows(const Line& line) const;
+  /// Whether a stage allows it while this one is awaited. If `is_panic`, only one with resets can.
+  bool stage_allows(const Line& line, size_t awaited, bool is_panic) const;
   bool fails_on(FindingKind kind) const;
 
   Profile profile;
@@ -31,6 +33,9 @@ struct ConsoleRules {
   std::vector<std::vector<Pattern>> markers;
   std::vector<Ban> bans;
   std::vector<Pattern> allowed;
+  std::vector<std::vector<Pattern>> allowed_by_stage;
+  /// What makes each promise under [powercut].
+  std::vector<Pattern> promises;
   /// The patterns of the temporal properties.
   std::vector<Pattern> watched;
 

@@ -53,6 +53,8 @@ void SecretList::mask(Outcome& outcome) {
   mask_signature(outcome.signature);
   for (std::string* text : {&outcome.excerpt, &outcome.kernel_version})
     *text = masked(std::move(*text), secrets_);
+  for (CollectedFile& file : outcome.collected)
+    file.excerpt = masked(std::move(file.excerpt), secrets_);
   for (Finding& finding : outcome.findings)
     mask(finding);
 }

@@ -18,17 +18,52 @@ bool looks_like_prompt(std::string_view text) {
 } // namespace
 
 StageTracker::StageTracker(const ConsoleRules& rules, InputSender& input, PatternWatch& watched,
-                           ShellChecks& checks, EventQueue& out)
-    : rules_(&rules), input_(&input), watched_(&watched), checks_(&checks), out_(&out) {
-  await(0);
+                           GuestShell& shell, CheckSequence& checks, BootPlan& plan,
+                           EventQueue& out)
+    : rules_(&rules),
+      input_(&input),
+      watched_(&watched),
+      shell_(&shell),
+      checks_(&checks),
+      plan_(&plan),
+      out_(&out) {
+  start_over(0);
+}
+
+void StageTracker::start_over(std::optional<size_t> first_stage) {
+  is_out_of_order_ = is_out_of_order_ && !first_stage;
+  await(first_stage.value_or(stage_));
+  if (first_stage)
+    run_if_asked(GuestShell::Prompt::later, true, {}, 0, {});
 }
 
 void StageTracker::await(size_t stage) {
-  stage_ = stage;
+  const Profile& profile = rules_->profile;
+  stage_ = profile.step_from(stage, plan_->is_again());
   seen_.clear();
   recent_.clear();
-  for (; stage < rules_->markers.size() && stage <= rules_->profile.last_awaited(stage_); ++stage)
+  for (stage = stage_;
+       stage < profile.stages.size() && stage <= profile.last_awaited(stage_, plan_->is_again());
+       ++stage)
     seen_.emplace_back(rules_->markers[stage].size());
+}
+
+void StageTracker::run_if_asked(GuestShell::Prompt prompt, bool verify, const Line& line,
+                                size_t prompt_end, Duration now) {
+  const auto& stages = rules_->profile.stages;
+  if (stage_ < stages.size() && !stages[stage_].run.empty() && plan_->may_reach(stage_))
+    shell_->start({job_of_stage(stages[stage_].name), stages[stage_].run, verify}, prompt, line,
+                  prompt_end, now);
+}
+
+void StageTracker::take_result(const GuestShell::Result& result, const Line& line) {
+  if (result.status == 0U || stage_ == rules_->profile.stages.size())
+    return;
+  const auto signature = fmt::format("stage '{}' failed with status {}{}{}",
+                                     rules_->profile.stages[stage_].name, result.status.value_or(1),
+                                     result.last_words.empty() ? "" : ": ", result.last_words);
+  out_->push(line.last_arrival(), line.number,
+             event::Failure{FailureClass::check_failed, signature, result.excerpt});
 }
 
 std::optional<Span> StageTracker::find(const Line& line, size_t stage, size_t marker) const {
@@ -36,7 +71,8 @@ std::optional<Span> StageTracker::find(const Line& line, size_t stage, size_t ma
   const size_t from = line.id == used_id_ ? used_end_ : 0;
   auto span = line.find(pattern, from);
   // "Linux" and then "Linux version" may share text, but a prompt is never its own answer.
-  if (!span && from > 0 && stage == stage_ && !rules_->profile.stages[stage - 1].types() &&
+  if (!span && from > 0 && stage == stage_ && stage > 0 &&
+      !rules_->profile.stages[stage - 1].types() &&
       pattern.source() != rules_->markers[stage - 1].back().source()) {
     span = line.find(pattern);
     if (span && span->end <= from)
@@ -70,7 +106,7 @@ std::optional<StageTracker::Found> StageTracker::find_awaited(const Line& line) 
   for (size_t stage = stage_; stage < stage_ + seen_.size(); ++stage) {
     std::vector<bool>& seen = seen_[stage - stage_];
     std::optional<Span> stretch;
-    for (size_t marker = 0; marker < seen.size(); ++marker) {
+    for (size_t marker = 0; marker < seen.size() && plan_->may_reach(stage); ++marker) {
       auto span = seen[marker] ? std::nullopt : find(line, stage, marker);
       if (!span && !seen[marker])
         span = find_torn_prompt(line, rules_->markers[stage][marker]);
@@ -92,7 +128,8 @@ std::optional<StageTracker::Found> StageTracker::find_awaited(const Line& line) 
 /// A later stage whose marker ends by `before`, and is not also an earlier stage's.
 std::optional<size_t> StageTracker::find_later(const Line& line, size_t before) const {
   // Trying every later marker at every stage would take the square of their number.
-  if (!rules_->marker_filter.may_match(
+  if (plan_->expects_reset(stage_) || !rules_->profile.stages[stage_].run.empty() ||
+      !rules_->marker_filter.may_match(
           line, {std::min(line.id == used_id_ ? used_end_ : 0, before), before}))
     return std::nullopt;
   const auto& markers = rules_->markers;
@@ -105,8 +142,13 @@ std::optional<size_t> StageTracker::find_later(const Line& line, size_t before) 
             return true;
     return false;
   };
-  for (size_t stage = stage_ + seen_.size(); stage < markers.size(); ++stage)
-    for (size_t marker = 0; marker < markers[stage].size(); ++marker)
+  // The stages from the next reset on are another boot's, and this one may well show their markers.
+  const Profile& profile = rules_->profile;
+  for (size_t stage = stage_ + seen_.size();
+       stage < markers.size() && profile.stages[stage].most_resets == 0 &&
+       stage != profile.recovery;
+       ++stage)
+    for (size_t marker = 0; marker < markers[stage].size() && plan_->may_reach(stage); ++marker)
       if (const auto span = find(line, stage, marker);
           span && span->end <= before && !is_shared(*span))
         return stage;
@@ -115,9 +157,7 @@ std::optional<size_t> StageTracker::find_later(const Line& line, size_t before) 
 
 void StageTracker::observe(const Line& line, Duration now, bool may_be_leftover) {
   const auto& stages = rules_->profile.stages;
-  if (stage_ == stages.size())
-    return checks_->observe(line, now);
-  if (is_out_of_order_)
+  if (stage_ == stages.size() || is_out_of_order_)
     return;
   const size_t before = stage_;
   for (const bool may_match = rules_->marker_filter.may_match(line);
@@ -128,8 +168,9 @@ void StageTracker::observe(const Line& line, Duration now, bool may_be_leftover)
     if (const auto later = may_skip ? find_later(line, found ? found->span.begin : line.text.size())
                                     : std::nullopt) {
       is_out_of_order_ = true;
-      const auto signature = fmt::format("stage '{}' came before stage '{}'", stages[*later].name,
-                                         stages[rules_->profile.last_awaited(stage_)].name);
+      const auto signature =
+          fmt::format("stage '{}' came before stage '{}'", stages[*later].name,
+                      stages[rules_->profile.last_awaited(stage_, plan_->is_again())].name);
       return out_->push(line.last_arrival(), line.number,
                         event::Failure{.failure_class = FailureClass::missing_marker,
                                        .signature = signature,
@@ -152,11 +193,13 @@ void StageTracker::look_for_buried_prompt(const Line& line, Duration now) {
   const Profile& profile = rules_->profile;
   for (size_t stage = stage_; stage < stage_ + seen_.size(); ++stage) {
     const Pattern& marker = rules_->markers[stage].front();
-    const bool types = profile.stages[stage].types() ||
-                       (stage + 1 == profile.stages.size() && profile.shell_checks() > 0);
+    const bool types =
+        profile.stages[stage].types() ||
+        (stage + 1 == profile.stages.size() ? profile.shell_checks() > 0
+                                            : !profile.stages[stage + 1].run.empty());
     // A blind Enter would stop a boot loader, so it is only for a guest that is typed at anyway.
-    if (!marker.source().ends_with('$') || rules_->markers[stage].size() > 1 ||
-        !(types || input_->has_typed()))
+    if (!marker.source().ends_with('$') || !plan_->may_reach(stage) ||
+        rules_->markers[stage].size() > 1 || !(types || input_->has_typed()))
       continue;
     const std::string_view start = clip(line.text, longest_prompt);
     for (size_t end = start.find(' '); end != std::string_view::npos;
@@ -185,14 +228,21 @@ void StageTracker::reach(const Line& line, Found found, Duration now) {
   used_id_ = line.id;
   used_end_ = end;
   input_->acknowledge(line, now);
+  plan_->note_reached(found.stage);
   await(found.stage + 1);
+  // A `run` stage is reached by its status, and the shell's prompt has yet to come.
+  using enum GuestShell::Prompt;
+  const bool has_run = !stage.run.empty();
+  const auto prompt = !stage.send.empty() ? later : has_run ? next : here;
   if (seen_.empty())
-    checks_->begin(line, end, now, announce);
+    checks_->begin(stage, prompt, line, end, now, announce);
   else
     announce();
+  run_if_asked(prompt, stage.echo, line, end, now);
   if (!stage.send.empty())
-    input_->type({stage.send, stage.echo, found.stage, !stage.send_env.empty(), stage.repeat}, line,
-                 end, now);
+    input_->type(
+        {stage.send, stage.echo, found.stage, !stage.send_env.empty(), stage.repeat, has_run}, line,
+        end, now);
 }
 
 } // namespace bootfarm

@@ -2,9 +2,10 @@
 
 #include <deque>
 
+#include "models/run/boot_plan.hpp"
+#include "parsers/console/check_sequence.hpp"
 #include "parsers/console/pattern_watch.hpp"
 #include "parsers/console/rules.hpp"
-#include "parsers/console/shell_checks.hpp"
 
 namespace bootfarm {
 
@@ -12,9 +13,14 @@ namespace bootfarm {
 class StageTracker {
 public:
   StageTracker(const ConsoleRules& rules, InputSender& input, PatternWatch& watched,
-               ShellChecks& checks, EventQueue& out);
+               GuestShell& shell, CheckSequence& checks, BootPlan& plan, EventQueue& out);
 
   void observe(const Line& line, Duration now, bool may_be_leftover);
+
+  /// The line of a `run` stage has ended.
+  void take_result(const GuestShell::Result& result, const Line& line);
+  /// Another boot has begun, in which the stages begin again from `first_stage` if that is given.
+  void start_over(std::optional<size_t> first_stage);
 
   size_t reached() const { return stage_; }
   /// A marker has come before its turn.
@@ -29,6 +35,8 @@ private:
   };
 
   void await(size_t stage);
+  void run_if_asked(GuestShell::Prompt prompt, bool verify, const Line& line, size_t prompt_end,
+                    Duration now);
   std::optional<Span> find(const Line& line, size_t stage, size_t marker) const;
   std::optional<Span> find_torn_prompt(const Line& line, const Pattern& marker) const;
   std::optional<Found> find_awaited(const Line& line);
@@ -39,7 +47,9 @@ private:
   const ConsoleRules* rules_;
   InputSender* input_;
   PatternWatch* watched_;
-  ShellChecks* checks_;
+  GuestShell* shell_;
+  CheckSequence* checks_;
+  BootPlan* plan_;
   EventQueue* out_;
   size_t stage_ = 0;
   /// For that stage, and each that may come in its place, which of the markers have come.

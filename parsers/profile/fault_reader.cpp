@@ -77,7 +77,7 @@ Fault read_fault(const Value& value, const Profile& profile) {
              [](const Value& v) { return v.integer(0, uint64_t{1} << 50U); });
   if (fault.type->fill_defaults != nullptr)
     fault.type->fill_defaults(fault, {profile.stages.size(), middle_stage(profile.stages),
-                                      checked_path(profile), profile.target.memory_bytes});
+                                      checked_path(profile), profile.target.likely_memory_bytes()});
   return fault;
 }
 

@@ -5,6 +5,7 @@
 
 #include <fmt/core.h>
 
+#include "parsers/profile/check_reader.hpp"
 #include "parsers/profile/document.hpp"
 #include "parsers/profile/fault_reader.hpp"
 #include "parsers/profile/monitor_reader.hpp"
@@ -58,44 +59,6 @@ ConsolePolicy read_console(const Value& value) {
   return console;
 }
 
-std::vector<ShellCheck> read_commands(const Value& value) {
-  std::vector<std::pair<std::string, Value>> entries;
-  if (const toml::table* table = value.node().as_table()) {
-    for (const auto& [name, node] : *table)
-      entries.emplace_back(name.str(), Value(node, std::string(name.str())));
-    // toml++ sorts a table by key, and checks run as they are written.
-    std::stable_sort(entries.begin(), entries.end(), [](const auto& a, const auto& b) {
-      return a.second.node().source().begin < b.second.node().source().begin;
-    });
-  } else {
-    for (const Value& command : value.list())
-      entries.emplace_back(command.text(), command);
-  }
-  std::vector<ShellCheck> checks;
-  for (const auto& [name, command] : entries) {
-    checks.push_back({name, std::string(trim(read_typed(command)))});
-    const std::string& typed = checks.back().command;
-    if (typed.empty() || printable(typed) != typed || typed.find('\n') != std::string::npos)
-      command.fail("a check is one line of shell, with no tabs; join its steps with && or ;");
-  }
-  return checks;
-}
-
-Checks read_checks(const Value& value, const Profile& profile) {
-  const Table table(value, "[checks]", {"require", "ignore", "commands", "deadline"});
-  Checks checks;
-  table.read("require", checks.require, &Value::texts);
-  table.read("ignore", checks.ignore, &Value::texts);
-  table.read("commands", checks.commands, read_commands);
-  table.read("deadline", checks.deadline, &Value::positive_duration);
-  if (!checks.commands.empty() && profile.stages.back().types())
-    table.require("commands", "")
-        .fail(
-            "these are typed at the last stage, which has a send of its "
-            "own; add a last stage for the shell's prompt");
-  return checks;
-}
-
 Gate read_gate(const Value& value) {
   const Table table(value, "[gate]",
                     {"p_min", "confidence", "p50", "p95", "p99", "max_failures", "never"});
@@ -143,7 +106,7 @@ Profile read_profile(const ProfileSource& source) {
   const toml::table document = read_document(source);
   const Table top(Value(document, ""), "the profile",
                   {"name", "target", "stage", "rule", "console", "checks", "gate", "compare",
-                   "known", "fault", "monitor"});
+                   "known", "fault", "monitor", "collect", "cycle", "powercut"});
   Profile profile{.name = printable(std::filesystem::path(source.path).stem().string())};
   top.read("name", profile.name, &Value::label);
   profile.origins[""] = source.path;
@@ -154,6 +117,13 @@ Profile read_profile(const ProfileSource& source) {
     profile.rules.push_back(read_rule(rule, profile));
   top.read("console", profile.console, read_console);
   top.read("checks", profile.checks, [&](const Value& v) { return read_checks(v, profile); });
+  top.read("collect", profile.collect, read_collect);
+  top.read("cycle", profile.cycle, [&](const Value& v) { return read_cycle(v, profile); });
+  top.read("powercut", profile.power_cut,
+           [&](const Value& v) { return read_power_cut(v, profile); });
+  for (const char* key : {"checks", "cycle", "powercut"})
+    if (const auto table = top.find(key))
+      profile.origins[key] = table->where();
   if (const auto target = top.find("target"))
     read_checkpoint(*target, profile);
   top.read("gate", profile.gate, read_gate);
@@ -169,7 +139,10 @@ Profile read_profile(const ProfileSource& source) {
           limits::faults));
     profile.faults.push_back(read_fault(fault, profile));
   }
-  return profile;
+  if (source.cut == CutMethod::none)
+    return profile;
+  top.require("powercut", R"({ from = "install" })");
+  return recovery_profile(std::move(profile), source.cut);
 }
 
 } // namespace bootfarm

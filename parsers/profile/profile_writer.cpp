@@ -26,7 +26,20 @@ std::string toml_list(const std::vector<std::string>& texts,
   return fmt::format("[{}]", fmt::join(items, ", "));
 }
 
+std::string write_board(const Board& board) {
+  return fmt::format(
+      "[[target.board]] # repeat this table for each board of a pool\n"
+      "name = {}\nserial = {}\nbaud = {}\npower_on = {}\npower_off = {}\n{}"
+      "off_time = \"{}s\" # long enough for its capacitors to empty\n",
+      in_quotes(board.name), in_quotes(board.serial), board.baud,
+      toml_list(board.power_on, in_quotes), toml_list(board.power_off, in_quotes),
+      board.flash.empty() ? "" : fmt::format("flash = {}\n", toml_list(board.flash, in_quotes)),
+      to_seconds(board.off_time));
+}
+
 std::string write_target(const Target& target) {
+  if (!target.boards.empty())
+    return write_board(target.boards.front());
   std::string text = "[target] # paths are relative to this file\n";
   const auto add = [&](std::string_view key, const std::string& value) {
     if (!value.empty())
@@ -37,12 +50,15 @@ std::string write_target(const Target& target) {
   add("machine", target.machine);
   add("cpu", target.cpu);
   if (!target.is_microcontroller())
-    add("memory", fmt::format("{}M", target.memory_bytes / limits::mib));
+    add("memory", target.memory_bytes > 0 ? fmt::format("{}M", target.memory_bytes / limits::mib)
+                                          : "default");
   add("bios", target.bios);
   add("kernel", target.kernel);
   add("initrd", target.initrd.value_or(""));
   add("dtb", target.dtb);
   add("append", target.append);
+  if (target.keeps_bootargs)
+    text += "append = false # the kernel or its device tree has the command line\n";
   std::vector<std::string> disks;
   disks.reserve(target.disks.size());
   for (const Disk& disk : target.disks)

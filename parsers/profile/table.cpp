@@ -91,6 +91,26 @@ std::vector<std::string> Value::words() const {
   return texts();
 }
 
+std::vector<std::string> Value::command() const {
+  auto all = words();
+  if (all.empty() || all.front().empty())
+    fail(R"(name a program and its words, as in ["./listen", "/dev/ttyUSB0"])");
+  return all;
+}
+
+std::vector<Value> Value::entries() const {
+  if (!node_->is_table())
+    fail("give a table, with a name for each");
+  std::vector<Value> all;
+  for (const auto& [name, node] : *node_->as_table())
+    all.emplace_back(node, std::string(name.str()));
+  // toml++ sorts a table by key.
+  std::stable_sort(all.begin(), all.end(), [](const Value& a, const Value& b) {
+    return a.node().source().begin < b.node().source().begin;
+  });
+  return all;
+}
+
 std::string Value::label() const {
   std::string name = text();
   if (trim(name).empty() || name.size() > limits::name_bytes || printable(name) != name ||

@@ -30,6 +30,10 @@ public:
   std::vector<std::string> texts() const;
   /// For a program: a list, which no shell splits.
   std::vector<std::string> words() const;
+  /// The same, with at least the program.
+  std::vector<std::string> command() const;
+  /// A table's values as they are written, each with its key.
+  std::vector<Value> entries() const;
   /// A name that reports show.
   std::string label() const;
   std::string pattern() const;

@@ -1,5 +1,6 @@
 #include "parsers/qemu/monitor_answers.hpp"
 
+#include "models/errors.hpp"
 #include "parsers/pattern.hpp"
 #include "parsers/quantities.hpp"
 
@@ -37,6 +38,16 @@ std::optional<Duration> read_machine_time(std::string_view answer) {
         !found.empty())
       time = time.value_or(0s) + parse_integer(found[1]).value_or(0) * unit;
   return time;
+}
+
+std::string read_forwarded_port(std::string_view table, uint16_t guest_port) {
+  const auto row =
+      Pattern(
+          fmt::format(R"(TCP\[HOST_FORWARD\] +\d+ +127\.0\.0\.1 +(\d+) +\S+ +{}\b)", guest_port))
+          .groups(table);
+  if (row.empty())
+    throw HostError(fmt::format("QEMU has not forwarded the guest's port {}", guest_port));
+  return std::string(row[1]);
 }
 
 } // namespace bootfarm

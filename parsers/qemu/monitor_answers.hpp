@@ -17,4 +17,7 @@ std::string read_cpu_places(std::string_view answer, const Symbols& symbols);
 /// From a machine's clock: a word of seconds, a double word of 100 ns, or a PC's time of day.
 std::optional<Duration> read_machine_time(std::string_view answer);
 
+/// The host's port that leads to this one of the guest's, by "info usernet". Throws HostError.
+std::string read_forwarded_port(std::string_view table, uint16_t guest_port);
+
 } // namespace bootfarm

@@ -44,6 +44,12 @@ QemuOptions& QemuOptions::set(const std::string& key, std::string value) {
   return *this;
 }
 
+QemuOptions& QemuOptions::erase(std::initializer_list<std::string_view> keys) {
+  std::erase_if(entries_,
+                [&](const Entry& entry) { return std::ranges::count(keys, entry.key) > 0; });
+  return *this;
+}
+
 std::string QemuOptions::text() const {
   std::string result;
   for (const auto& [key, value] : entries_) {
@@ -65,6 +71,17 @@ bool takes_value(std::string_view option) {
       "-s",          "-S",           "-daemonize",   "-semihosting", "-mem-prealloc",
       "-singlestep", "-full-screen", "-show-cursor", "-curses"};
   return !option.starts_with("-no-") && !switches.contains(option);
+}
+
+std::vector<QemuArgument> qemu_arguments(const std::vector<std::string>& words) {
+  std::vector<QemuArgument> line;
+  for (size_t i = 0; i < words.size(); ++i) {
+    QemuArgument& argument =
+        line.emplace_back(QemuArgument{std::string(qemu_option_name(words[i]))});
+    if (argument.option.starts_with("-") && takes_value(argument.option) && i + 1 < words.size())
+      argument.value = words[++i];
+  }
+  return line;
 }
 
 } // namespace bootfarm

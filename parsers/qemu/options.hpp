@@ -24,6 +24,7 @@ public:
   bool is_on(std::string_view key) const;
   QemuOptions& set(const std::string& key, std::string value);
 
+  QemuOptions& erase(std::initializer_list<std::string_view> keys);
   std::vector<Entry>& entries() { return entries_; }
   /// With commas escaped, so that no value can turn into another option.
   std::string text() const;
@@ -37,5 +38,13 @@ std::string_view qemu_option_name(std::string_view word);
 
 /// False for the options that stand alone.
 bool takes_value(std::string_view option);
+
+/// An option with its value, or a word that follows none.
+struct QemuArgument {
+  std::string option;
+  std::optional<std::string> value;
+};
+
+std::vector<QemuArgument> qemu_arguments(const std::vector<std::string>& words);
 
 } // namespace bootfarm

@@ -22,7 +22,11 @@ QmpMessage read_qmp(std::string_view line) try {
   // No copy, which would recurse as deep as the line is nested.
   const auto& data = message.contains("data") ? message["data"] : no_data;
   const auto reason = data.value("reason", "");
-  if (event == "RESET" || (event == "SHUTDOWN" && reason.ends_with("reset")))
+  if (event == "RESET")
+    return {Kind::was_reset, {}};
+  if (event == "SHUTDOWN" && (reason == "guest-shutdown" || reason == "guest-panic"))
+    return {Kind::powered_off, {}};
+  if (event == "SHUTDOWN" && reason.ends_with("reset"))
     return {Kind::reset, std::string(reason == "host-qmp-system-reset" ? proof::reset : "")};
   if (event == "SHUTDOWN" && (reason == "host-signal" || reason == "host-error"))
     return {Kind::stopped, "QEMU was stopped from outside (" + reason + ")"};

@@ -17,6 +17,10 @@ struct QmpMessage {
     resumed,
     /// The machine reset, which under -no-reboot ends QEMU. With a proof if the farm asked for it.
     reset,
+    /// It has been reset, and has not been ended for that.
+    was_reset,
+    /// The guest has asked for that.
+    powered_off,
     /// The host hindered QEMU; `text` says how.
     host_fault,
     /// The same for a drive, unless a fault was injected there.

@@ -25,7 +25,7 @@ std::string csv_header(const std::vector<std::string>& stages) {
       "faults,faults_fired";
   for (const auto& stage : stages)
     header += "," + csv_cell("stage_" + stage + "_s");
-  return header + "\n";
+  return header + ",boot,board\n";
 }
 
 void csv_rows(const Series& series, const std::vector<std::string>& stages,
@@ -62,7 +62,8 @@ void csv_rows(const Series& series, const std::vector<std::string>& stages,
       if (place < row.stages && !std::isnan(series.stage_time_s(row, place)))
         fmt::format_to(out, "{:.6f}", series.stage_time_s(row, place));
     }
-    text += '\n';
+    const std::string& board = series.board_of(row);
+    fmt::format_to(out, ",{},{}\n", row.boot, board.empty() ? "" : csv_cell(board));
     write(text);
     text.clear();
   }

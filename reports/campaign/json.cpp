@@ -50,9 +50,18 @@ void add_trouble(const CampaignView& view, Json& report) {
   const Manifest& manifest = series.manifest();
   for (const char* key : {"failures", "faults", "findings", "known", "error_messages"})
     report[key] = Json::array();
-  for (const Group& group : view.summary.failures)
-    report["failures"].push_back(to_json(
-        group, {{"class", group.kind}, {"stage", stage_name(manifest.stages, group.stage)}}));
+  for (const Group& group : view.summary.failures) {
+    Json collected = Json::array();
+    for (const auto& [name, excerpt, is_cut] : group.collected)
+      collected.push_back(
+          {{"name", name}, {"run", group.collected_from}, {"excerpt", excerpt}, {"cut", is_cut}});
+    report["failures"].push_back(
+        to_json(group, {{"class", group.kind},
+                        {"stage", stage_name(manifest.stages, group.stage)},
+                        {"boot", group.boot},
+                        {"boards", group.boards},
+                        {"collected", collected}}));
+  }
   for (size_t i = 0; i < manifest.faults.size(); ++i) {
     const FaultCounts& counts = series.totals().faults[i];
     report["faults"].push_back({{"fault", manifest.faults[i]},
@@ -76,6 +85,21 @@ void add_trouble(const CampaignView& view, Json& report) {
                                {"count", series.known_runs()[i].size()},
                                {"runs", series.known_runs()[i]}});
   }
+}
+
+void add_boards_and_checks(const CampaignView& view, Json& report) {
+  report["boards"] = report["checks"] = Json::array();
+  for (const auto& [name, counts, is_set_aside, fails_more, others] : view.summary.boards)
+    report["boards"].push_back({{"name", name},
+                                {"runs", counts.trials.total()},
+                                {"failed", counts.trials.failed},
+                                {"errors", counts.errors},
+                                {"set_aside", is_set_aside},
+                                {"fails_more", fails_more}});
+  for (size_t check = 0; const Trials& trials : view.series.totals().checks)
+    report["checks"].push_back({{"name", view.series.manifest().checks.at(check++)},
+                                {"passed", trials.passed},
+                                {"failed", trials.failed}});
 }
 
 void add_property_results(const CampaignView& view, Json& report) {
@@ -171,6 +195,7 @@ std::string json_report(const CampaignView& view) {
                                {"failed", own.failed},
                                {"time_s", to_json(time)}});
   add_trouble(view, report);
+  add_boards_and_checks(view, report);
   add_property_results(view, report);
   add_circumstances(view, report);
   return json_line(report);

@@ -65,12 +65,46 @@ Section pass_rate(const CampaignView& view) {
 
 Section failures(const CampaignView& view) {
   Section section{"Failures"};
-  for (const Group& group : view.summary.failures)
-    section.blocks.emplace_back(excerpt_of(
-        group,
-        fmt::format("{} {}", group.kind, after_stage(view.series.manifest().stages, group.stage)),
-        view.console_of(group.example)));
+  for (const Group& group : view.summary.failures) {
+    std::string where = after_stage(view.series.manifest().stages, group.stage);
+    if (group.boot > 1)
+      where += fmt::format(", first in boot {}", group.boot);
+    if (group.boards.size() == 1 && view.summary.boards.size() > 1)
+      where += fmt::format(", only on board '{}'", group.boards.begin()->first);
+    section.blocks.emplace_back(
+        excerpt_of(group, fmt::format("{} {}", group.kind, where), view.console_of(group.example)));
+    for (const CollectedFile& file : group.collected)
+      section.blocks.emplace_back(
+          Excerpt{fmt::format("the end of {}{}", file.name,
+                              file.is_cut ? ", of which only a part was collected" : ""),
+                  fmt::format("{} --file {}", view.console_of(group.collected_from),
+                              shell_quote(file.name)),
+                  file.excerpt, false});
+  }
+  if (view.series.manifest().keeps_disks && !view.summary.failures.empty())
+    section.blocks.emplace_back(
+        Note{fmt::format("the disks of up to {} failed runs are in {}", limits::kept_disks,
+                         view.folder.empty() ? "each folder's disks/" : view.folder + "/disks")});
   return section;
+}
+
+Section checks(const CampaignView& view) {
+  Grid grid{{"check", "passed", "failed"}};
+  for (size_t check = 0; const Trials& trials : view.series.totals().checks)
+    grid.rows.push_back({view.series.manifest().checks.at(check++), std::to_string(trials.passed),
+                         std::to_string(trials.failed)});
+  return grid.rows.empty() ? Section{} : Section{"Checks", {grid}};
+}
+
+Section boards(const CampaignView& view) {
+  Grid grid{{"board", "runs", "failed", "errors", ""}, {}, "lrrrl"};
+  for (const auto& [name, counts, is_set_aside, fails_more, others] : view.summary.boards)
+    grid.rows.push_back({name, std::to_string(counts.trials.total()),
+                         std::to_string(counts.trials.failed), std::to_string(counts.errors),
+                         is_set_aside ? "set aside: its stand fails"
+                         : fails_more ? "fails more than the others"
+                                      : ""});
+  return grid.rows.empty() ? Section{} : Section{"Boards", {grid}};
 }
 
 Section properties(const CampaignView& view) {
@@ -252,8 +286,8 @@ Conclusion conclude(const CampaignView& view) {
           view.summary.decision,
           label_of(view.summary.decision),
           headline(view),
-          {pass_rate(view), failures(view), properties(view), other_trouble(view), times(view),
-           hosts(view), circumstances(view)},
+          {pass_rate(view), failures(view), boards(view), checks(view), properties(view),
+           other_trouble(view), times(view), hosts(view), circumstances(view)},
           json_report(view),
           view.series.costs().elapsed};
 }

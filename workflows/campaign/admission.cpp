@@ -11,7 +11,7 @@ namespace {
 constexpr uint64_t own_tasks = 16;
 
 uint64_t own_descriptors_for(size_t campaigns) {
-  return 18 + 2 * campaigns;
+  return 18 + 3 * campaigns;
 }
 
 } // namespace
@@ -31,7 +31,9 @@ size_t room_for_listening(size_t jobs, const std::vector<OpenCampaign>& campaign
 
 size_t admit_jobs(std::optional<size_t> wanted, const std::vector<SharedExperiment>& experiments,
                   Observer& observer) {
-  size_t jobs = wanted.value_or(usable_cores());
+  // A board takes no core.
+  size_t jobs =
+      wanted.value_or(std::max<size_t>(usable_cores(), experiments.at(0)->needs.boards.size()));
   for (const SharedExperiment& experiment : experiments)
     jobs = std::min(jobs, wanted ? experiment->needs.most_jobs : experiment->needs.usual_jobs);
   const auto lower_to = [&](uint64_t supply, uint64_t own, uint64_t each,

@@ -69,6 +69,10 @@ CampaignResult start_campaigns(std::vector<SharedExperiment> experiments,
   for (const SharedExperiment& experiment : experiments) {
     manifests.push_back(draft_manifest(*experiment, plan_for(options.plan, experiment->profile()),
                                        options.seed, jobs));
+    if (options.keeps_disks && experiment->machine->writable_disks().empty())
+      throw InputError(fmt::format("--keep-disk: {} has no disk that QEMU writes to",
+                                   experiment->profile().name));
+    manifests.back().keeps_disks = options.keeps_disks;
     manifests.back().labels = options.labels;
     manifests.back().disk_budget = options.disk_budget;
   }

@@ -14,6 +14,7 @@ struct CampaignOptions {
   std::map<std::string, std::string> labels;
   std::optional<uint64_t> disk_budget;
   bool keeps_inputs = false;
+  bool keeps_disks = false;
 };
 
 struct CampaignResult {

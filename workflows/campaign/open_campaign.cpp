@@ -9,6 +9,17 @@
 
 namespace bootfarm {
 
+namespace {
+
+/// Does what has to come before the first run, and is too much for a mere look at a profile.
+SharedExperiment make_ready(SharedExperiment experiment, Observer& observer) {
+  for (const std::string& warning : experiment->machine->claim())
+    observer.note("warning: " + warning);
+  return take_checkpoint(std::move(experiment), observer);
+}
+
+} // namespace
+
 OpenCampaign reopen_campaign(const CampaignFolder& folder,
                              const std::function<SharedExperiment(const Manifest&)>& prepare,
                              Observer& observer) {
@@ -17,7 +28,7 @@ OpenCampaign reopen_campaign(const CampaignFolder& folder,
       CampaignWriter::reopen(folder, [&](const JournalEntry& entry) { figures.add(entry); });
   if (figures.tally.complete())
     return {nullptr, std::move(writer), std::move(figures)};
-  auto experiment = take_checkpoint(prepare(writer.manifest()), observer);
+  auto experiment = make_ready(prepare(writer.manifest()), observer);
   if (figures.tally.has_open_launches()) {
     const StopRecord kill{StopReason::killed, figures.tally.elapsed()};
     writer.append(kill);
@@ -33,6 +44,7 @@ Manifest draft_manifest(const ProfileSource& source, const Profile& profile,
           .ingredients = ingredients,
           .stages = profile.stage_names(),
           .properties = profile.property_names(),
+          .checks = profile.check_names(),
           .gate = profile.gate,
           .faults = profile.fault_descriptions(),
           .checkpoint = profile.checkpoint_name(),
@@ -48,6 +60,8 @@ Manifest draft_manifest(const Experiment& experiment, Plan plan, uint64_t seed, 
       draft_manifest(experiment.source, experiment.profile(), experiment.ingredients);
   manifest.source.path = fs::absolute(experiment.source.path);
   manifest.clock = experiment.profile().target.clock;
+  for (const Board& board : experiment.profile().target.boards)
+    manifest.boards.push_back(board.name);
   manifest.plan = plan;
   manifest.seed = seed;
   manifest.inputs = experiment.inputs;
@@ -56,7 +70,7 @@ Manifest draft_manifest(const Experiment& experiment, Plan plan, uint64_t seed, 
 }
 
 OpenCampaign begin_campaign(PlannedCampaign planned, Observer& observer) {
-  auto experiment = take_checkpoint(planned.experiment, observer);
+  auto experiment = make_ready(planned.experiment, observer);
   LiveFigures figures(planned.manifest);
   planned.writer.begin(std::move(planned.manifest));
   return {std::move(experiment), std::move(planned.writer), std::move(figures)};
@@ -66,7 +80,7 @@ std::vector<OpenCampaign> begin_campaigns(std::vector<PlannedCampaign> planned,
                                           Observer& observer) {
   Words parts;
   for (auto& [experiment, writer, manifest] : planned) {
-    experiment = take_checkpoint(experiment, observer);
+    experiment = make_ready(experiment, observer);
     if (planned.size() > 1)
       parts.push_back(manifest.part = writer.folder().path.filename());
   }

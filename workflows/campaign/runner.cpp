@@ -8,7 +8,11 @@
 namespace bootfarm {
 namespace {
 
-Ending await_ending(Farm& farm, Observer& observer, bool is_trial) {
+Ending await_ending(Farm& farm, const std::vector<OpenCampaign>& campaigns, Observer& observer,
+                    bool is_trial) {
+  std::vector<LiveConsoleServer> servers;
+  for (size_t i = 0; i < campaigns.size() && !is_trial; ++i)
+    servers.emplace_back(campaigns[i].writer.folder());
   while (true) {
     // This comes first, since a hunt's steps may each be over within one wait.
     if (is_stop_requested())
@@ -17,6 +21,8 @@ Ending await_ending(Farm& farm, Observer& observer, bool is_trial) {
       farm.stop(StopReason::time_limit);
     if (auto ending = farm.wait(100ms))
       return std::move(*ending);
+    for (size_t i = 0; i < servers.size(); ++i)
+      servers[i].serve([&](const ConsoleQuestion& question) { return farm.console(i, question); });
     observer.on_progress([&] { return farm.figures(); });
   }
 }
@@ -45,15 +51,16 @@ Ending run_campaigns(std::vector<OpenCampaign>& campaigns, size_t jobs, Observer
                   room_for_listening(jobs, campaigns)};
   for (OpenCampaign& campaign : campaigns) {
     const Manifest& manifest = campaign.writer.manifest();
-    setup.campaigns.push_back(
-        {campaign.experiment, manifest.plan, manifest.seed, campaign.figures});
+    setup.campaigns.push_back({campaign.experiment, manifest.plan, manifest.seed, campaign.figures,
+                               manifest.keeps_disks});
     store.add_campaign(campaign.writer, campaign.experiment->watch);
   }
   observer.on_start(campaigns, is_trial);
   const auto start = Clock::now();
   Farm farm(std::move(setup));
-  Ending ending = await_ending(farm, observer, is_trial);
-  store.shut_down();
+  Ending ending = await_ending(farm, campaigns, observer, is_trial);
+  for (const std::string& warning : store.shut_down())
+    observer.note("warning: " + warning);
   loop.reset();
   auto figures = farm.figures();
   const Duration cpu = is_trial ? Duration{} : charge_cpu();

@@ -96,8 +96,8 @@ void LogChecker::check_file(const fs::path& file) {
       recorder.add(item);
   };
   const auto take_boot = [&](const Judge& judge, uint64_t lines_before, bool is_last) {
-    ++boot;
-    const Place place{file, boot, boot > 1 || !is_last, lines_before};
+    const Place place{file, boot + 1, boot > 0 || !is_last, lines_before};
+    boot += judge.outcome().boot_lines.size() + 1;
     RunRecord record{
         .run = boots_.size() + 1, .outcome = tell(judge, place, secrets), .from_log = true};
     if (!manifest_)
@@ -127,6 +127,10 @@ void LogChecker::check_file(const fs::path& file) {
 
 void LogChecker::check_campaign(const CampaignFolder& folder) {
   const Manifest original = folder.manifest();
+  if (has_profile() && original.source.cut != CutMethod::none)
+    throw InputError(
+        folder.path.string() +
+        " holds recoveries from power cuts, which no other profile can judge; leave out --profile");
   if (has_profile()) {
     begin(original,
           original.is_from_logs() ? Manifest::saved_logs : "campaign " + original.fingerprint);
@@ -150,7 +154,9 @@ void LogChecker::check_campaign(const CampaignFolder& folder) {
                           {},
                           {},
                           0,
-                          record->lasted}});
+                          record->lasted,
+                          false,
+                          record->board}});
         else if (!std::holds_alternative<Damage>(entry))
           keep({entry});
       });
@@ -171,12 +177,12 @@ void LogChecker::judge_again(const CampaignFolder& folder, const Profile& origin
   // The log keeps a marker that a fault took from the parser, so it is taken again.
   const auto stages = rules_.profile.stage_names();
   std::vector<size_t> withheld;
-  for (const size_t stage : RunSpec::draw(original.faults, record.seed).withheld_markers())
+  for (const size_t stage : RunSpec::draw(original.faults, record.seed).terms().withheld)
     if (const auto same = std::ranges::find(stages, original.stages[stage].name);
         same != stages.end())
       withheld.push_back(same - stages.begin());
 
-  Judge judge(rules_, true, std::move(withheld));
+  Judge judge(rules_, true, {std::move(withheld)});
   SecretList secrets(rules_.profile.stages);
   ConsoleRecorder recorder(&secrets);
   read_console(folder.console_file(), record.console, [&](Stream stream) {
@@ -201,6 +207,9 @@ Outcome LogChecker::tell(const Judge& judge, const Place& place, SecretList& sec
   secrets.mask(log.outcome);
   if (manifest_)
     return log.outcome;
+  // A run of several boots is named by the one that its verdict fell in.
+  if (log.outcome.verdict == Verdict::fail)
+    log.boot += log.outcome.boot - 1;
   log.outcome.line += log.outcome.line > 0 ? place.lines_before : 0;
   for (Finding& finding : log.findings) {
     finding.line += place.lines_before;

@@ -33,7 +33,11 @@ struct Draft : InitResult {
       change(parsed);
     parsed.console.grace = 0s;
     parsed.console.sysrq = false;
-    return std::make_shared<const Experiment>(prepare_experiment(source, std::move(parsed)));
+    const auto experiment =
+        std::make_shared<Experiment>(prepare_experiment(source, std::move(parsed)));
+    // Whoever sets a stand up wants to hear of its faults at once.
+    experiment->needs.most_errors = profile.target.boards.empty() ? UINT_MAX : 1;
+    return experiment;
   }
 };
 
@@ -60,8 +64,9 @@ void learn_stages(Draft& draft, const std::optional<std::string>& ready, Duratio
   const SharedExperiment experiment = draft.prepare([&](Profile& first) {
     first.console.longest_silence = ready ? std::nullopt : std::optional(end_of_talk);
   });
-  observer.note(fmt::format("booting the {} image once, to find its markers",
-                            draft.profile.target.arch->name));
+  const Architecture* arch = draft.profile.target.arch;
+  observer.note(fmt::format("booting the {} once, to find its markers",
+                            arch != nullptr ? fmt::format("{} image", arch->name) : "board"));
   const TrialBoots trial(experiment, {.runs = 1}, 1, observer);
   const RunRecord& record = trial.records().at(0);
   const Outcome& outcome = record.outcome;

@@ -4,9 +4,11 @@
 
 #include <fmt/format.h>
 
+#include <boost/tokenizer.hpp>
 #include "host/disks/disk_image.hpp"
 #include "host/experiment/image_facts.hpp"
 #include "host/machines/qemu/extra_arguments.hpp"
+#include "host/process/tool.hpp"
 #include "models/errors.hpp"
 #include "models/text.hpp"
 #include "parsers/qemu/command_line.hpp"
@@ -50,7 +52,8 @@ Target from_source(const Words& source) {
   const fs::path file = source.front();
   const std::string text = read_file(file, limits::profile_bytes);
   try {
-    return read_qemu_line(read_qemuboot(text, fs::absolute(file).parent_path()));
+    return read_qemu_line(read_qemuboot(text, fs::absolute(file).parent_path(),
+                                        [](const std::string& path) { return fs::exists(path); }));
   } catch (const InputError& error) {
     throw InputError(fmt::format("{}: {}", file.string(), error.what()));
   }
@@ -76,9 +79,56 @@ void apply_flags(const TargetDescription& given, Target& target) {
   target.append = given.append.value_or(target.append);
   for (const auto& disk : given.disks)
     target.disks.push_back({disk});
-  if (given.arch && (target.arch = find_architecture(*given.arch)) == nullptr)
-    throw InputError(fmt::format("--arch: '{}' is unknown; use one of: {}", *given.arch,
-                                 fmt::join(architecture_names(), ", ")));
+  target.keeps_bootargs = target.keeps_bootargs && target.append.empty();
+  if (!given.arch)
+    return;
+  target.arch = &any_architecture(*given.arch);
+  if (target.arch->machine.empty() && !find_program(std::string(target.arch->qemus.front())))
+    throw InputError(
+        fmt::format("--arch: '{}' is unknown; use one of: {}, or any NAME with a qemu-system-NAME",
+                    *given.arch, fmt::join(architecture_names(), ", ")));
+}
+
+Words hook_words(std::string_view flag, const std::optional<std::string>& line, Rebaser& rebaser) {
+  Words words;
+  const std::string text = line.value_or("");
+  try {
+    for (const std::string& word : boost::tokenizer<boost::escaped_list_separator<char>>(
+             text, boost::escaped_list_separator<char>("\\", " \t", "\"'")))
+      if (!word.empty())
+        words.push_back(word);
+  } catch (const boost::escaped_list_error&) {
+    throw InputError(fmt::format("{}: a backslash goes only before a quote or another", flag));
+  }
+  // Hooks start in the profile's folder.
+  for (std::string& word : words)
+    if (word.find('/') != std::string::npos && rebaser.is_input({}, word))
+      if (word = rebaser.name({}, std::string(flag), word); word.find('/') == std::string::npos)
+        word.insert(0, "./");
+  return words;
+}
+
+Target board_for_init(const TargetDescription& given, const fs::path& folder) {
+  Rebaser rebaser(folder);
+  Board board{.name = "board1",
+              .serial = given.serial.value_or(""),
+              .power_on = hook_words("--power-on", given.power_on, rebaser),
+              .power_off = hook_words("--power-off", given.power_off, rebaser),
+              .flash = hook_words("--flash", given.flash, rebaser)};
+  if (board.serial.empty() || board.power_on.empty() || board.power_off.empty())
+    throw InputError(
+        "a board takes --serial, --power-on and --power-off, as in --serial /dev/ttyUSB0 "
+        "--power-on './relay 1 on' --power-off './relay 1 off'");
+  if (!given.source.empty() || given.kernel || given.initrd || given.bios || !given.disks.empty())
+    throw InputError(
+        "--serial is for a board, which boots what it holds; give its image to --flash");
+  if (board.serial.find("://") == std::string::npos)
+    board.serial = fs::absolute(board.serial).lexically_normal();
+  const auto baud = parse_integer(given.baud.value_or("115200"));
+  if (!baud || *baud > UINT_MAX)
+    throw InputError("--baud: give a rate such as 115200");
+  board.baud = static_cast<unsigned>(*baud);
+  return {.boards = {board}};
 }
 
 void complete_from_files(const TargetDescription& given, Target& target) {
@@ -104,6 +154,8 @@ void complete_from_files(const TargetDescription& given, Target& target) {
 } // namespace
 
 Target target_for_init(const TargetDescription& given, const fs::path& folder) {
+  if (given.serial || given.power_on || given.power_off || given.flash || given.baud)
+    return board_for_init(given, folder);
   Target target = given.source.empty() ? Target{} : from_source(given.source);
   apply_flags(given, target);
   if (target.kernel.empty() && target.bios.empty() && target.disks.empty() && target.args.empty())

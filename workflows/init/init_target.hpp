@@ -18,6 +18,12 @@ struct TargetDescription {
   std::optional<std::string> append;
   std::optional<std::string> arch;
   std::optional<std::string> memory;
+  /// For a board. Each hook is a line of words, with quotes as a shell has them.
+  std::optional<std::string> serial;
+  std::optional<std::string> baud;
+  std::optional<std::string> power_on;
+  std::optional<std::string> power_off;
+  std::optional<std::string> flash;
 };
 
 /// Completes the target from its files, with paths for a profile in `folder`.

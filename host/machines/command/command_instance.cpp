@@ -12,9 +12,20 @@ Process CommandInstance::start_process() {
 }
 
 void CommandInstance::carry_out(Order order) {
+  if (order == Order::power_cycle) {
+    restart_child();
+    return end_child(false);
+  }
   // The keeper stops the command.
   if (order == Order::freeze && !exited_ && kill(pid_, SIGUSR1) == 0)
     report(Kind::notice, std::string(proof::frozen));
+}
+
+void CommandInstance::begin_again() {
+  is_told_to_end_ = false;
+  emit(Kind::reset, {});
+  deliver();
+  follow_console();
 }
 
 void CommandInstance::end_child(bool /*hurry*/) {
@@ -23,7 +34,8 @@ void CommandInstance::end_child(bool /*hurry*/) {
   if (std::exchange(is_told_to_end_, true))
     return;
   kill(-pid_, SIGTERM);
-  after(end_timer_, Clock::now() + keeper_patience, &CommandInstance::kill_group);
+  after(end_timer_, Clock::now() + keeper_patience,
+        static_cast<void (CommandInstance::*)()>(&CommandInstance::kill_group));
 }
 
 StreamItem CommandInstance::last_item(const ChildEnd& end) {

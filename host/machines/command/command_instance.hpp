@@ -1,19 +1,21 @@
 #pragma once
 
+#include "host/machines/child_instance.hpp"
 #include "host/machines/host_timed_instance.hpp"
 
 namespace bootfarm {
 
 /// A program whose standard output is the console. It runs under a keeper.
-class CommandInstance : public HostTimedInstance {
+class CommandInstance : public ChildInstance<HostTimedInstance> {
 public:
   CommandInstance(ProcessSpec command, Launch launch, Machine::Sink sink)
-      : HostTimedInstance(std::move(launch), std::move(sink)), command_(std::move(command)) {}
+      : ChildInstance(std::move(launch), std::move(sink)), command_(std::move(command)) {}
 
 protected:
   Process start_process() override;
   void carry_out(Order order) override;
   void end_child(bool hurry) override;
+  void begin_again() override;
   StreamItem last_item(const ChildEnd& end) override;
 
 private:

@@ -11,11 +11,15 @@ namespace {
 
 /// QEMU's blkdebug driver fails the reads, beneath the image's format.
 void spoil_reads(QemuConfig& config, const MachineChanges::BadDisk& bad) {
-  if (bad.disk > config.drives.size() || config.drives.at(bad.disk - 1).is_bare())
+  uint64_t number = 0;
+  const auto drive = std::ranges::find_if(config.drives, [&](const QemuConfig::Drive& one) {
+    return one.is_numbered() && ++number == bad.disk;
+  });
+  if (drive == config.drives.end() || drive->is_bare())
     throw FaultNotInjectable(
         fmt::format("the target has no disk {} in target.disk or in a -drive", bad.disk));
-  const QemuConfig::Drive sound = config.drives[bad.disk - 1];
-  QemuOptions& options = config.drives[bad.disk - 1].options;
+  const QemuConfig::Drive sound = *drive;
+  QemuOptions& options = drive->options;
   // A drive that has a bad sector already only gets one more rule.
   if (!sound.file().empty()) {
     std::erase_if(options.entries(),
@@ -49,10 +53,13 @@ QemuConfig ShimImages::with_shim(const QemuConfig& config, const Target& target,
 }
 
 QemuConfig apply_changes(const QemuConfig& config, const Target& target,
-                         const MachineChanges& changes, ShimImages& images) {
+                         const MachineChanges& changes, ShimImages& images,
+                         const std::function<void(QemuConfig&)>& lay_disks) {
   QemuConfig changed =
       changes.shim_orders.empty() ? config : images.with_shim(config, target, changes.shim_orders);
   changed.changed_memory_bytes = changes.memory_bytes;
+  if (lay_disks)
+    lay_disks(changed);
   for (const auto& bad : changes.bad_disks)
     spoil_reads(changed, bad);
   return changed;

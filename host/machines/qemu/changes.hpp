@@ -3,6 +3,7 @@
 #include <map>
 #include <mutex>
 
+#include <functional>
 #include "host/files.hpp"
 #include "host/machines/qemu/config.hpp"
 
@@ -24,8 +25,10 @@ private:
   std::map<std::string, Copy> copies_;
 };
 
-/// The machine of one run. Throws FaultNotInjectable.
+/// The machine of one run. `lay_disks` comes after the shim, and beneath the bad sectors. Throws
+/// FaultNotInjectable.
 QemuConfig apply_changes(const QemuConfig& config, const Target& target,
-                         const MachineChanges& changes, ShimImages& images);
+                         const MachineChanges& changes, ShimImages& images,
+                         const std::function<void(QemuConfig&)>& lay_disks = {});
 
 } // namespace bootfarm

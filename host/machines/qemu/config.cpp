@@ -32,12 +32,18 @@ QemuConfig::Drive drive_of(const Target& target, size_t index, FileNamer& files)
   const std::string role = fmt::format("disk {}", index + 1);
   const std::string id = fmt::format("bootfarm-disk{}", index + 1);
   QemuOptions drive;
-  drive.set("file", files.name(role, "disk", disk.file));
+  drive.set("file", files.name_disk(role, "disk", disk.file, disk.is_folder));
   drive.set("format", or_default(disk.format, files.disk_format(role))).set("id", id);
+  // QEMU has no IDE disk or SD card that is read-only, and the overlay protects those.
+  if (disk.is_folder && disk.interface <= DiskInterface::virtio_mmio)
+    drive.set("readonly", "on");
   const auto attached = [&](const std::string& interface, Words devices = {}) {
     return QemuConfig::Drive{"-drive", drive.set("if", interface), std::move(devices)};
   };
-  const std::string machine = QemuOptions(or_default(target.machine, "virt")).head("type");
+  const std::string machine =
+      QemuOptions(
+          or_default(target.machine, target.arch->shares_console ? "virt" : target.arch->machine))
+          .head("type");
   switch (disk.interface) {
     case DiskInterface::virtio:
       return attached("none", {"-device", "virtio-blk-pci,drive=" + id});
@@ -69,26 +75,27 @@ std::string kernel_arguments(const Target& target) {
   static const Pattern names_console(R"((?:^|\s)console=)");
   // In front, since the kernel hands init whatever follows a "--".
   std::string line = "sysrq_always_enabled";
-  if (!names_console.matches(target.append))
-    line = fmt::format("console={} {}", target.arch->console, line);
+  if (!names_console.matches(target.append) && !target.console().empty())
+    line = fmt::format("console={} {}", target.console(), line);
   return target.append.empty() ? line : line + " " + target.append;
 }
 
 Words board_arguments(const Target& target) {
   static const Pattern takes_console(R"(chardev[:=]console\b)");
   static const Pattern makes_network(R"(^--?(?:nic|net|netdev)$)");
+  static const Pattern user_network(R"((?:^|^type=|,type=)user(?:,|$))");
   const Architecture& defaults = *target.arch;
-  Words words{
-      "-nodefaults", "-no-user-config", "-display", "none",
-      "-no-reboot",  "-snapshot",       "-machine", or_default(target.machine, defaults.machine),
-      "-chardev",    "stdio,id=console"};
-  if (!target.is_microcontroller())
+  Words words{"-nodefaults", "-no-user-config", "-display", "none", "-no-reboot", "-snapshot"};
+  if (const std::string machine = or_default(target.machine, defaults.machine); !machine.empty())
+    append(words, {"-machine", machine});
+  append(words, {"-chardev", "stdio,id=console"});
+  if (!target.is_microcontroller() && target.memory_bytes > 0)
     append(words, {"-m", in_mebibytes(target.memory_bytes)});
   if (!mentions(target.args, takes_console))
     append(words, {"-serial", "chardev:console"});
   // A board has its own CPU, and refuses another.
-  if (!target.cpu.empty() || (target.machine.empty() && !defaults.cpu.empty()) ||
-      target.machine.starts_with("virt"))
+  if (!target.cpu.empty() ||
+      (!defaults.cpu.empty() && (target.machine.empty() || target.machine.starts_with("virt"))))
     append(words, {"-cpu", or_default(target.cpu, target.kvm ? "host" : defaults.cpu)});
   if (target.smp != 1)
     append(words, {"-smp", std::to_string(target.smp)});
@@ -99,7 +106,7 @@ Words board_arguments(const Target& target) {
     append(words,
            {"-icount", target.clock == RunClock::guest ? "shift=3,sleep=off" : "shift=3,sleep=on",
             "-rtc", "base=2020-01-01,clock=vm"});
-  if (target.network)
+  if (target.network || (!target.forward.empty() && !mentions(target.args, user_network)))
     append(words, {"-netdev", "user,id=bootfarm-net,restrict=on", "-device",
                    "virtio-net-pci,netdev=bootfarm-net,romfile="});
   else if (!mentions(target.args, makes_network))
@@ -115,7 +122,8 @@ void add_extra_arguments(QemuConfig& config, const Words& args) {
       config.memory = value;
     const QemuConfig::Drive drive{
         args[i], option == "-drive" ? QemuOptions(value) : QemuOptions().set("file", value)};
-    if ((option == "-drive" || option == "-sd" || option.starts_with("-hd")) &&
+    if ((option == "-drive" || option == "-sd" || option.starts_with("-hd") ||
+         option == "-pflash" || option == "-mtdblock") &&
         !drive.file().empty()) {
       config.drives.push_back(drive);
       ++i;
@@ -129,6 +137,34 @@ void add_extra_arguments(QemuConfig& config, const Words& args) {
 
 std::string QemuConfig::Drive::format() const {
   return options.get("format").value_or(image_format(file()));
+}
+
+bool QemuConfig::Drive::is_writable() const {
+  return !options.is_on("readonly") && !options.is_on("read-only") &&
+         options.get("media") != "cdrom";
+}
+
+bool QemuConfig::Drive::is_numbered() const {
+  return qemu_option_name(option) != "-pflash" && qemu_option_name(option) != "-mtdblock";
+}
+
+void QemuConfig::Drive::spell_out() {
+  if (!is_bare())
+    return;
+  const std::string name(qemu_option_name(std::exchange(option, "-drive")));
+  options.set("format", format());
+  if (name.starts_with("-hd"))
+    options.set("index", std::to_string(name.back() - 'a'));
+  else
+    options.set("if", name == "-mtdblock" ? "mtd" : name.substr(1));
+}
+
+bool QemuConfig::has_cache(const Drive& drive) const {
+  static const Pattern chip("^(?:sd|pflash|mtd)$");
+  const std::string id = Pattern::quote(drive.options.get("id").value_or(""));
+  const Pattern takes_it(
+      fmt::format(R"((?:^(?:sd-card|emmc|at24c-eeprom|nand)\b.*drive|\bpflash\d)={}(?:,|$))", id));
+  return !chip.matches(drive.options.get("if").value_or("")) && !mentions(arguments(), takes_it);
 }
 
 void QemuConfig::add(const Words& words) {
@@ -171,7 +207,7 @@ QemuConfig configure_qemu(const Target& target, FileNamer& files) {
   config.kernel = name("kernel", target.kernel);
   config.initrd = name("initrd", target.initrd.value_or(""));
   config.dtb = name("dtb", target.dtb);
-  if (!target.kernel.empty() && !target.is_microcontroller())
+  if (!target.kernel.empty() && !target.is_microcontroller() && !target.keeps_bootargs)
     config.kernel_line = kernel_arguments(target);
   for (size_t index = 0; index < target.disks.size(); ++index)
     config.drives.push_back(drive_of(target, index, files));

@@ -19,6 +19,11 @@ struct QemuConfig {
     bool is_bare() const { return qemu_option_name(option) != "-drive"; }
     std::string file() const { return options.get("file").value_or(""); }
     std::string format() const;
+    bool is_writable() const;
+    /// -pflash and -mtdblock have no number among the disks.
+    bool is_numbered() const;
+    /// Makes a -drive of a bare one, so that it takes options.
+    void spell_out();
   };
 
   std::string program;
@@ -38,6 +43,9 @@ struct QemuConfig {
 
   /// Adds words behind all others.
   void add(const Words& words);
+  /// Whether a guest's write to this drive may be lost until the guest flushes it.
+  bool has_cache(const Drive& drive) const;
+
   /// Without the program.
   Words arguments() const;
   Words argv() const;

@@ -6,6 +6,7 @@
 #include <fmt/core.h>
 
 #include "models/errors.hpp"
+#include "parsers/qemu/block_devices.hpp"
 #include "parsers/qemu/options.hpp"
 
 namespace bootfarm {
@@ -46,7 +47,9 @@ void isolate_network(std::string_view option, QemuOptions& options) {
                     option, type));
   if (options.get("hostfwd"))
     throw InputError(
-        fmt::format("remove hostfwd from {}: parallel runs cannot share a port", option));
+        fmt::format("remove hostfwd from {}: parallel runs cannot share a port; list the guest's "
+                    "in target.forward",
+                    option));
   if (is_user)
     options.set("restrict", "on");
 }
@@ -55,10 +58,6 @@ void protect(std::string_view option, QemuOptions& options) {
   const bool read_only = options.is_on("readonly") || options.is_on("read-only");
   if (option == "-drive" && !read_only)
     options.set("snapshot", "on");
-  if (option == "-blockdev" && !read_only)
-    throw InputError(
-        "QEMU cannot keep a -blockdev from being written to; use target.disk or -drive, "
-        "or add read-only=on");
   if ((option == "-virtfs" || option == "-fsdev") && !read_only)
     throw InputError(
         fmt::format("runs would write to one shared folder; add readonly=on to {}", option));
@@ -72,12 +71,10 @@ std::string isolate_value(std::string_view option, const std::string& value,
                                  "-cdrom", "-sd",  "-pflash", "-mtdblock", "-bios", "-dtb"};
   static const Names outputs{"-D", "-pidfile", "-chardev", "-serial", "-trace", "-name"};
   if (whole_files.contains(option) && value != "none" && value != "default")
-    return files.name(role, "args", value);
+    return option == "-bios" || option == "-dtb" ? files.name(role, "args", value)
+                                                 : files.name_disk(role, "args", value, false);
   if (outputs.contains(option))
     return value;
-  if (option == "-blockdev" && value.starts_with("{"))
-    throw InputError(
-        "write -blockdev as key=value pairs, or use target.disk, so that its file is seen");
   QemuOptions options(value);
   const std::string as_given = options.text();
   if (option == "-netdev" || option == "-nic" || option == "-net")
@@ -91,7 +88,9 @@ std::string isolate_value(std::string_view option, const std::string& value,
     const bool may_be_file = key.ends_with("file") || key.ends_with("path") || key == "kernel" ||
                              key == "initrd" || key == "firmware" || key == "dtb" ||
                              (key.empty() && option == "-plugin");
-    if ((is_image && !text.empty()) || (may_be_file && files.is_input(part, text)))
+    if (is_image && !text.empty())
+      text = files.name_disk(part, "args", text, false);
+    else if (may_be_file && files.is_input(part, text))
       text = files.name(part, "args", text);
   }
   return options.text() == as_given ? value : options.text();
@@ -99,7 +98,9 @@ std::string isolate_value(std::string_view option, const std::string& value,
 
 } // namespace
 
-std::vector<std::string> isolate_arguments(const std::vector<std::string>& args, FileNamer& files) {
+std::vector<std::string> isolate_arguments(const std::vector<std::string>& given,
+                                           FileNamer& files) {
+  const Words args = without_writable_block_devices(given);
   std::vector<std::string> result;
   for (size_t i = 0; i < args.size(); ++i) {
     const std::string role = fmt::format("args {}", i + 1);

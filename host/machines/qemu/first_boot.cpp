@@ -37,14 +37,14 @@ uint64_t physical_address(const std::string& tree, uint64_t offset) {
 Process FirstBoot::start_process() {
   QemuSetup setup = *setup_;
   setup.config = configure_first_boot(setup.config, *checkpoint_);
-  return start_qemu(setup, launch_, qmp_.connect());
+  return start_as(setup);
 }
 
 void FirstBoot::begin() {
   greet();
   qmp_.require("query-block", Json::object(),
                [this](const Json& drives) { start_unless_writes_are_lost(drives); });
-  report(Kind::tick);
+  report(Kind::tick, {});
   listen();
 }
 

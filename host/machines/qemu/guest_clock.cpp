@@ -66,7 +66,7 @@ void refuse_unsound(const Profile& profile) {
   if (target.kvm)
     refuse_on_guest_clock(profile, "kvm",
                           "only an emulated CPU counts its instructions; remove it");
-  if (target.network)
+  if (target.network || !target.forward.empty())
     refuse_on_guest_clock(profile, "network", "packets arrive in the host's time; remove it");
   for (const Disk& disk : target.disks)
     if (disk.interface != DiskInterface::sd && disk.interface != DiskInterface::flash &&
@@ -105,14 +105,15 @@ void refuse_unpollable(const Profile& profile) {
                                       "script does too; use a distribution's own program",
                                       what));
   };
-  if (profile.shell_checks() > 0 || profile.steers() ||
-      std::ranges::any_of(profile.stages, &Stage::types))
+  if (profile.types() || !profile.collect.commands.empty())
     refuse("typing at a guest time");
+  if (profile.plans_resets())
+    refuse("a reset");
   for (const Fault& fault : profile.faults)
     if (const FaultAction action = action_of(fault);
         !action.withheld_marker && (!action.uses_shim() || action.awaits_release || fault.delay))
       refuse(fmt::format("the fault {}", fault.type->name));
-  if (target.is_microcontroller() || !target.is_generic())
+  if (target.arch->time_question.empty() || !target.is_generic())
     refuse("any machine but virt");
 }
 

@@ -18,10 +18,6 @@ Fd make_memory_file() {
   return file;
 }
 
-std::string path_of(const Fd& file) {
-  return fmt::format("/proc/{}/fd/{}", getpid(), file.get());
-}
-
 bool GuestMemory::find_mailbox() {
   constexpr off_t page = 4096;
   std::string text = MAILBOX_TEXT;

@@ -7,9 +7,8 @@
 
 namespace bootfarm {
 
-/// A file in memory that another process can open by its path.
+/// A file in memory.
 Fd make_memory_file();
-std::string path_of(const Fd& file);
 
 /// A running guest's memory, seen from the host.
 class GuestMemory {

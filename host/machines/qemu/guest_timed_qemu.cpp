@@ -24,6 +24,25 @@ void GuestTimedQemu::begin() {
     watch();
 }
 
+void GuestTimedQemu::begin_again() {
+  powered_at_ = now_;
+  frames_.clear();
+  emit(Kind::reset);
+  begin();
+}
+
+void GuestTimedQemu::take_report(Kind kind, std::string data) {
+  if (kind != Kind::reset || !setup_->plans_resets)
+    return report(kind, std::move(data));
+  // The machine is halted, and the library has sent all of the boot that has ended.
+  read_console();
+  emit(kind);
+}
+
+void GuestTimedQemu::quit() {
+  send_input(order_frame(clock_monitor, "quit") + order_frame(clock_resume));
+}
+
 void GuestTimedQemu::watch() {
   if (silent_rounds_++ == watchdog_rounds)
     return give_up("the guest's clock stood still for " + format_duration(limits::guest_watchdog));
@@ -35,17 +54,22 @@ void GuestTimedQemu::obey(const Steering& steering, size_t /*credit*/) {
   for (const Order order : steering.orders) {
     if (order == Order::report_memory)
       report_memory();
-    else if (order == Order::freeze)
+    else if (order == Order::power_cycle)
+      return cycle_power();
+    else if (order == Order::freeze || order == Order::cut_power)
       orders += order_frame(clock_freeze);
     else
-      orders +=
-          order_frame(clock_monitor, order == Order::reset ? "system_reset" : registers_question);
+      orders += order_frame(clock_monitor,
+                            order == Order::locate_cpus ? registers_question : "system_reset");
+    if (order == Order::freeze || order == Order::cut_power)
+      frozen_as_ = order == Order::freeze ? proof::frozen : proof::power_cut;
   }
   if (!steering.sysrq.empty()) {
     emit(Kind::sysrq, steering.sysrq);
     orders += order_frame(clock_sysrq, steering.sysrq);
   }
-  send_input(orders + order_frame(clock_resume, {}, steering.wake.value_or(Duration::max())));
+  const Duration wake = steering.wrap_up.empty() ? steering.wake.value_or(Duration::max()) : now_;
+  send_input(orders + order_frame(clock_resume, {}, wake - powered_at_));
 }
 
 void GuestTimedQemu::hold() {
@@ -55,8 +79,8 @@ void GuestTimedQemu::hold() {
 
 void GuestTimedQemu::follow_console() {
   read_console();
-  if (exited_ && !console_.is_open())
-    finish();
+  if (!console_.is_open())
+    on_console_end();
   else if (!cut_at_)
     when(console_, readable, &GuestTimedQemu::follow_console);
 }
@@ -81,7 +105,7 @@ size_t GuestTimedQemu::read_console() {
 }
 
 void GuestTimedQemu::take_frame(const clock_frame& frame, std::string_view data) {
-  now_ = Duration(frame.time_ns);
+  now_ = powered_at_ + Duration(frame.time_ns);
   silent_rounds_ = 0;
   if (frame.message == clock_output) {
     had_output_ = true;
@@ -89,9 +113,9 @@ void GuestTimedQemu::take_frame(const clock_frame& frame, std::string_view data)
   } else if (frame.message == clock_answer && !data.empty()) {
     emit(Kind::cpus, read_cpu_places(data, *setup_->symbols));
   } else if (frame.message == clock_frozen) {
-    emit(Kind::notice, std::string(proof::frozen));
+    emit(Kind::notice, std::string(frozen_as_));
   } else if (frame.message == clock_waiting) {
-    for (StreamItem& item : std::exchange(from_qmp_, {}))
+    for (StreamItem& item : std::exchange(from_host_, {}))
       emit(item.kind, std::move(item.data));
     emit(Kind::tick);
     deliver(true);
@@ -99,8 +123,8 @@ void GuestTimedQemu::take_frame(const clock_frame& frame, std::string_view data)
 }
 
 void GuestTimedQemu::conclude(StreamItem last) {
-  from_qmp_.push_back(std::move(last));
-  for (StreamItem& item : from_qmp_)
+  from_host_.push_back(std::move(last));
+  for (StreamItem& item : from_host_)
     emit(item.kind, std::move(item.data));
   watchdog_.cancel();
 }

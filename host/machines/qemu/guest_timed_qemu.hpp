@@ -7,7 +7,7 @@ namespace bootfarm {
 
 /// A QEMU in step with the farm, through the clock library. The guest stands still from each
 /// delivery until it is steered, so that the run depends on its seed alone.
-class GuestTimedQemu : public QemuProcess<ChildInstance> {
+class GuestTimedQemu : public QemuProcess<LiveInstance> {
 public:
   using QemuProcess::QemuProcess;
 
@@ -15,9 +15,12 @@ private:
   void begin() override;
   void obey(const Steering& steering, size_t credit) override;
   size_t read_console() override;
-  void take_report(Kind kind, std::string data) override {
-    from_qmp_.push_back({kind, {}, std::move(data)});
+  void take_report(Kind kind, std::string data) override;
+  void report(Kind kind, std::string data) override {
+    from_host_.push_back({kind, {}, std::move(data)});
   }
+  void begin_again() override;
+  void quit() override;
   void hold() override;
   void conclude(StreamItem last) override;
 
@@ -33,8 +36,12 @@ private:
   unsigned silent_rounds_ = 0;
   std::string frames_;
   Duration now_{};
-  /// QMP has no guest time, so what it tells waits for the next frame that has.
-  Stream from_qmp_;
+  /// When the last power cycle was, since each QEMU counts from 0.
+  Duration powered_at_{};
+  /// What proves the order that froze the guest.
+  std::string_view frozen_as_;
+  /// The host has no guest time, so what it tells waits for the next frame that has.
+  Stream from_host_;
 };
 
 } // namespace bootfarm

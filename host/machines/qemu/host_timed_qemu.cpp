@@ -14,6 +14,14 @@ void HostTimedQemu::begin() {
   HostTimedInstance::begin();
 }
 
+void HostTimedQemu::begin_again() {
+  emit(Kind::reset, {});
+  deliver();
+  greet();
+  run_machine();
+  follow_console();
+}
+
 void HostTimedQemu::leave_memory_out() {
   qmp_.require("migrate-set-capabilities",
                {{"capabilities", {{{"capability", "x-ignore-shared"}, {"state", true}}}}});
@@ -32,6 +40,12 @@ void HostTimedQemu::obey(const Steering& steering, size_t credit) {
 
 void HostTimedQemu::carry_out(Order order) {
   switch (order) {
+    case Order::power_cycle:
+      return cycle_power();
+    case Order::cut_power:
+      return qmp_.send("stop",
+                       [this](const Json& /*done*/) { confirm(std::string(proof::power_cut)); });
+    case Order::restart:
     case Order::reset:
       return qmp_.send("system_reset");
     case Order::freeze:

@@ -16,6 +16,8 @@ protected:
   void carry_out(Order order) override;
   void emit(Kind kind, std::string data) override;
   void take_report(Kind kind, std::string data) override { report(kind, std::move(data)); }
+  void begin_again() override;
+  void quit() override { qmp_.send("quit"); }
   void hold() override { qmp_.send("stop"); }
   void on_resumed() override;
   void conclude(StreamItem last) override;

@@ -4,7 +4,9 @@
 
 #include <fmt/core.h>
 
+#include <fmt/format.h>
 #include "host/machines/machine_type.hpp"
+#include "host/machines/qemu/boot_files.hpp"
 #include "host/machines/qemu/built_guests.hpp"
 #include "host/machines/qemu/guest_clock.hpp"
 #include "host/machines/qemu/qemu_setup.hpp"
@@ -51,11 +53,21 @@ fs::path find_qemu(const Profile& profile, const fs::path& folder) {
   const bool is_default = profile.target.qemu.empty();
   const std::string name = is_default ? std::string(defaults.qemus.front()) : profile.target.qemu;
   const auto program = find_program(name, folder);
+  if (!program && is_default && defaults.machine.empty())
+    throw InputError(fmt::format(
+        "{}: arch: there is no {} here; install Debian's qemu-system, or use one of: {}",
+        profile.origin("arch"), name, fmt::join(architecture_names(), ", ")));
   if (!program)
     throw InputError(
         fmt::format("{}: QEMU is missing: {} is no program here; install it with: sudo "
                     "apt-get install {}, or name one in target.qemu",
                     profile.origin(is_default ? "arch" : "qemu"), name, defaults.package));
+  if (profile.target.machine.empty() && defaults.machine.empty() &&
+      capture({*program, "-machine", "help"}, tool_patience).output.find("(default)") ==
+          std::string::npos)
+    throw InputError(fmt::format(
+        "{}: {} has no default machine; give one as target.machine, from: {} -machine help",
+        profile.origin("arch"), name, name));
   return *program;
 }
 
@@ -87,8 +99,8 @@ void fit_to_host(const Preparation& preparation) {
     target.cpu = fmt::format("{},{}", target.cpu.empty() ? arch.cpu : target.cpu,
                              arch.checkpoint_cpu_option);
   use_reference_guest(target, preparation.finder.has_copies());
-  if (target.kvm &&
-      (!describe_host().system.ends_with(arch.host) || access("/dev/kvm", R_OK | W_OK) != 0)) {
+  if (target.kvm && (arch.host.empty() || !describe_host().system.ends_with(arch.host) ||
+                     access("/dev/kvm", R_OK | W_OK) != 0)) {
     target.kvm = false;
     target.cpu = target.cpu == "host" ? "" : target.cpu;
     preparation.warnings.push_back(
@@ -97,8 +109,61 @@ void fit_to_host(const Preparation& preparation) {
   }
 }
 
+/// Each run's QEMU has the kernel pick its ports.
+void forward_ports(QemuConfig& config, const std::vector<uint16_t>& ports) {
+  std::vector<Words*> parts{&config.board, &config.extra};
+  for (QemuConfig::Drive& drive : config.drives)
+    parts.push_back(&drive.following);
+  for (Words* words : parts)
+    for (std::string& word : *words)
+      if (QemuOptions(word).head("type") == "user") {
+        for (const uint16_t port : ports)
+          word += fmt::format(",hostfwd=tcp:127.0.0.1:0-:{}", port);
+        return;
+      }
+}
+
+/// Left to itself, QEMU prints what a guest says by semihosting on standard error.
+void hear_semihosting(QemuConfig& config, const Words& args) {
+  bool is_wanted = false;
+  for (const auto& [option, value] : qemu_arguments(args)) {
+    if (option == "-semihosting-config" && QemuOptions(value.value_or("")).get("chardev"))
+      return;
+    is_wanted =
+        is_wanted || option == "-semihosting" ||
+        (option == "-semihosting-config" && QemuOptions(value.value_or("")).get("enable") != "off");
+  }
+  if (is_wanted)
+    config.add({"-chardev", "file,id=bootfarm-semihosting,path=/dev/stdout,append=on",
+                "-semihosting-config", "chardev=bootfarm-semihosting"});
+}
+
+/// Adds what no fingerprint covers, since it only serves what the profile asks for.
+void complete(QemuSetup& setup, const Profile& profile) {
+  QemuConfig& config = setup.config;
+  // The fingerprint goes by `console.services`, so that it stays that of earlier releases.
+  if (config.kernel_line && profile.forwards_journal())
+    config.kernel_line->insert(
+        0, "systemd.journald.forward_to_console=1 systemd.journald.max_level_console=warning ");
+  if (!profile.target.forward.empty())
+    forward_ports(config, profile.target.forward);
+  hear_semihosting(config, profile.target.args);
+  try {
+    if (auto plain =
+            config.kernel.empty() ? std::nullopt : unpack_kernel(config.kernel, profile.target))
+      config.kernel =
+          path_of(*(setup.made_files["kernel"] = std::make_shared<Fd>(std::move(*plain))));
+  } catch (const InputError& error) {
+    throw LocatedError(fmt::format("{}: kernel: {}", profile.origin("kernel"), error.what()));
+  }
+  setup.plans_resets = profile.plans_resets();
+  setup.cycles_power =
+      profile.cycle.by == Cycle::By::power && (profile.cycle.boots > 1 || profile.recovery > 0U);
+}
+
 SharedMachine prepare_qemu(const Preparation& preparation) {
-  const auto& [profile, folder, finder, watch, fingerprint, warnings] = preparation;
+  const auto& [profile, folder, finder, watch, fingerprint, warnings, needs, environment] =
+      preparation;
   Target& target = profile.target;
   refuse_unbootable(profile);
   const fs::path qemu = find_qemu(profile, folder);
@@ -110,6 +175,10 @@ SharedMachine prepare_qemu(const Preparation& preparation) {
     fingerprint["checkpoint"] = profile.checkpoint_name();
   fit_to_host(preparation);
   finder.follow_backing_files();
+  // Any -append replaces a device tree's own line, so ours begins with that.
+  if (!target.dtb.empty() && !target.kernel.empty() && target.append.empty() &&
+      !target.keeps_bootargs)
+    target.append = bootargs_in(finder.name("dtb", "dtb", target.dtb));
   QemuSetup setup{.target = target, .folder = folder};
   try {
     setup.config = configure_qemu(target, finder);
@@ -119,10 +188,8 @@ SharedMachine prepare_qemu(const Preparation& preparation) {
     throw InputError(fmt::format("{}: {}", profile.origin("args"), error.what()));
   }
   setup.config.program = qemu;
-  // The fingerprint goes by `console.services`, so that it stays that of earlier releases.
-  if (setup.config.kernel_line && profile.forwards_journal())
-    setup.config.kernel_line->insert(
-        0, "systemd.journald.forward_to_console=1 systemd.journald.max_level_console=warning ");
+  setup.made_files = finder.made_disks();
+  complete(setup, profile);
   // A campaign that has moved on without them still resumes.
   if (!target.symbols.empty() && (!finder.has_copies() || fs::exists(folder / target.symbols)))
     setup.symbols = load_symbols(profile, folder);
@@ -130,6 +197,8 @@ SharedMachine prepare_qemu(const Preparation& preparation) {
   const std::string version = capture({qemu, "--version"}, tool_patience).output;
   fingerprint["qemu"] = valid_utf8(version.substr(0, version.find('\n')));
   fingerprint["qemu arguments"] = shell_line(configure_qemu(target, roles).arguments());
+  if (!target.forward.empty())
+    fingerprint["forward"] = fmt::format("{}", fmt::join(target.forward, " "));
   fingerprint["arch"] = target.arch->name;
   watch.add_unhashed("qemu", qemu);
   if (const auto firmware = find_default_firmware(target, qemu))
@@ -142,6 +211,9 @@ SharedMachine prepare_qemu(const Preparation& preparation) {
 MachineType qemu_machine() {
   const auto can = [](const Target& target) {
     return Capabilities{.reset = true,
+                        .cut_power = true,
+                        .freeze = true,
+                        .record_disks = true,
                         .change = true,
                         .send_sysrq = !target.is_microcontroller(),
                         .locate_cpus = true,
@@ -150,10 +222,11 @@ MachineType qemu_machine() {
                         .list_inputs = true};
   };
   const auto needs = [](const Target& target) {
-    return Needs{.worst_memory = 128 * limits::mib + target.memory_bytes,
-                 .least_memory = 48 * limits::mib +
-                                 std::min<uint64_t>(target.memory_bytes / 4, 256 * limits::mib),
-                 .tasks = 4 + target.smp};
+    return Needs{
+        .worst_memory = 128 * limits::mib + target.likely_memory_bytes(),
+        .least_memory = 48 * limits::mib +
+                        std::min<uint64_t>(target.likely_memory_bytes() / 4, 256 * limits::mib),
+        .tasks = 4 + target.smp};
   };
   return {"QEMU", [](const Target& /*target*/) { return true; }, can, needs, prepare_qemu};
 }

@@ -52,6 +52,10 @@ public:
     return fmt::format("{} -seed {}", shell_line(setup_->config.argv()), launch.spec.seed);
   }
 
+  std::vector<DiskFile> writable_disks() const override {
+    return bootfarm::writable_disks(setup_->config);
+  }
+
   void try_changes(const MachineChanges& changes) const override {
     QemuConfig changed =
         apply_changes(setup_->config, setup_->target, changes, *setup_->shim_images);
@@ -94,15 +98,22 @@ SharedMachine qemu_machine_of(QemuSetup setup) {
   return std::make_shared<QemuMachine>(std::make_shared<const QemuSetup>(std::move(setup)));
 }
 
-Process start_qemu(const QemuSetup& setup, const Launch& launch, const Fd& qmp) {
+Process start_qemu(const QemuSetup& setup, const Launch& launch, const std::vector<Fd>& sockets,
+                   RunDisks& disks) {
   QemuConfig config =
-      apply_changes(setup.config, setup.target, launch.spec.changes, *setup.shim_images);
+      apply_changes(setup.config, setup.target, launch.spec.changes, *setup.shim_images,
+                    [&](QemuConfig& changed) {
+                      disks.lay(changed, launch, setup.cycles_power || launch.keeps_disks, 4);
+                    });
+  // QEMU then halts at a reset, so that the console of one boot is read before the next begins.
+  if (setup.plans_resets)
+    config.add({"-no-shutdown"});
   config.add({"-seed", std::to_string(launch.spec.seed), "-S", "-chardev",
               "socket,id=bootfarm-qmp,fd=3", "-qmp", "chardev:bootfarm-qmp"});
   if (setup.is_debugged())
     config.add({"-gdb", "tcp:" + setup.debugger});
-  ProcessSpec command{
-      .folder = setup.folder, .environment = launch.environment, .descriptors = {qmp.get()}};
+  ProcessSpec command{.folder = setup.folder, .environment = launch.environment};
+  std::ranges::transform(sockets, std::back_inserter(command.descriptors), &Fd::get);
   Fd state;
   if (const auto& checkpoint = setup.checkpoint) {
     config.add(

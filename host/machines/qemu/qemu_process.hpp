@@ -2,19 +2,23 @@
 
 #include <csignal>
 
+#include <fmt/core.h>
+#include "host/disks/write_recorder.hpp"
 #include "host/machines/child_instance.hpp"
+#include "host/machines/qemu/log_listener.hpp"
 #include "host/machines/qemu/qemu_setup.hpp"
 #include "host/machines/qemu/qmp_client.hpp"
 #include "parsers/pattern.hpp"
+#include "parsers/qemu/monitor_answers.hpp"
 
 namespace bootfarm {
 
 /// What a QEMU adds to a child on any clock: its start, its QMP and the meaning of its end.
-template <class Child>
-class QemuProcess : public Child {
+template <class Timed>
+class QemuProcess : public ChildInstance<Timed> {
 public:
   QemuProcess(SharedSetup setup, Launch launch, Machine::Sink sink)
-      : Child(std::move(launch), std::move(sink)),
+      : ChildInstance<Timed>(std::move(launch), std::move(sink)),
         setup_(std::move(setup)),
         qmp_(this->launch_.loop->io, [this](const QmpMessage& message) { take_event(message); }) {}
 
@@ -24,17 +28,41 @@ protected:
 
   /// QMP has told of a reset, or has confirmed a fault.
   virtual void take_report(Kind kind, std::string data) = 0;
+  /// Has QEMU end in order, with all that the guest wrote on its disks.
+  virtual void quit() = 0;
   /// Stops the machine for its debugger.
   virtual void hold() = 0;
   virtual void on_resumed() {}
 
-  Process start_process() override { return start_qemu(*setup_, this->launch_, qmp_.connect()); }
+  Process start_process() override { return start_as(*setup_); }
+
+  Process start_as(const QemuSetup& setup) {
+    std::vector<Fd> sockets;
+    sockets.push_back(qmp_.connect());
+    const size_t logs = this->launch_.recorder ? writable_disks(setup.config).size() : 0;
+    for (size_t disk = 0; disk < logs; ++disk)
+      sockets.push_back(listeners_.emplace_back(make_listener(disk))->connect());
+    Process process = start_qemu(setup, this->launch_, sockets, *disks_);
+    if (this->launch_.keeps_disks)
+      this->save_disks_ = [disks = disks_](const fs::path& stem) { disks->save(stem); };
+    return process;
+  }
 
   /// QEMU sends no event before the first command, so the machine is started only after it.
   void greet() {
     qmp_.listen(this->shared_from_this());
     qmp_.send("qmp_capabilities");
-    this->pending_.push_back({Kind::resets_reported});
+    for (const auto& listener : std::exchange(listeners_, {}))
+      listener->listen();
+    if (!setup_->target.forward.empty())
+      qmp_.ask_monitor("info usernet", [this](const std::string& table) { learn_ports(table); });
+    if (!std::exchange(has_greeted_, true))
+      this->pending_.push_back({Kind::resets_reported});
+  }
+
+  void cycle_power() {
+    this->restart_child();
+    quit();
   }
 
   void run_machine() {
@@ -55,7 +83,15 @@ protected:
   }
 
   void end_child(bool hurry) override {
-    setup_->is_debugged() && !hurry ? hold() : this->kill_group();
+    // A QEMU that is killed has not written all of its overlays' tables.
+    constexpr Duration time_to_quit = 10s;
+    if (hurry || !(setup_->is_debugged() || this->launch_.keeps_disks))
+      return this->kill_group();
+    if (setup_->is_debugged())
+      return hold();
+    quit();
+    this->after(this->end_timer_, LiveInstance::Clock::now() + time_to_quit,
+                &QemuProcess::kill_now);
   }
 
   /// A card or a flash chip that the host has failed sends no event.
@@ -68,6 +104,7 @@ protected:
 
   StreamItem last_item(const ChildEnd& end) override {
     qmp_.close();
+    listeners_.clear();
     if (this->cut_at_)
       return {Kind::cut};
     Kind kind = end.kind();
@@ -98,12 +135,55 @@ private:
                     message.kind == Qmp::stopped ? Kind::host_error : Kind::host_fault);
     } else if (message.kind == Qmp::reset) {
       confirm(message.text);
+      setup_->plans_resets ? reset_halted_machine() : take_report(Kind::reset, {});
+    } else if (message.kind == Qmp::was_reset && std::exchange(is_resetting_, false)) {
       take_report(Kind::reset, {});
+      qmp_.require("set-action", {{"reboot", "shutdown"}});
+      qmp_.require("cont");
+    } else if (message.kind == Qmp::powered_off && setup_->plans_resets) {
+      qmp_.send("quit");
     } else if (message.kind == Qmp::resumed) {
       on_resumed();
     }
   }
 
+  void kill_now() { this->kill_group(); }
+
+  void reset_halted_machine() {
+    is_resetting_ = true;
+    qmp_.require("set-action", {{"reboot", "reset"}});
+    qmp_.require("system_reset");
+  }
+
+  /// The kernel has picked them, so no other run or program can have the same.
+  void learn_ports(const std::string& table) {
+    Words& environment = this->launch_.environment;
+    for (const uint16_t port : setup_->target.forward) {
+      const std::string name = fmt::format("BOOTFARM_PORT_{}=", port);
+      std::erase_if(environment, [&](const std::string& one) { return one.starts_with(name); });
+      environment.push_back(name + read_forwarded_port(table, port));
+    }
+  }
+
+  std::shared_ptr<LogListener> make_listener(size_t disk) {
+    auto self = std::static_pointer_cast<QemuProcess>(this->shared_from_this());
+    const auto take = [self, disk](const WriteLog::Entry& entry) {
+      // All that the guest printed before this write is in the pipe, and gets an earlier time.
+      if (self->read_console() > 0)
+        self->deliver();
+      if (!self->is_ending())
+        self->launch_.recorder->add(disk, entry, LiveInstance::Clock::now() - self->launched_);
+    };
+    return std::make_shared<LogListener>(this->launch_.loop->io, take, [self](std::string why) {
+      self->give_up(std::move(why), Kind::host_fault);
+    });
+  }
+
+  std::shared_ptr<RunDisks> disks_ = std::make_shared<RunDisks>();
+  /// Until they listen, and then keep themselves.
+  std::vector<std::shared_ptr<LogListener>> listeners_;
+  bool has_greeted_ = false;
+  bool is_resetting_ = false;
   std::string last_proof_;
 };
 

@@ -1,9 +1,11 @@
 #pragma once
 
+#include "host/inputs/inputs.hpp"
 #include "host/machines/machine.hpp"
 #include "host/machines/qemu/changes.hpp"
 #include "host/machines/qemu/checkpoint.hpp"
 #include "host/machines/qemu/config.hpp"
+#include "host/machines/qemu/run_disks.hpp"
 #include "host/process/spawn.hpp"
 #include "models/symbols.hpp"
 
@@ -21,6 +23,12 @@ struct QemuSetup {
   /// Where the machine goes on from, if it does not start cold.
   std::shared_ptr<const Checkpoint> checkpoint;
 
+  /// A reset or a power cycle may be followed by another boot.
+  bool plans_resets = false;
+  bool cycles_power = false;
+  /// The files that `config` names, and that exist only while these do.
+  MadeDisks made_files;
+
   bool is_debugged() const { return !debugger.empty(); }
 };
 
@@ -28,7 +36,9 @@ using SharedSetup = std::shared_ptr<const QemuSetup>;
 
 SharedMachine qemu_machine_of(QemuSetup setup);
 
-/// Starts a QEMU that waits for the word to run, which comes on `qmp`. It blocks.
-Process start_qemu(const QemuSetup& setup, const Launch& launch, const Fd& qmp);
+/// Starts a QEMU that waits for the word to run, which comes on the first of `sockets`. The others
+/// take the logs of its drives. It blocks.
+Process start_qemu(const QemuSetup& setup, const Launch& launch, const std::vector<Fd>& sockets,
+                   RunDisks& disks);
 
 } // namespace bootfarm

@@ -12,11 +12,11 @@
 namespace bootfarm {
 
 Fd QmpClient::connect() {
-  std::array<int, 2> ends{};
-  if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0, ends.data()) != 0)
-    throw HostError(describe_errno("cannot make a socket"));
-  socket_.open(Fd(ends[0]));
-  return Fd(ends[1]);
+  std::array<Fd, 2> ends = make_socket_pair();
+  socket_.open(std::move(ends[0]));
+  unanswered_.clear();
+  unread_.clear();
+  return std::move(ends[1]);
 }
 
 void QmpClient::listen(const std::shared_ptr<void>& owner) {

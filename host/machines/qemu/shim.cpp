@@ -119,6 +119,9 @@ void install_shim(QemuConfig& qemu, const fs::path& shim, const std::string& ord
 
   // With a root= and no initrd, the kernel mounts the root itself, and a shim would take that from
   // it.
+  if (has_kernel && !qemu.kernel_line)
+    throw FaultNotInjectable(
+        "the shim needs a word on the kernel's command line; give target.append");
   if (!has_kernel || (qemu.initrd.empty() ? !root.empty() : !ext_file_systems(qemu.initrd).empty()))
     throw FaultNotInjectable(
         "the shim needs a cpio initrd, or a root on ext2, ext3 or ext4, and this target has "

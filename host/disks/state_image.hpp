@@ -1,0 +1,36 @@
+#pragma once
+
+#include "host/disks/disk_image.hpp"
+#include "models/powercut/crash_state.hpp"
+#include "models/powercut/recording.hpp"
+#include "parsers/qemu/options.hpp"
+
+namespace bootfarm {
+
+/// A recording, with what it takes to make disks of it.
+struct RecordedDisks {
+  Recording recording;
+  fs::path data_file;
+  /// By disk.
+  std::vector<uint64_t> bytes;
+};
+
+/// One disk as a power cut has left it. No data is copied: this is a qcow2 of 512-byte clusters
+/// whose tables point into the recording's data, and a VMDK descriptor joins those two into one
+/// file.
+class StateImage {
+public:
+  StateImage(const RecordedDisks& recorded, size_t disk, const CrashState& state, DiskFile base);
+
+  /// Adds the options with which QEMU opens it. They hold for as long as this lives.
+  void describe(QemuOptions& options) const;
+  void save_as_raw(const fs::path& file) const;
+
+private:
+  DiskFile base_;
+  Fd data_;
+  Fd tables_ = make_scratch_file();
+  Fd descriptor_ = make_scratch_file();
+};
+
+} // namespace bootfarm
