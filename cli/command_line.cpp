@@ -127,8 +127,26 @@ void declare(Flags flags, SensitivityArguments& to) {
       .farm(to.farm);
 }
 
+void declare(Flags flags, PowerCutArguments& to) {
+  flags.operand("PROFILE", to.profile, "A TOML file with a [powercut]")
+      .value("-n,--states", "STATES", to.states, "The most cuts to boot (default: 200)")
+      .value("-o,--output", "DIR", to.folder,
+             "The campaign's folder (default: a new one under runs/)")
+      .value("--seed", "S", to.seed, "The seed that chooses the cuts (default: random)")
+      .flag("--keep-disk", to.keep_disk, "Keep the disks of each failure, in the folder's disks/")
+      .flag("--live", to.live, "Cut the power of running machines at random, as on a board")
+      .value("--recording", "DIR", to.recording, "Take the recording of an earlier powercut")
+      .value("--shard", "I/N", to.shard,
+             "Boot only this part of the cuts; needs --seed and --recording")
+      .overrides(to.overrides)
+      .repeated("--label", "KEY=VALUE", to.labels, "Record a commit, a pipeline or the like")
+      .farm(to.farm);
+}
+
 void declare(Flags flags, ResumeArguments& to) {
-  flags.operand("DIR", to.folder, "The folder that `run`, `sensitivity` or `bisect` wrote")
+  flags
+      .operand("DIR", to.folder,
+               "The folder that `run`, `powercut`, `sensitivity` or `bisect` wrote")
       .secrets(to.overrides)
       .farm(to.farm);
 }
@@ -415,6 +433,8 @@ Exit dispatch(int argc, const char* const* argv) {
   line.add("check", "Judge saved consoles", check_command,
            {"check serial.log", "check --profile gateway.toml --gate logs/",
             "check --profile stricter.toml runs/gateway"});
+  line.add("powercut", "Boot the states that a power cut could leave on the disks",
+           powercut_command, {"powercut update.toml", "powercut update.toml -n 2000 --keep-disk"});
   line.add("sensitivity", "Inject faults, and see whether a profile catches them",
            sensitivity_command,
            {"sensitivity rv64 -n 4", "sensitivity gateway.toml --fault reset --fault disk-error",

@@ -61,6 +61,20 @@ struct SensitivityArguments : FaultChoice {
   FarmArguments farm;
 };
 
+struct PowerCutArguments {
+  std::string profile;
+  Words overrides;
+  Words labels;
+  FlagValue states;
+  FlagValue folder;
+  FlagValue seed;
+  FlagValue shard;
+  FlagValue recording;
+  bool live = false;
+  bool keep_disk = false;
+  FarmArguments farm;
+};
+
 struct ResumeArguments {
   std::string folder;
   Words overrides;
@@ -214,6 +228,7 @@ struct GuestArguments {
 
 Exit run_command(const RunArguments& arguments);
 Exit sensitivity_command(const SensitivityArguments& arguments);
+Exit powercut_command(const PowerCutArguments& arguments);
 Exit resume_command(const ResumeArguments& arguments);
 Exit replay_command(const ReplayArguments& arguments);
 Exit bisect_command(const BisectArguments& arguments);

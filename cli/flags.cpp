@@ -4,6 +4,7 @@
 
 #include "host/system.hpp"
 #include "models/errors.hpp"
+#include "models/limits.hpp"
 #include "parsers/quantities.hpp"
 
 namespace bootfarm {
@@ -53,6 +54,35 @@ uint64_t seed_flag(const FlagValue& typed) {
 
 std::optional<size_t> jobs_flag(const FlagValue& typed) {
   return integer_flag("-j", typed, 1, limits::jobs);
+}
+
+std::map<std::string, std::string> label_flags(const Words& typed) {
+  std::map<std::string, std::string> labels;
+  for (const auto& label : typed) {
+    const size_t equals = label.find('=');
+    if (equals == 0 || equals == std::string::npos)
+      throw InputError(
+          fmt::format("--label {}: write KEY=VALUE, as in --label commit=3f2a1c", label));
+    labels[valid_utf8(label.substr(0, equals))] = valid_utf8(label.substr(equals + 1));
+  }
+  return labels;
+}
+
+Shard shard_flag(const FlagValue& shard, const FlagValue& seed) {
+  if (!shard)
+    return {};
+  const std::string_view typed = *shard;
+  const size_t slash = std::min(typed.find('/'), typed.size());
+  const auto index = parse_integer(typed.substr(0, slash));
+  const auto count = parse_integer(typed.substr(std::min(slash + 1, typed.size())));
+  if (!index || !count || *index >= *count || *count > limits::shards)
+    throw InputError(
+        fmt::format("--shard {}: write I/N with I from 0 to N-1, as in 0/4, and N at most {}",
+                    typed, limits::shards));
+  if (!seed)
+    throw InputError(
+        "--shard needs --seed, the same for every shard, so that they make one campaign");
+  return {*index, *count};
 }
 
 } // namespace bootfarm

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "cli/commands.hpp"
+#include "models/campaign/manifest.hpp"
 #include "models/time.hpp"
 
 namespace bootfarm {
@@ -17,5 +18,10 @@ std::optional<size_t> jobs_flag(const FlagValue& typed);
 
 /// --seed, or else a random one.
 uint64_t seed_flag(const FlagValue& typed);
+
+std::map<std::string, std::string> label_flags(const Words& typed);
+
+/// Without the flag, the one shard that has every run.
+Shard shard_flag(const FlagValue& shard, const FlagValue& seed);
 
 } // namespace bootfarm

@@ -3,10 +3,12 @@
 #include <fmt/format.h>
 
 #include "cli/terminal.hpp"
+#include "host/powercut/cut_folder.hpp"
 #include "models/errors.hpp"
 #include "models/text.hpp"
 #include "reports/campaign/report.hpp"
 #include "reports/phrases.hpp"
+#include "reports/powercut/report.hpp"
 #include "reports/sensitivity/report.hpp"
 
 namespace bootfarm {
@@ -26,6 +28,25 @@ Decision worst_of(const Document& document) {
   return std::ranges::max_element(document.conclusions, {}, &Conclusion::decision)->decision;
 }
 
+Conclusion conclude_cuts(const Series& series, const std::vector<CampaignFolder>& folders) {
+  const CutFolder first{folders.front().path};
+  CutStudy study{series, first.plan()};
+  if (study.plan.method == CutMethod::recorded && study.plan.obstacle.empty())
+    study.recording = first.writes(study.plan);
+  if (study.plan.choice.cuts.size() != series.manifest().plan.runs)
+    throw InputError(first.plan_file().string() +
+                     " is not this campaign's; restore it from a copy");
+  study.plan.findings.clear();
+  for (const CampaignFolder& folder : folders)
+    for (CutFinding& finding : CutFolder{folder.path}.plan().findings) {
+      finding.folder = finding.folder.empty() ? folder.path : folder.path / finding.folder;
+      for (std::string& disk : finding.kept_disks)
+        disk = folder.path / disk;
+      study.plan.findings.push_back(std::move(finding));
+    }
+  return conclude(CutView{study, first.path, log_commands(series, folders)});
+}
+
 /// One series is in memory at a time, and `see` gets each.
 Document gather(const Merges& merges, Scope scope, const std::function<void(const Series&)>& see) {
   const bool is_study = std::ranges::all_of(merges, [&](const auto& folders) {
@@ -43,6 +64,12 @@ Document gather(const Merges& merges, Scope scope, const std::function<void(cons
     if (is_study) {
       study.add(series);
       scenario_folders[series.manifest().scenario.value().place] = folders.front().path;
+      continue;
+    }
+    // A step of a shrinking lies within such a folder, and is reported as any other campaign.
+    if (series.manifest().source.cut != CutMethod::none &&
+        fs::canonical(folders.front().path).parent_path().filename() != "shrinking") {
+      document.conclusions.push_back(conclude_cuts(series, folders));
       continue;
     }
     const Summary summary = summarise(series);

@@ -6,6 +6,7 @@
 #include <nlohmann/json.hpp>
 
 #include "host/files.hpp"
+#include "models/campaign/manifest.hpp"
 #include "models/errors.hpp"
 #include "models/limits.hpp"
 #include "models/names.hpp"
@@ -45,6 +46,8 @@ struct adl_serializer<Enum, std::enable_if_t<bootfarm::names<Enum>.size() != 0>>
 } // namespace nlohmann
 
 namespace bootfarm {
+
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Shard, index, count)
 
 template <class Content>
 std::string versioned_text(const Content& content) {

@@ -34,6 +34,12 @@ constexpr uint64_t recording_bytes = uint64_t{4096} * mib;
 constexpr size_t recorded_writes = 2'000'000;
 constexpr uint64_t recorded_disk_bytes = uint64_t{128} * 1024 * mib;
 constexpr uint64_t crash_states = 100'000;
+/// The groups of failures that `powercut` shrinks, and the boots that it gives each.
+constexpr size_t groups_to_shrink = 10;
+constexpr size_t boots_to_shrink = 80;
+constexpr size_t cut_plan_bytes = 256 * mib;
+/// Of a file system whose writes are to be named.
+constexpr size_t mapped_files = 1'000'000;
 /// With the words around a check, it has to fit BusyBox's line of 1,024.
 constexpr size_t typed_line_bytes = 900;
 constexpr Duration longest_duration = std::chrono::hours(24 * 366);

@@ -5,8 +5,16 @@
 
 #include <fmt/core.h>
 #include <utf8.h>
+#include <array>
+#include <cmath>
 
 namespace bootfarm {
+
+std::string from_utf16(const std::u16string& text) try {
+  return utf8::utf16to8(text);
+} catch (const utf8::exception&) {
+  return {};
+}
 
 std::string valid_utf8(std::string_view bytes) {
   return utf8::replace_invalid(bytes);
@@ -99,6 +107,15 @@ std::string quote_lines(std::string_view excerpt, size_t lines, bool from_start)
   for (const auto line : some_lines(excerpt, lines, from_start))
     text += fmt::format("      | {}\n", clip(line, 140));
   return text;
+}
+
+std::string format_size(uint64_t bytes) {
+  constexpr std::array units{"bytes", "KiB", "MiB", "GiB", "TiB"};
+  auto size = static_cast<double>(bytes);
+  size_t unit = 0;
+  for (; size >= 1024 && unit + 1 < units.size(); ++unit)
+    size /= 1024;
+  return fmt::format("{:g} {}", std::round(size * 10) / 10, units.at(unit));
 }
 
 std::string count_of(uint64_t count, std::string_view noun) {

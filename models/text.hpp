@@ -13,6 +13,9 @@ using Words = std::vector<std::string>;
 /// Invalid UTF-8 becomes U+FFFD.
 std::string valid_utf8(std::string_view bytes);
 
+/// Empty if it is not valid.
+std::string from_utf16(const std::u16string& text);
+
 /// Safe for a terminal: valid UTF-8 in which no control character but the newline is left.
 std::string printable(std::string_view bytes);
 
@@ -55,6 +58,9 @@ std::vector<std::string_view> some_lines(std::string_view excerpt, size_t lines,
 
 /// The same, indented.
 std::string quote_lines(std::string_view excerpt, size_t lines, bool from_start);
+
+/// Rounded for people: "512 bytes", "4 KiB", "1.5 MiB".
+std::string format_size(uint64_t bytes);
 
 /// "1 run", "2 runs".
 std::string count_of(uint64_t count, std::string_view noun);

@@ -9,6 +9,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/uio.h>
 #include <unistd.h>
@@ -231,10 +233,18 @@ static void start(void* unused, bool running, int state) {
   timer_mod_ns(jitter_timer, 0);
 }
 
+/// Semihosting opens standard output anew, and so has another descriptor for it.
+static bool is_console(int file) {
+  struct stat own;
+  struct stat output;
+  return file == STDOUT_FILENO || (fstat(file, &own) == 0 && fstat(STDOUT_FILENO, &output) == 0 &&
+                                   own.st_dev == output.st_dev && own.st_ino == output.st_ino);
+}
+
 /// QEMU writes its console with this.
 // NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name): those are reserved names.
 ssize_t writev(int file, const struct iovec* pieces, int count) {
-  if (file != STDOUT_FILENO || to_farm < 0 || count < 1)
+  if (to_farm < 0 || count < 1 || !is_console(file))
     return syscall(SYS_writev, file, pieces, count);
   const size_t size = pieces->iov_len < 4096 ? pieces->iov_len : 4096;
   if (is_running()) {
@@ -270,7 +280,7 @@ __attribute__((constructor)) static void load(void) {
   from_farm = fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 10);
   to_farm = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 10);
   if (pipe2(silent, O_CLOEXEC) != 0 || dup2(silent[0], STDIN_FILENO) < 0 ||
-      dup2(open("/dev/null", O_WRONLY | O_CLOEXEC), STDOUT_FILENO) < 0)
+      dup2(memfd_create("unread", MFD_CLOEXEC), STDOUT_FILENO) < 0)
     _exit(1);
 }
 

@@ -25,7 +25,9 @@ std::string marks(const Manifest& manifest) {
       manifest.checkpoint.empty()
           ? ""
           : fmt::format(" (from a checkpoint at '{}')", manifest.checkpoint);
-  return faulted + restored + (manifest.after_the_fact ? " (judged after the fact)" : "");
+  return faulted + restored +
+         (manifest.source.cut != CutMethod::none ? " (after a power cut)" : "") +
+         (manifest.after_the_fact ? " (judged after the fact)" : "");
 }
 
 std::string format_seconds(double value) {

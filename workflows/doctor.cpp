@@ -59,14 +59,18 @@ void inspect_emulators(std::vector<Advice>& advice) {
         {Level::problem, "qemu", "no QEMU is on PATH, so only command targets can run"});
 }
 
-/// A board's run tries its port, both power hooks, and that it is silent while off.
+/// A board is booted twice, since only its second boot shows that its power went off.
 void boot_and_explain(const SharedExperiment& experiment, const std::string& board,
                       std::vector<Advice>& advice, Observer& observer) try {
-  observer.note(board.empty() ? "booting once" : fmt::format("booting board '{}' once", board));
-  const TrialBoots trial(experiment, {.runs = 1}, 1, observer);
+  observer.note(board.empty() ? "booting once" : fmt::format("booting board '{}' twice", board));
+  const TrialBoots trial(experiment, {.runs = board.empty() ? 1 : 2}, 1, observer);
   if (!board.empty() && trial.records().at(0).outcome.had_output)
     advice.push_back(
-        {Level::ok, "board " + board, "its port opens, and its power goes off and on"});
+        trial.records().at(1).outcome.had_output
+            ? Advice{Level::ok, "board " + board, "its port opens, and its power goes off and on"}
+            : Advice{Level::problem, "board " + board,
+                     "it booted once, and stayed silent the second time; check that power_off "
+                     "switches this board, or give it a longer off_time"});
   for (Advice& found : explain_boot(*experiment, trial, trial.records().at(0))) {
     found.topic += board.empty() ? "" : " of " + board;
     advice.push_back(std::move(found));

@@ -25,6 +25,8 @@ public:
     while (!bytes.empty()) {
       started_ = started_.value_or(at);
       const char end = filter_.take_line(bytes, line_);
+      // Nobody is there to be answered, and the filter waits until this is taken.
+      filter_.take_answer();
       if (end == '\n' ? !(after_cr_ && line_.empty()) : end != 0 && !line_.empty())
         print_line();
       if (end != 0) {

@@ -2,6 +2,8 @@
 #include "cli/terminal_observer.hpp"
 #include "host/bisect/bisect_folder.hpp"
 #include "host/mechanism/study_folder.hpp"
+#include "host/powercut/cut_folder.hpp"
+#include "workflows/powercut/powercut.hpp"
 
 namespace bootfarm {
 
@@ -11,6 +13,9 @@ Exit resume_command(const ResumeArguments& arguments) {
   if (mechanism::StudyFolder{arguments.folder}.exists())
     return mechanism_command({.words = {arguments.folder}, .farm = arguments.farm});
   TerminalObserver observer(arguments.farm);
+  if (CutFolder{arguments.folder}.exists())
+    return observer.report(resume_cuts(arguments.folder, arguments.overrides,
+                                       jobs_flag(arguments.farm.jobs), observer));
   const CampaignResult result = resume_campaigns(arguments.folder, arguments.overrides,
                                                  jobs_flag(arguments.farm.jobs), observer);
   return observer.report(result.ending, find_merges({arguments.folder}), result.scope);

@@ -9,51 +9,20 @@
 #include "workflows/campaign/experiments.hpp"
 
 namespace bootfarm {
-namespace {
 
-std::map<std::string, std::string> read_labels(const Words& typed) {
-  std::map<std::string, std::string> labels;
-  for (const auto& label : typed) {
-    const size_t equals = label.find('=');
-    if (equals == 0 || equals == std::string::npos)
-      throw InputError(
-          fmt::format("--label {}: write KEY=VALUE, as in --label commit=3f2a1c", label));
-    labels[valid_utf8(label.substr(0, equals))] = valid_utf8(label.substr(equals + 1));
-  }
-  return labels;
-}
-
-Shard read_shard(const RunArguments& arguments) {
-  if (!arguments.shard)
-    return {};
-  const std::string_view typed = *arguments.shard;
-  const size_t slash = std::min(typed.find('/'), typed.size());
-  const auto index = parse_integer(typed.substr(0, slash));
-  const auto count = parse_integer(typed.substr(std::min(slash + 1, typed.size())));
-  if (!index || !count || *index >= *count || *count > limits::shards)
-    throw InputError(
-        fmt::format("--shard {}: write I/N with I from 0 to N-1, as in 0/4, and N at most {}",
-                    typed, limits::shards));
-  if (!arguments.seed)
-    throw InputError(
-        "--shard needs --seed, the same for every shard, so that they make one campaign");
-  if (arguments.until_decided)
+Exit run_command(const RunArguments& arguments) {
+  if (arguments.shard && arguments.until_decided)
     throw InputError(
         "--shard cannot go with --until-decided, since no shard sees the others' runs; use -n or "
         "--for, and watch `bootfarm report --follow`");
-  return {*index, *count};
-}
-
-} // namespace
-
-Exit run_command(const RunArguments& arguments) {
   const CampaignOptions options{
       {integer_flag("-n", arguments.runs, 1, limits::runs),
-       duration_flag("--for", arguments.duration), arguments.until_decided, read_shard(arguments)},
+       duration_flag("--for", arguments.duration), arguments.until_decided,
+       shard_flag(arguments.shard, arguments.seed)},
       seed_flag(arguments.seed),
       jobs_flag(arguments.farm.jobs),
       arguments.folder,
-      read_labels(arguments.labels),
+      label_flags(arguments.labels),
       size_flag("--disk-budget", arguments.disk_budget),
       arguments.keep_inputs,
       arguments.keep_disk};

@@ -108,10 +108,13 @@ void pack_campaign(Packer& packer, const CampaignFolder& folder, const fs::path&
   // The journal before the consoles, so that each of its entries has its console.
   for (const fs::path& file : {folder.journal_file(), folder.console_file()})
     packer.add_file(place / file.filename(), file);
-  if (fs::is_directory(folder.path / "inputs"))
-    for (const auto& input : fs::recursive_directory_iterator(folder.path / "inputs"))
-      if (input.is_regular_file())
-        packer.add_file(place / input.path().lexically_relative(folder.path), input);
+  if (const fs::path plan = folder.path / "powercut.json"; fs::exists(plan))
+    packer.add_file(place / plan.filename(), plan);
+  for (const char* inner : {"inputs", "recording", "shrinking"})
+    if (fs::is_directory(folder.path / inner))
+      for (const auto& file : fs::recursive_directory_iterator(folder.path / inner))
+        if (file.is_regular_file())
+          packer.add_file(place / file.path().lexically_relative(folder.path), file);
   const fs::perms mode = fs::status(folder.console_file()).permissions();
   folder.read_runs([&](const RunRecord& record) {
     if (record.outcome.verdict == Verdict::error || record.console.size == 0)

@@ -64,6 +64,9 @@ void refuse_several(const fs::path& path, const fs::path& example) {
 std::vector<CampaignFolder> campaigns_in(const fs::path& path) {
   if (CampaignFolder{path}.exists())
     return {{path}};
+  // The run that a `powercut` records is no result of it.
+  if (std::error_code unreadable; fs::exists(path / "powercut.json", unreadable))
+    return {};
   std::vector<CampaignFolder> found;
   std::error_code unreadable;
   for (const auto& entry : fs::directory_iterator(path, unreadable)) {
@@ -86,6 +89,9 @@ std::vector<CampaignFolder> require_campaigns(const fs::path& path) {
     throw InputError(
         path.string() +
         " is a file; give a campaign's folder, after unpacking it if this is an export");
+  if (!CampaignFolder{path}.exists() && fs::exists(path / "powercut.json"))
+    throw InputError(fmt::format("{} has booted no cut yet; continue it with: bootfarm resume {}",
+                                 path.string(), shell_path(path)));
   auto found = campaigns_in(path);
   if (found.empty())
     throw InputError(

@@ -10,7 +10,6 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(KnownBug, signature, ticket, rate)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Tolerance, pass_rate, time)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Gate, p_min, confidence, time_limits, max_failures, never, known,
                                    tolerance, optional_properties)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Shard, index, count)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Plan, runs, duration, until_decided, shard)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(HostInfo, name, system, cpu, cores, memory_bytes, load)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Input, role, path, sha256)

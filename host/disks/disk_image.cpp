@@ -38,6 +38,14 @@ void copy_as_raw(const fs::path& disk, const std::string& format, const fs::path
     throw HostError(fmt::format("cannot copy {}: {}", disk.string(), result.messages));
 }
 
+Fd open_as_raw(const DiskFile& disk) {
+  if (disk.format == "raw")
+    return open_input(disk.path);
+  Fd copy = make_scratch_file();
+  copy_as_raw(disk.path, disk.format, path_of(copy));
+  return copy;
+}
+
 uint64_t virtual_size(const DiskFile& disk) {
   if (disk.format == "raw")
     return (fs::file_size(disk.path) + 511) / 512 * 512;

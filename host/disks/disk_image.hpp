@@ -28,6 +28,9 @@ std::string image_format(const fs::path& image);
 /// Writes a disk of any format as a sparse raw file.
 void copy_as_raw(const fs::path& disk, const std::string& format, const fs::path& copy);
 
+/// The disk itself if it is raw, and else such a copy, for reading.
+Fd open_as_raw(const DiskFile& disk);
+
 /// A disk's size as its guest sees it.
 uint64_t virtual_size(const DiskFile& disk);
 

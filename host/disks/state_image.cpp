@@ -50,7 +50,7 @@ StateImage::StateImage(const RecordedDisks& recorded, size_t disk, const CrashSt
                        DiskFile base)
     : base_(std::move(base)), data_(open_input(recorded.data_file)) {
   using namespace qcow2;
-  const uint64_t sectors = recorded.bytes.at(disk) / sector_bytes;
+  const uint64_t sectors = recorded.recording.disks.at(disk).bytes / sector_bytes;
   const uint64_t l1_size = (sectors + entries_per_table - 1) / entries_per_table;
   const uint64_t l1_clusters = (l1_size + entries_per_table - 1) / entries_per_table;
   // The tables lie behind the data, whose places in the joined file are then known at once.
@@ -76,7 +76,7 @@ StateImage::StateImage(const RecordedDisks& recorded, size_t disk, const CrashSt
     }
   }
   const fs::path name = "the disk of a power cut";
-  const Header header{.size = recorded.bytes[disk], .l1_size = static_cast<uint32_t>(l1_size)};
+  const Header header{.size = sectors * sector_bytes, .l1_size = static_cast<uint32_t>(l1_size)};
   write_at(tables_, 0, bytes_of(&header, 1), name);
   write_at(tables_, first_l1_cluster * sector_bytes, bytes_of(l1.data(), l1.size()), name);
   write_at(tables_, head_clusters * sector_bytes, bytes_of(l2.data(), l2.size()), name);

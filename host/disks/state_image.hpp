@@ -11,8 +11,8 @@ namespace bootfarm {
 struct RecordedDisks {
   Recording recording;
   fs::path data_file;
-  /// By disk.
-  std::vector<uint64_t> bytes;
+  /// Of the writes and their data.
+  std::string sha256;
 };
 
 /// One disk as a power cut has left it. No data is copied: this is a qcow2 of 512-byte clusters

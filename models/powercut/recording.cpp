@@ -1,8 +1,10 @@
 #include "models/powercut/recording.hpp"
+#include <algorithm>
 
 namespace bootfarm {
 
 void Recording::settle() {
+  first = std::ranges::lower_bound(writes, begin, {}, &Write::at) - writes.begin();
   std::vector<Duration> next_flush(disks.size(), Duration::max());
   auto flush = flushes.rbegin();
   for (auto write = writes.rbegin(); write != writes.rend(); ++write) {

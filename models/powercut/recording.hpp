@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <optional>
 #include <string>
 #include <vector>
@@ -17,6 +18,12 @@ struct Recording {
     std::string name;
     /// Without a cache, as on an SD card or a flash chip, a write is safe as soon as it is done.
     bool has_cache = true;
+    uint64_t bytes = 0;
+    /// The sectors at which its partitions begin and end, in order.
+    std::vector<uint64_t> boundaries;
+    /// The sectors that a write is never torn just before, in order. These are the second halves of
+    /// ext superblocks: Linux relies on one being written whole, as flash does within a page.
+    std::vector<uint64_t> untorn;
   };
 
   struct Write {
@@ -39,12 +46,25 @@ struct Recording {
   std::vector<Disk> disks;
   std::vector<Write> writes;
   std::vector<Flush> flushes;
-  /// The writes before this one came before `powercut.from` was awaited, and are in every state.
+  /// When `powercut.from` was first awaited. The writes before `first` came earlier, and are in
+  /// every state.
+  Duration begin{};
   uint64_t first = 0;
   /// When the guest made each of its promises.
   std::vector<Duration> promised;
 
-  /// Sets each write's `safe_at` from the flushes.
+  /// Whether a cut may leave only so many sectors of a write. Zero stands for all of them.
+  bool may_tear(const Write& write, uint64_t sectors) const {
+    return sectors == 0 ||
+           !std::ranges::binary_search(disks[write.disk].untorn, write.sector + sectors);
+  }
+  /// At how many sectors that is not so.
+  uint64_t untorn_in(const Write& write) const {
+    return std::ranges::count_if(disks[write.disk].untorn, [&](uint64_t sector) {
+      return sector > write.sector && sector < write.sector + write.sectors;
+    });
+  }
+  /// Sets `first`, and each write's `safe_at` from the flushes.
   void settle();
 };
 

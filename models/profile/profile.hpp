@@ -127,6 +127,7 @@ struct PowerCut {
   size_t from = 0;
   /// The most that a recovery may take.
   unsigned resets = 0;
+  bool tears_superblocks = false;
   std::vector<ShellCheck> verify;
   std::vector<Promise> durable;
 };

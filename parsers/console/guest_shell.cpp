@@ -29,6 +29,19 @@ std::string success_marker(const std::string& job) {
   return fmt::format("-check:{}:0:", job);
 }
 
+Words guests_own_lines(Words lines) {
+  static const Pattern end_of_job(R"(bf-check:\w+:(?:\$\?|\d+):)");
+  std::string echo;
+  std::erase_if(lines, [&](const std::string& line) {
+    // An echo is as long as the line that was typed, and wraps anywhere.
+    const bool is_echo = !echo.empty() || line.find("PAGER=cat ") != std::string::npos;
+    if (is_echo && (end_of_job.matches(echo += line) || echo.size() > 2 * limits::typed_line_bytes))
+      echo.clear();
+    return is_echo || end_of_job.matches(line) || trim(line).empty() || ends_in_prompt(line);
+  });
+  return lines;
+}
+
 Line GuestShell::open_line() const {
   return {.text = open_text_, .state = Line::State::resting, .id = open_id_};
 }

@@ -9,6 +9,9 @@ namespace bootfarm {
 std::string job_of_stage(std::string_view stage_name);
 std::string success_marker(const std::string& job);
 
+/// A console's lines without prompts, blank ones, and the echoes and results of jobs.
+Words guests_own_lines(Words lines);
+
 /// Runs one line at a time in the guest's shell, and reads its status.
 class GuestShell {
 public:

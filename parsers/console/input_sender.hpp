@@ -57,6 +57,7 @@ public:
   }
   /// No try brought the whole line to the guest, so it was not entered.
   bool has_given_up() const { return phase_ == Phase::given_up; }
+  bool is_live() const { return live_; }
   bool has_typed() const { return has_typed_; }
   void act(Duration now);
 

@@ -209,9 +209,10 @@ void StageTracker::look_for_buried_prompt(const Line& line, Duration now) {
           looks_like_prompt(prompt) ? marker.find(prompt, {0, prompt.size()}) : std::nullopt;
       if (!span || input_->is_echo(line, marker, *span))
         continue;
-      // Enter would be an empty password.
-      return asks_for_secret(prompt) && types ? reach(line, {stage, *span}, now)
-                                              : input_->nudge(now);
+      // Enter would be an empty password. A saved log has what was typed behind the prompt.
+      return (asks_for_secret(prompt) || !input_->is_live()) && types
+                 ? reach(line, {stage, *span}, now)
+                 : input_->nudge(now);
     }
   }
 }

@@ -95,13 +95,15 @@ Cycle read_cycle(const Value& value, const Profile& profile) {
 }
 
 PowerCut read_power_cut(const Value& value, const Profile& profile) {
-  const Table table(value, "[powercut]", {"from", "resets", "verify", "durable"});
+  const Table table(value, "[powercut]",
+                    {"from", "resets", "tear_superblocks", "verify", "durable"});
   PowerCut cut{table.require("from", R"("install")").place_in(profile.stage_names())};
   if (profile.step_from(0, true) >= std::max<size_t>(cut.from, 1))
     value.fail("a recovery has to reach a stage before `from`, and each is marked once");
   table.read("resets", cut.resets, [](const Value& v) {
     return static_cast<unsigned>(v.integer(0, limits::boots_per_run));
   });
+  table.read("tear_superblocks", cut.tears_superblocks, &Value::flag);
   table.read("verify", cut.verify, read_commands);
   for (const Value& entry : table.list("durable")) {
     const Table promise(entry, "[[powercut.durable]]", {"after", "check"});

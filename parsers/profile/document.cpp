@@ -75,6 +75,9 @@ void override_key(toml::table& document, const std::string& assignment) {
       throw InputError(origin +
                        ": that is no key of a table; a stage's is set as in "
                        "--set stage.ready.deadline=30s");
+    } else if (parts[2].empty() && (path.eof() || !table->contains(key))) {
+      table->erase(key);
+      return;
     } else if (path.eof() || !table->contains(key)) {
       node =
           &place_value(*table, key, parse_value(path.eof() ? std::string(parts[2]) : "{}", origin));

@@ -150,8 +150,7 @@ void read_target(const Value& value, Profile& profile) {
 
 void read_checkpoint(const Value& target, Profile& profile) {
   const auto value = target_table(target).find("checkpoint");
-  // An empty name lets --set turn it off.
-  if (!value || value->text().empty())
+  if (!value)
     return;
   profile.checkpoint = value->place_in(profile.stage_names());
   if (profile.target.clock != RunClock::host)

@@ -31,6 +31,10 @@ def stage(name, marker, deadline="120s", **more):
     return table("[[stage]]", **keys)
 
 
+def run_stage(name, line, deadline="120s", **more):
+    return table("[[stage]]", name=name, run=line, deadline=deadline, **more)
+
+
 def toml(value):
     if isinstance(value, dict):
         return "{" + ", ".join(f"{key} = {toml(item)}" for key, item in value.items()) + "}"

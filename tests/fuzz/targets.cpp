@@ -11,12 +11,14 @@ namespace bootfarm::fuzz {
 
 const std::map<std::string, Target>& targets() {
   static const std::map<std::string, Target> all{
-      {"console", console},   {"dialects", dialects},
-      {"ktap", ktap},         {"journal", journal},
-      {"manifest", manifest}, {"qmp", qmp},
-      {"formula", formula},   {"specification", specification},
-      {"trace", trace},       {"elf", elf},
-      {"profile", profile},   {"failure-list", failure_list}};
+      {"console", console},     {"dialects", dialects},
+      {"ktap", ktap},           {"journal", journal},
+      {"manifest", manifest},   {"qmp", qmp},
+      {"formula", formula},     {"specification", specification},
+      {"trace", trace},         {"elf", elf},
+      {"telnet", telnet},       {"collected", collected},
+      {"write-log", write_log}, {"fat", fat},
+      {"profile", profile},     {"failure-list", failure_list}};
   return all;
 }
 

@@ -18,7 +18,7 @@ TEST_CASE("a bad profile is refused with its line and a remedy") {
       {"[console]\nsettle = 5", "test.toml:15: settle: '5' is not a duration"},
       {"[gate]\np_min = 99", "test.toml:15: p_min: '99' is not a share"},
       {"[gate]\nnever = ['crash']", "use one of: timeout, panic"},
-      {"[target]\narch = 'mips'", "use one of: armv7, aarch64, rv64, x86_64"},
+      {"[target]\narch = 'a b'", "use one of: armv7, aarch64, rv64, x86_64"},
       {"[target]\ncommand = 'a b'", "no shell splits this"},
       {"[[stage]]\nname = 'init'\nmarker = 'x'\ndeadline = '1s'", "an earlier stage too"},
       {"[[fault]]\nname = 'fire'", "use one of: marker-removal"},

@@ -4,6 +4,7 @@
 
 #include "host/campaign/migration.hpp"
 #include "host/experiment/sources.hpp"
+#include "host/powercut/cut_folder.hpp"
 #include "parsers/profile/profile_reader.hpp"
 #include "parsers/profile/withholding.hpp"
 
@@ -64,6 +65,12 @@ SharedExperiment prepare_again(const CampaignFolder& folder, const Manifest& man
       std::move(source), observer,
       RecordedInputs{manifest.inputs,
                      manifest.inputs_kept ? std::optional(folder.path) : std::nullopt});
+  if (manifest.source.cut != CutMethod::none) {
+    const auto with_cuts = std::make_shared<Experiment>(*experiment);
+    const CutFolder cuts = CutFolder::of(folder);
+    cuts.load_into(*with_cuts, cuts.plan());
+    experiment = with_cuts;
+  }
   const auto changed = changed_parts(manifest, *experiment);
   if (changed.empty())
     return experiment;

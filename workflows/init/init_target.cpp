@@ -7,6 +7,7 @@
 #include <boost/tokenizer.hpp>
 #include "host/disks/disk_image.hpp"
 #include "host/experiment/image_facts.hpp"
+#include "host/machines/qemu/boot_files.hpp"
 #include "host/machines/qemu/extra_arguments.hpp"
 #include "host/process/tool.hpp"
 #include "models/errors.hpp"
@@ -132,8 +133,10 @@ Target board_for_init(const TargetDescription& given, const fs::path& folder) {
 }
 
 void complete_from_files(const TargetDescription& given, Target& target) {
-  if (target.arch == nullptr && !target.kernel.empty())
+  if (target.arch == nullptr && !target.kernel.empty()) {
+    refuse_fit_image(target.kernel);
     target.arch = architecture_of_kernel(target.kernel);
+  }
   if (target.arch == nullptr)
     throw InputError(target.kernel.empty()
                          ? "without a kernel, the architecture cannot be told; give --arch"

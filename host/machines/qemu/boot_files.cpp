@@ -25,14 +25,19 @@ Fd payload_of_zboot(const Fd& image, const std::string& header) {
 
 } // namespace
 
-std::optional<Fd> unpack_kernel(const fs::path& kernel, const Target& target) {
-  const Fd image = open_input(kernel);
-  const std::string head = read_at(image, 0, 64);
-  if (head.starts_with("\xd0\x0d\xfe\xed") && target.is_generic() && target.bios.empty())
+void refuse_fit_image(const fs::path& kernel) {
+  if (read_at(open_input(kernel), 0, 4) == "\xd0\x0d\xfe\xed")
     throw InputError(
         kernel.string() +
         " is a FIT image, which takes U-Boot to boot; put it on a disk and give U-Boot as "
         "target.bios, or take its kernel out with: dumpimage -T flat_dt -p 0 -o Image FILE");
+}
+
+std::optional<Fd> unpack_kernel(const fs::path& kernel, const Target& target) {
+  const Fd image = open_input(kernel);
+  const std::string head = read_at(image, 0, 64);
+  if (target.is_generic() && target.bios.empty())
+    refuse_fit_image(kernel);
   const bool is_zboot = head.size() == 64 && head.starts_with("MZ") && head.substr(4, 4) == "zimg";
   const bool is_packed = head.starts_with("\x28\xb5\x2f\xfd") ||
                          head.starts_with(

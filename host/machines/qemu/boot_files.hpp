@@ -5,6 +5,9 @@
 
 namespace bootfarm {
 
+/// Throws InputError, with what to do, if it is one.
+void refuse_fit_image(const fs::path& kernel);
+
 /// A copy that QEMU can boot, if it cannot boot this kernel as it is packed. Throws InputError for
 /// one that needs a boot loader.
 std::optional<Fd> unpack_kernel(const fs::path& kernel, const Target& target);
