@@ -27,9 +27,9 @@ set(CPACK_DEBIAN_PACKAGE_DESCRIPTION
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_DEPENDS
-    "debian-installer-12-netboot-arm64, qemu-system-arm, qemu-system-misc, qemu-system-x86")
+    "debian-installer-12-netboot-arm64, qemu-system-arm, qemu-system-misc, qemu-system-x86, qemu-utils")
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS
-    "bubblewrap, e2fsprogs, gcc, gcc-aarch64-linux-gnu, libc6-dev, libc6-dev-arm64-cross, qemu-utils")
+    "bubblewrap, e2fsprogs, gcc, gcc-aarch64-linux-gnu, libc6-dev, libc6-dev-arm64-cross")
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS
     "gcc-arm-linux-gnueabihf, gcc-riscv64-linux-gnu, gdb-multiarch, git, graphviz, linux-source-6.12, prometheus")
 include(CPack)

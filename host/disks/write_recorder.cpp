@@ -10,9 +10,15 @@ void WriteRecorder::begin(std::vector<Recording::Disk> disks) {
   *this = WriteRecorder(name_);
   data_ = open_output(name_, O_CREAT | O_TRUNC);
   recording_.disks = std::move(disks);
+  is_dirty_.resize(recording_.disks.size());
 }
 
 void WriteRecorder::add(size_t disk, const WriteLog::Entry& entry, Duration at) {
+  // A flush may be told more than once.
+  const bool was_dirty = is_dirty_.at(disk);
+  is_dirty_[disk] = entry.sectors > 0;
+  if (entry.sectors == 0 && !was_dirty)
+    return;
   sectors_with_zeros_ += entry.sectors;
   is_full_ = is_full_ || sectors_with_zeros_ > limits::recording_bytes / sector_bytes ||
              recording_.writes.size() + recording_.flushes.size() == limits::recorded_writes;

@@ -25,6 +25,8 @@ private:
   uint64_t sectors_ = 0;
   /// Zeros take no room in the file, but they do in the search for states.
   uint64_t sectors_with_zeros_ = 0;
+  /// By disk: it has been written since its last flush.
+  std::vector<bool> is_dirty_;
   Duration last_at_{};
   bool is_full_ = false;
   Recording recording_;

@@ -87,24 +87,26 @@ void override_key(toml::table& document, const std::string& assignment) {
   }
 }
 
-/// Puts a build's folder in place of its variable, in every text of the target.
-void fill_in_output(toml::node& node, const std::string& output) {
-  static const Pattern variable(R"(\$\{BOOTFARM_OUTPUT\}|\$BOOTFARM_OUTPUT\b)");
-  if (toml::table* table = node.as_table())
-    for (auto&& [key, value] : *table)
-      fill_in_output(value, output);
-  if (toml::array* array = node.as_array())
-    for (toml::node& value : *array)
-      fill_in_output(value, output);
-  if (auto* text = node.as_string())
-    for (auto span = variable.find(text->get(), {0, text->get().size()}); span;
-         span = variable.find(text->get(), {span->begin + output.size(), text->get().size()}))
-      text->get().replace(span->begin, span->end - span->begin, output);
-}
-
 bool is_plain_path(const toml::node& word) {
   static const Pattern path(R"(^\$\{?BOOTFARM_OUTPUT\}?(?:/[\w./+-]*)?$)");
   return path.matches(word.value_or(std::string_view()));
+}
+
+/// Puts a build's folder in place of its variable, in every text of the target. A word of a command
+/// may be a script for a shell, which finds the variable in its environment.
+void fill_in_output(toml::node& node, const std::string& output, bool is_command = false) {
+  static const Pattern variable(R"(\$\{BOOTFARM_OUTPUT\}|\$BOOTFARM_OUTPUT\b)");
+  static const Pattern command_key("^(?:command|power_on|power_off|reset|flash)$");
+  if (toml::table* table = node.as_table())
+    for (auto&& [key, value] : *table)
+      fill_in_output(value, output, command_key.matches(key.str()));
+  if (toml::array* array = node.as_array())
+    for (toml::node& value : *array)
+      fill_in_output(value, output, is_command);
+  if (auto* text = node.as_string(); text != nullptr && (!is_command || is_plain_path(node)))
+    for (auto span = variable.find(text->get(), {0, text->get().size()}); span;
+         span = variable.find(text->get(), {span->begin + output.size(), text->get().size()}))
+      text->get().replace(span->begin, span->end - span->begin, output);
 }
 
 /// Adds a --fault as if it were a [[fault]] table.
@@ -150,14 +152,8 @@ toml::table read_document(const ProfileSource& source) {
   }
   for (const auto& assignment : source.overrides)
     override_key(document, assignment);
-  // A word of a command may be a script for a shell, which finds the variable in its environment.
-  if (toml::table* target = document.get_as<toml::table>("target");
-      target != nullptr && !source.output.empty())
-    for (auto&& [key, value] : *target)
-      for (size_t i = 0; i < (value.is_array() ? value.as_array()->size() : 1); ++i)
-        if (toml::node& word = value.is_array() ? *value.as_array()->get(i) : value;
-            key != "command" || is_plain_path(word))
-          fill_in_output(word, source.output);
+  if (toml::node* target = document.get("target"); target != nullptr && !source.output.empty())
+    fill_in_output(*target, source.output);
   if (source.only_given_faults)
     document.erase("fault");
   for (const auto& spec : source.faults) {

@@ -14,6 +14,7 @@ constexpr size_t request_bytes = 28;
 constexpr uint32_t request_magic = 0x25609513;
 constexpr uint16_t write = 1;
 constexpr uint16_t disconnect = 2;
+constexpr uint16_t flush = 3;
 constexpr size_t longest_write = 32 * limits::mib;
 
 const unsigned char* at(std::string_view bytes, size_t offset) {
@@ -24,8 +25,8 @@ const unsigned char* at(std::string_view bytes, size_t offset) {
 
 std::string WriteLog::greeting() {
   using namespace std::string_literals;
-  // The handshake without options: a size of 2^56 bytes, and that zeros may be sent as a count.
-  return "NBDMAGIC\0\0\x42\x02\x81\x86\x12\x53"s + "\x01\0\0\0\0\0\0\0"s + "\0\0\0\x41"s +
+  // The handshake without options: a size of 2^56 bytes, with flushes and with zeros as a count.
+  return "NBDMAGIC\0\0\x42\x02\x81\x86\x12\x53"s + "\x01\0\0\0\0\0\0\0"s + "\0\0\0\x45"s +
          std::string(124, '\0');
 }
 
@@ -44,6 +45,10 @@ std::string WriteLog::feed(std::string_view bytes, const std::function<void(cons
     // The log's first sector only counts its entries.
     if (const uint64_t offset = load_big_u64(nbd::at(rest, 16)); offset > 0 && size >= sector_bytes)
       read_entry(offset, rest.substr(nbd::request_bytes, size), take);
+    // QEMU 7.2 logs no flush behind the first write of a guest that has turned the cache off, as
+    // U-Boot does. It does pass that flush on to the log's own disk.
+    if (type == nbd::flush)
+      take({});
     if (type != nbd::disconnect)
       answers.append("\x67\x44\x66\x98").append(4, '\0').append(rest.substr(8, 8));
     rest.remove_prefix(nbd::request_bytes + size);

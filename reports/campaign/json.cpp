@@ -51,6 +51,9 @@ void add_trouble(const CampaignView& view, Json& report) {
   for (const char* key : {"failures", "faults", "findings", "known", "error_messages"})
     report[key] = Json::array();
   for (const Group& group : view.summary.failures) {
+    Json boards = Json::array();
+    for (const auto& [name, count] : group.boards)
+      boards.push_back({{"name", name}, {"count", count}});
     Json collected = Json::array();
     for (const auto& [name, excerpt, is_cut] : group.collected)
       collected.push_back(
@@ -59,7 +62,7 @@ void add_trouble(const CampaignView& view, Json& report) {
         to_json(group, {{"class", group.kind},
                         {"stage", stage_name(manifest.stages, group.stage)},
                         {"boot", group.boot},
-                        {"boards", group.boards},
+                        {"boards", boards},
                         {"collected", collected}}));
   }
   for (size_t i = 0; i < manifest.faults.size(); ++i) {

@@ -71,6 +71,8 @@ std::string json_report(const CutView& view) {
               {"seed", manifest.seed},
               {"labels", manifest.labels},
               {"elapsed_s", to_seconds(study.series.costs().elapsed)},
+              {"farm_cpu_s", to_seconds(study.series.costs().farm_cpu)},
+              {"child_cpu_s", to_seconds(study.series.totals().child_cpu)},
               {"coverage", Json::object()},
               {"failures", Json::array()}};
   for (size_t kind = 0; kind < choice.coverage.size(); ++kind)

@@ -96,7 +96,7 @@ std::vector<Plot> write_plots(const CutStudy& study) {
   const Recording& recording = study.recording;
   const Duration end =
       std::max(study.plan.end, recording.writes.empty() ? 0s : recording.writes.back().at);
-  std::vector plots{write_plot(study, "Writes and cuts over time", "seconds from `from`",
+  std::vector plots{write_plot(study, "Writes and cuts over time", "seconds",
                                std::max(to_seconds(end - study.plan.begin), 1e-6),
                                [](Duration at, uint64_t /*writes*/) { return to_seconds(at); })};
   // Most writes come in bursts, which only their order sets apart.

@@ -36,17 +36,17 @@ std::string describe_cut(const CutStudy& study, const CutFinding& finding) {
   const CrashState& state = finding.cut.state;
   const uint64_t first = study.recording.first;
   if (study.plan.method == CutMethod::live)
-    return fmt::format("the earliest of these cuts came {} after `from`",
+    return fmt::format("the earliest of these cuts came {} into the writing",
                        format_duration(finding.cut.at));
   if (state.writes == first && finding.cut.at == 0s)
     return "it fails before any write is made; check that the image passes [powercut.verify] and "
-           "the stages before `from` on a second boot";
+           "the stages before powercut.from on a second boot";
   Words lost;
   for (const auto& [from, to] : std::span(state.lost).first(std::min<size_t>(state.lost.size(), 8)))
     lost.push_back(std::to_string(from + 1 - first) +
                    (to - from > 1 ? fmt::format(" to {}", to - first) : ""));
   return fmt::format(
-      "cut {} write {}{}, {} after `from`{}, with {} lost{}",
+      "cut {} write {}{}, {} into the recording{}, with {} lost{}",
       state.torn_at > 0 ? "during" : "after", state.writes - first,
       state.torn_at > 0
           ? fmt::format(" with {} of it done", format_size(state.torn_at * sector_bytes))
@@ -57,7 +57,7 @@ std::string describe_cut(const CutStudy& study, const CutFinding& finding) {
                    : fmt::format("{} {}{}", state.lost_count() > 1 ? "writes" : "write",
                                  fmt::join(lost, ", "), state.lost.size() > 8 ? " and more" : ""),
 
-      finding.is_smallest ? "" : "; a smaller cut may fail too");
+      finding.is_smallest || state.lost.empty() ? "" : "; fewer lost writes may do the same");
 }
 
 std::string describe_write(const BlamedWrite& write) {
@@ -115,12 +115,13 @@ Section cut_coverage(const CutStudy& study) {
   const Recording& recording = study.recording;
   const auto& coverage = study.plan.choice.coverage;
   if (study.plan.method == CutMethod::live) {
-    section.blocks.emplace_back(Note{fmt::format(
-        "the power was cut at seeded moments in the {} after `from`, so a bad moment shorter than "
-        "{} is easily missed",
-        format_duration(study.plan.end - study.plan.begin),
-        format_duration((study.plan.end - study.plan.begin) /
-                        std::max<uint64_t>(study.tested(), 1)))});
+    section.blocks.emplace_back(
+        Note{fmt::format("the power was cut at seeded moments in the {} from powercut.from on, so "
+                         "a bad moment shorter than "
+                         "{} is easily missed",
+                         format_duration(study.plan.end - study.plan.begin),
+                         format_duration((study.plan.end - study.plan.begin) /
+                                         std::max<uint64_t>(study.tested(), 1)))});
   } else {
     uint64_t sectors = 0;
     for (const Recording::Write& write : std::span(recording.writes).subspan(recording.first))

@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 from harness import PROGRAM, RELEASE, ROOT, Farm, stage, table
+from stand import Stand
 
 # A sanitizer's own exit code is 1, which would pass for a rejection.
 os.environ.update(ASAN_OPTIONS="exitcode=99", UBSAN_OPTIONS="exitcode=99:print_stacktrace=1")
@@ -17,6 +18,13 @@ def farm(tmp_path, request):
     for process in farm.started:
         process.kill()
         process.communicate()
+
+
+@pytest.fixture
+def stand(farm):
+    stand = Stand(farm)
+    yield stand
+    stand.close()
 
 
 def image(*name):

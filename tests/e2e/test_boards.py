@@ -11,17 +11,10 @@ from pathlib import Path
 import pytest
 
 from harness import failure_of, free_port, stage, table, wait_until
-from stand import REFERENCE_STAGES, Stand
+from stand import REFERENCE_STAGES
 
 BOOTS = "echo booting; echo READY"
 STAGES = stage("boot", "booting", "20s") + stage("ready", "READY", "20s")
-
-
-@pytest.fixture
-def stand(farm):
-    stand = Stand(farm)
-    yield stand
-    stand.close()
 
 
 def scripted(stand, script=BOOTS, more=STAGES, **keys):

@@ -38,6 +38,15 @@ def test_an_architecture_without_defaults_needs_only_its_machine(farm):
     assert "qemu-system-rx " in line and "gdbsim" in line
 
 
+def test_powernv_keeps_its_pci_bridges(farm):
+    disk = farm.write("root.img", "\0" * 4096)
+    args = ["-drive", f"file={disk},if=none,id=d,format=raw",
+            "-device", "nvme,bus=pcie.3,addr=0x0,drive=d,serial=1"]
+    profile = farm.write("x.toml", table("[target]", arch="ppc64", machine="powernv9", args=args,
+                                         memory="default") + stage("firmware", "OPAL .* starting"))
+    assert farm.one("run", profile, "-n", 1, "--set", "console.settle=0s")["passed"] == 1
+
+
 def test_a_device_trees_command_line_and_a_machines_memory_are_kept(farm, lab, busybox):
     machine = ["-machine", "gic-version=3", "-M", "virt", "-cpu", "cortex-a53"]
     subprocess.run(["qemu-system-aarch64", *machine, "-machine", "dumpdtb=board.dtb", "-display",

@@ -115,6 +115,12 @@ def test_two_raw_writes_need_a_flush_between_them(farm, device):
     assert (report["writes"], report["states"]) == (2, 3)
 
 
+def test_a_disk_whose_cache_is_off_loses_nothing(farm, device):
+    save = ("echo write through >/sys/block/vda/cache_type; "
+            f"{raw_write('data', 8)}; {raw_write('flag', 0)}")
+    assert survives(farm, device(save, system=""))["states"] == 3
+
+
 @pytest.fixture
 def two_disks(farm, device):
     """A flush of one disk does nothing for the other, which is a qcow2."""

@@ -10,7 +10,7 @@ import signal
 
 import pytest
 
-from harness import DATA, failure_of, stage, table, wait_until
+from harness import DATA, failure_of, run_stage, stage, table, wait_until
 
 KEPT = DATA / "format-1"
 # The keys beneath these are data, such as a label's name.
@@ -111,17 +111,31 @@ def test_commands_and_flags(farm):
 def test_profile_keys(farm):
     found = set()
     for title in ("", "[target]", "[[stage]]", "[[rule]]", "[console]", "[checks]", "[gate]",
-                  "[compare]", "[[known]]", "[monitor]"):
+                  "[compare]", "[[known]]", "[monitor]", "[[target.board]]", "[collect]", "[cycle]",
+                  "[powercut]"):
         profile = farm.write("p.toml", f"{title}\nzzzzzz = 1\n" + stage("ready", "READY"))
         keys = farm.refusal("check", "-p", profile, profile).split("use one of: ")[1]
         found |= {f"{title} {key}".strip() for key in keys.strip().split(", ")}
     assert_pinned("profile-keys.txt", found)
 
 
-def test_json_fields_and_csv_columns(farm, firmware):
+@pytest.fixture
+def rig(stand):
+    """A board that fails its check, and whose log is collected."""
+    shell = "export PS1='# '; exec socat - EXEC:'sh -i',pty,stderr,setsid,ctty"
+    return stand.farm.write("rig.toml", stand.board("one", stand.scripted("one", shell))
+                            + stage("shell", "# ") + table("[checks.commands]", no="false")
+                            + table("[collect]", commands={"log": "echo text"}))
+
+
+def test_json_fields_and_csv_columns(farm, firmware, gateway, rig):
+    cut = gateway(disk=farm.write("data.img", "0" * 512), more=(
+        run_stage("write", "echo 1 >/dev/vda")
+        + table("[powercut]", **{"from": "write"}, verify={"old": "! grep -q 1 /dev/vda"})))
     log = farm.write("log", "booting\nBUG: once\n")
     sound = farm.scripted("echo READY", name="sound")
     farm("run", sound, "-n", 300, "-o", "sound")
+    farm("run", rig, "-n", 1, "-o", "rig", code=1)
     for shard in 0, 1:
         farm("run", farm.scripted("echo $$; sleep 0.01; echo READY"), "-n", 2, "--seed", 1,
              "--shard", f"{shard}/2", "-o", f"shards/{shard}")
@@ -132,6 +146,7 @@ def test_json_fields_and_csv_columns(farm, firmware):
     found = {f"csv {column}" for column in farm.rows("sound")[0]}
     for words in [
             ("run", sound, "--dry-run"), ("report", KEPT / "campaign"), ("report", "sound"),
+            ("report", "rig"), ("powercut", cut, "-n", 2),
             ("report", "shards"), ("check", "-p", sound, log), ("compare", "sound", "sound"),
             ("compare", "sound", "shards"), ("replay", "shards", 1), ("export", "sound"),
             ("sensitivity", sound, "-n", 1, "--only", "--fault", "marker-removal"),
@@ -149,9 +164,10 @@ def test_json_fields_and_csv_columns(farm, firmware):
     assert_pinned("fields.txt", found)
 
 
-def test_metrics_and_their_labels(farm):
+def test_metrics_and_their_labels(farm, rig):
     farm("report", KEPT / "campaign", "--follow", "--metrics-file", "farm.prom", code=1)
-    text = (farm.folder / "farm.prom").read_text()
+    farm("run", rig, "-n", 1, "--metrics-file", "rig.prom", code=1)
+    text = (farm.folder / "farm.prom").read_text() + (farm.folder / "rig.prom").read_text()
     found = set(re.findall(r"^# TYPE (.*)", text, re.M))
     for name, labels in re.findall(r"^(\w+)\{(.*)\}", text, re.M):
         found |= {f"{name} {{{label}}}" for label in re.findall(r'(\w+)="(?:\\.|[^"])*"', labels)}

@@ -85,7 +85,10 @@ Words board_arguments(const Target& target) {
   static const Pattern makes_network(R"(^--?(?:nic|net|netdev)$)");
   static const Pattern user_network(R"((?:^|^type=|,type=)user(?:,|$))");
   const Architecture& defaults = *target.arch;
-  Words words{"-nodefaults", "-no-user-config", "-display", "none", "-no-reboot", "-snapshot"};
+  // PowerNV counts its PCI bridges among the default devices.
+  Words words = target.machine.starts_with("powernv") ? Words{"-monitor", "none", "-net", "none"}
+                                                      : Words{"-nodefaults"};
+  append(words, {"-no-user-config", "-display", "none", "-no-reboot", "-snapshot"});
   if (const std::string machine = or_default(target.machine, defaults.machine); !machine.empty())
     append(words, {"-machine", machine});
   append(words, {"-chardev", "stdio,id=console"});

@@ -113,6 +113,8 @@ Process start_qemu(const QemuSetup& setup, const Launch& launch, const std::vect
   if (setup.is_debugged())
     config.add({"-gdb", "tcp:" + setup.debugger});
   ProcessSpec command{.folder = setup.folder, .environment = launch.environment};
+  // A board's sound card would otherwise play on the host's.
+  command.environment.emplace_back("QEMU_AUDIO_DRV=none");
   std::ranges::transform(sockets, std::back_inserter(command.descriptors), &Fd::get);
   Fd state;
   if (const auto& checkpoint = setup.checkpoint) {

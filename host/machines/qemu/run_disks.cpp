@@ -17,6 +17,8 @@ void log_writes(QemuOptions& options, const Fd& overlay, int log) {
       .set("file.driver", "qcow2")
       .set("file.cache.no-flush", "on")
       .set("file.file.filename", path_of(overlay))
+      // Each update would flush the log, which is taken for a flush of the guest's.
+      .set("log-super-update-interval", std::to_string(UINT32_MAX))
       .set("log.driver", "nbd")
       .set("log.server.type", "fd")
       .set("log.server.str", std::to_string(log));
