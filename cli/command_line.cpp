@@ -127,6 +127,16 @@ void declare(Flags flags, SensitivityArguments& to) {
       .farm(to.farm);
 }
 
+void declare(Flags flags, ShakeArguments& to) {
+  flags.operand("PROFILE", to.profile, "A TOML file, or a shipped one such as rv64")
+      .value("-n,--runs", "RUNS", to.runs, "Shaken boots, before any is shrunk (default: 100)")
+      .value("-o,--output", "DIR", to.folder,
+             "The search's folder (default: a new one under runs/)")
+      .value("--seed", "S", to.seed, "The seed that draws the delays (default: random)")
+      .overrides(to.overrides)
+      .farm(to.farm);
+}
+
 void declare(Flags flags, PowerCutArguments& to) {
   flags.operand("PROFILE", to.profile, "A TOML file with a [powercut]")
       .value("-n,--states", "STATES", to.states, "The most cuts to boot (default: 200)")
@@ -146,7 +156,7 @@ void declare(Flags flags, PowerCutArguments& to) {
 void declare(Flags flags, ResumeArguments& to) {
   flags
       .operand("DIR", to.folder,
-               "The folder that `run`, `powercut`, `sensitivity` or `bisect` wrote")
+               "The folder that `run`, `powercut`, `shake`, `sensitivity` or `bisect` wrote")
       .secrets(to.overrides)
       .farm(to.farm);
 }
@@ -194,6 +204,12 @@ void declare(Flags flags, ReportArguments& to) {
             "Wait until every shard is complete, and keep the merged metrics up to date")
       .flag("--allow-missing", to.allow_missing, "Let the shards that are there earn an accept")
       .watching(to.farm);
+}
+
+void declare(Flags flags, ExplainArguments& to) {
+  flags.operand("DIR", to.folders, "Campaign folders, which are merged as for a report")
+      .format(to.format)
+      .json(to.json);
 }
 
 void declare(Flags flags, CompareArguments& to) {
@@ -417,6 +433,8 @@ Exit dispatch(int argc, const char* const* argv) {
   line.add("report", "Print a campaign's report", report_command,
            {"report runs/gateway --format html >report.html", "report runs/gateway --format csv",
             "report runs/night --follow --metrics 127.0.0.1:9464"});
+  line.add("explain", "Say what sets the failed consoles apart from those that passed",
+           explain_command, {"explain runs/gateway"});
   line.add("compare", "Say whether a new build is a regression, and where", compare_command,
            {"compare runs/update/old runs/update/new",
             "compare runs/monday runs/tuesday --time-tolerance 5% --format markdown"});
@@ -433,6 +451,8 @@ Exit dispatch(int argc, const char* const* argv) {
   line.add("check", "Judge saved consoles", check_command,
            {"check serial.log", "check --profile gateway.toml --gate logs/",
             "check --profile stricter.toml runs/gateway"});
+  line.add("shake", "Hunt for a race by changing the boot's timing", shake_command,
+           {"shake gateway.toml", "shake gateway.toml -n 500"});
   line.add("powercut", "Boot the states that a power cut could leave on the disks",
            powercut_command, {"powercut update.toml", "powercut update.toml -n 2000 --keep-disk"});
   line.add("sensitivity", "Inject faults, and see whether a profile catches them",

@@ -61,6 +61,15 @@ struct SensitivityArguments : FaultChoice {
   FarmArguments farm;
 };
 
+struct ShakeArguments {
+  std::string profile;
+  Words overrides;
+  FlagValue runs;
+  FlagValue folder;
+  FlagValue seed;
+  FarmArguments farm;
+};
+
 struct PowerCutArguments {
   std::string profile;
   Words overrides;
@@ -117,6 +126,12 @@ struct ReportArguments {
   bool follow = false;
   bool allow_missing = false;
   FarmArguments farm;
+};
+
+struct ExplainArguments {
+  Words folders;
+  FlagValue format;
+  bool json = false;
 };
 
 struct CompareArguments {
@@ -228,6 +243,10 @@ struct GuestArguments {
 
 Exit run_command(const RunArguments& arguments);
 Exit sensitivity_command(const SensitivityArguments& arguments);
+Exit shake_command(const ShakeArguments& arguments);
+/// `resume` and `report`, for the folder of a `shake`.
+Exit resume_shake(const ResumeArguments& arguments);
+Exit report_shake(const std::string& path, const FarmArguments& farm);
 Exit powercut_command(const PowerCutArguments& arguments);
 Exit resume_command(const ResumeArguments& arguments);
 Exit replay_command(const ReplayArguments& arguments);
@@ -235,6 +254,7 @@ Exit bisect_command(const BisectArguments& arguments);
 /// `resume`, for the folder of a `bisect`.
 Exit resume_hunt(const ResumeArguments& arguments);
 Exit report_command(const ReportArguments& arguments);
+Exit explain_command(const ExplainArguments& arguments);
 Exit compare_command(const CompareArguments& arguments);
 Exit export_command(const ExportArguments& arguments);
 Exit log_command(const LogArguments& arguments);

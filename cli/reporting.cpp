@@ -10,6 +10,7 @@
 #include "reports/phrases.hpp"
 #include "reports/powercut/report.hpp"
 #include "reports/sensitivity/report.hpp"
+#include "workflows/explain.hpp"
 
 namespace bootfarm {
 namespace {
@@ -75,7 +76,7 @@ Document gather(const Merges& merges, Scope scope, const std::function<void(cons
     const Summary summary = summarise(series);
     const CampaignView view{series, summary,
                             folders.size() == 1 ? folders.front().path.string() : "",
-                            log_commands(series, folders)};
+                            log_commands(series, folders), explain_series(series, folders)};
     document.conclusions.push_back(conclude(view));
     add_to_overview(overview, view);
   }

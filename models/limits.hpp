@@ -16,7 +16,7 @@ constexpr size_t profile_bytes = 1 * mib;
 constexpr size_t key_parts = 200;
 constexpr size_t name_bytes = 100;
 constexpr size_t stages = 1000;
-constexpr size_t faults = 4;
+constexpr size_t faults = 8;
 constexpr size_t scenarios = 100;
 constexpr size_t boards = 256;
 /// Planned resets of one stage, and boots of one cycle.
@@ -67,6 +67,14 @@ constexpr size_t findings_per_run = 32;
 constexpr size_t findings_per_log = 10'000;
 constexpr size_t signatures = 1000;
 constexpr size_t signature_bytes = 200;
+/// What `explain` compares: samples of runs, the first lines of each, and the order of the last
+/// lines that are usual.
+constexpr size_t explained_groups = 10;
+constexpr size_t compared_failures = 200;
+constexpr size_t compared_passes = 2000;
+constexpr size_t compared_lines = 5000;
+constexpr size_t ordered_lines = 1000;
+constexpr size_t clues_per_group = 5;
 constexpr size_t excerpt_lines = 30;
 
 constexpr size_t specification_bytes = 1 * mib;
@@ -94,6 +102,9 @@ constexpr size_t failure_list_bytes = 16 * mib;
 
 /// On the host's clock, for a guest whose own does not move.
 constexpr Duration guest_watchdog = 5min;
+constexpr uint64_t shaken_runs = 100'000;
+/// The kinds of failure that `shake` shrinks.
+constexpr size_t shrunk_failures = 10;
 constexpr size_t commits = 50'000;
 
 /// Tries at one run before the host is given up on.

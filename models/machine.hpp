@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 #include <vector>
+#include "models/time.hpp"
 
 namespace bootfarm {
 
@@ -61,14 +62,22 @@ struct MachineChanges {
   /// Zero leaves the profile's.
   uint64_t memory_bytes = 0;
   std::vector<BadDisk> bad_disks;
+  /// What each request to a disk takes longer.
+  Duration disk_delay{};
+  /// The CPU runs at 2 to this power of its usual speed.
+  int speed_doublings = 0;
 
   bool changes_hardware() const { return memory_bytes > 0 || !bad_disks.empty(); }
-  bool any() const { return !shim_orders.empty() || changes_hardware(); }
+  bool any() const {
+    return !shim_orders.empty() || changes_hardware() || disk_delay > 0s || speed_doublings != 0;
+  }
 
   void add(const MachineChanges& other) {
     shim_orders += other.shim_orders;
     memory_bytes = other.memory_bytes > 0 ? other.memory_bytes : memory_bytes;
     bad_disks.insert(bad_disks.end(), other.bad_disks.begin(), other.bad_disks.end());
+    disk_delay += other.disk_delay;
+    speed_doublings += other.speed_doublings;
   }
 };
 

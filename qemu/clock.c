@@ -16,13 +16,8 @@
 #include <unistd.h>
 
 #include "../host/machines/qemu/clock_protocol.h"
+#include "clock.h"
 
-// Weak, so that the library is inert in a wrapper script, and in a QEMU that hides them.
-#define QEMU __attribute__((weak)) extern
-QEMU int64_t qemu_clock_get_ns(int clock);
-QEMU void timer_init_full(void* timer, void* group, int clock, int scale, int attributes,
-                          void (*fire)(void*), void* argument);
-QEMU void timer_mod_ns(void* timer, int64_t time);
 QEMU void* qemu_add_vm_change_state_handler(void (*changed)(void*, bool, int), void* argument);
 QEMU bool runstate_is_running(void);
 QEMU bool runstate_needs_reset(void);
@@ -34,8 +29,7 @@ QEMU void qemu_chr_be_event(void* device, int event);
 QEMU char* qmp_human_monitor_command(const char* line, bool has_cpu, int64_t cpu, void* error);
 QEMU int64_t timers_state[];
 
-enum { virtual_clock = 1, break_event = 0, break_key = 0x100, after_break = 0x200 };
-enum { us = 1000, ms = 1000 * us, second = 1000 * ms };
+enum { break_event = 0, break_key = 0x100, after_break = 0x200 };
 
 /// Opaque, and several times as large as QEMU's.
 static int64_t report_timer[32], key_timer[32], jitter_timer[32];
@@ -43,6 +37,8 @@ static int64_t* clock_bias;
 static int from_farm = -1, to_farm = -1;
 static bool probing, eager, frozen, let_go;
 static unsigned short dice[3];
+static uint64_t seed_bits;
+static int64_t disk_delay;
 /// The last moment at which the guest was seen to run.
 static int64_t now;
 static int64_t report_due;
@@ -231,6 +227,7 @@ static void start(void* unused, bool running, int state) {
   timer_init_full(jitter_timer, NULL, virtual_clock, 1, 0, jitter, NULL);
   timer_mod_ns(report_timer, 0);
   timer_mod_ns(jitter_timer, 0);
+  start_virtio(seed_bits, disk_delay);
 }
 
 /// Semihosting opens standard output anew, and so has another descriptor for it.
@@ -270,11 +267,13 @@ __attribute__((constructor)) static void load(void) {
   eager = strcmp(mode, "eager") == 0;
   qemu_add_vm_change_state_handler(start, NULL);
   if (probing || seed == NULL) {
-    puts("bootfarm-clock: linked");
+    puts(can_time_virtio() ? "bootfarm-clock: linked, with virtio" : "bootfarm-clock: linked");
     return;
   }
-  const uint64_t bits = strtoull(seed, NULL, 10);
-  memcpy(dice, &bits, sizeof dice);
+  seed_bits = strtoull(seed, NULL, 10);
+  memcpy(dice, &seed_bits, sizeof dice);
+  const char* delay = getenv("BOOTFARM_DISK_DELAY_NS");
+  disk_delay = delay != NULL ? strtoll(delay, NULL, 10) : 0;
   // QEMU is left with an input that never speaks, and an output that nobody reads.
   int silent[2];
   from_farm = fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 10);

@@ -34,7 +34,7 @@ std::string replay_json(const Replay& replay) {
   const auto text_of = [](const auto& line) { return line ? Json(line->text) : Json(); };
   Json report{{"profile", manifest.profile}, {"run", original.run},
               {"seed", original.seed},       {"clock", name_of(manifest.clock)},
-              {"identical", identical},      {"exact", manifest.clock == RunClock::guest}};
+              {"identical", identical},      {"exact", manifest.replays_exactly()}};
   report.update(outcome_json(again.outcome, manifest));
   report["original"] = outcome_json(original.outcome, manifest);
   report["first_difference"] = divergence ? Json{{"line", divergence->line},
@@ -68,6 +68,8 @@ Conclusion conclude(const Replay& replay) {
     note("  original " + line_in_words(divergence->original));
     note("  replay   " + line_in_words(divergence->replay));
   }
+  if (manifest.clock == RunClock::guest && !manifest.replays_exactly())
+    note("with `forward` or a probe a replay is only a new try, since they act in the host's time");
   if (manifest.clock != RunClock::guest)
     note(
         fmt::format("on the {} clock a replay is only a new try with the same seed; on the exact "

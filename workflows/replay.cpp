@@ -47,7 +47,7 @@ Replay replay_run(const ReplayOptions& options, Observer& observer) {
         "{} has no run {} with a verdict; `bootfarm report --format csv` lists its runs",
         options.folder, run));
   Replay replay{folder.manifest(), *original};
-  const bool is_exact = replay.manifest.clock == RunClock::guest;
+  const bool is_exact = replay.manifest.replays_exactly();
   if (original->console.size == 0 && !is_exact)
     throw InputError(fmt::format(
         "run {} passed, and its console was left out to keep within --disk-budget", run));

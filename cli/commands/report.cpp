@@ -3,6 +3,7 @@
 #include "cli/terminal.hpp"
 #include "cli/terminal_observer.hpp"
 #include "host/mechanism/study_folder.hpp"
+#include "host/shake_folder.hpp"
 #include "host/signals.hpp"
 #include "models/errors.hpp"
 
@@ -55,6 +56,9 @@ Exit report_command(const ReportArguments& arguments) {
   if (!arguments.follow && arguments.folders.size() == 1 &&
       mechanism::StudyFolder{arguments.folders.front()}.exists())
     return report_study(arguments.folders.front(), farm);
+  if (!arguments.follow && arguments.folders.size() == 1 &&
+      ShakeFolder{arguments.folders.front()}.exists())
+    return report_shake(arguments.folders.front(), farm);
   TerminalObserver observer(farm);
   const Ending ending = arguments.follow ? follow(arguments.folders, observer) : Ending{};
   return observer.report(ending, require_merges(arguments.folders),

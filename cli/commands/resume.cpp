@@ -3,6 +3,7 @@
 #include "host/bisect/bisect_folder.hpp"
 #include "host/mechanism/study_folder.hpp"
 #include "host/powercut/cut_folder.hpp"
+#include "host/shake_folder.hpp"
 #include "workflows/powercut/powercut.hpp"
 
 namespace bootfarm {
@@ -10,6 +11,8 @@ namespace bootfarm {
 Exit resume_command(const ResumeArguments& arguments) {
   if (BisectFolder::exists(arguments.folder))
     return resume_hunt(arguments);
+  if (ShakeFolder{arguments.folder}.exists())
+    return resume_shake(arguments);
   if (mechanism::StudyFolder{arguments.folder}.exists())
     return mechanism_command({.words = {arguments.folder}, .farm = arguments.farm});
   TerminalObserver observer(arguments.farm);

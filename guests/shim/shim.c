@@ -4,6 +4,7 @@
 // receipt, which goes to the injector and is kept from the monitor.
 
 #include "reseed.h"
+#include "tracer.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -78,6 +79,10 @@ static void carry_out(long fault, const char* verb, const char* argument) {
   } else if (strcmp(verb, "hold") == 0) {
     receipt(fault, true, verb);
     hold(argument);
+  } else if (strcmp(verb, "delay") == 0) {
+    plan_delay(fault, argument);
+  } else if (strcmp(verb, "list") == 0) {
+    plan_listing(fault);
   } else if (strcmp(verb, "exit") == 0) {
     receipt(fault, true, verb);
     // No kernel goes on without PID 1, whatever it is built with.
@@ -96,6 +101,7 @@ int main(int argc, char** argv) {
     if (verb == NULL || argument == NULL)
       break;
     if (strcmp(verb, "exec") == 0) {
+      start_tracer(argv[0]);
       // In an initrd the shim's name is init's and a DEL, which BusyBox must not see.
       argv[0][strcspn(argv[0], "\x7f")] = '\0';
       execv(argument, argv);

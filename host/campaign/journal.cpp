@@ -83,7 +83,8 @@ auto fields(Is<StopRecord> auto& stop) {
 
 auto fields(Is<Fault> auto& fault) {
   return msgpack::type::make_define_array(fault.place, fault.stage, fault.delay, fault.path,
-                                          fault.rate, fault.memory_bytes, fault.disk, fault.sector);
+                                          fault.rate, fault.memory_bytes, fault.disk, fault.sector,
+                                          fault.program, fault.start, fault.factor);
 }
 
 auto fields(Is<MachineChanges::BadDisk> auto& bad) {

@@ -72,6 +72,7 @@ void LiveInstance::start_probe(size_t probe) {
     prober_->cancel();
   prober_ = std::make_shared<Prober>(*launch_.loop, launch_.probes.at(probe), launch_.environment,
                                      [self = shared_from_this()](StreamItem item) {
+                                       self->prober_.reset();
                                        if (!self->is_ending())
                                          item.is_last()
                                              ? self->give_up(std::move(item.data), item.kind)

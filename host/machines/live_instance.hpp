@@ -60,6 +60,7 @@ protected:
   /// Ends the run without a verdict.
   void give_up(std::string why, Kind kind = Kind::host_error);
   bool is_ending() const { return cut_at_ || given_up_; }
+  bool is_probed() const { return prober_ != nullptr; }
   /// Delivers the last piece. `last` gives way to `given_up_`.
   void end_stream(StreamItem last);
 

@@ -127,6 +127,13 @@ struct Manifest {
   /// The runs were judged from saved consoles, under a profile that may have been chosen later.
   bool after_the_fact = false;
 
+  /// A replay is the same execution. A probe comes through `forward` whenever the host lets it.
+  bool replays_exactly() const {
+    return clock == RunClock::guest && !ingredients.contains("forward") &&
+           !(ingredients.contains("checks") &&
+             ingredients.at("checks").find(" probe=") != std::string::npos);
+  }
+
   /// Its times count from a log's first stamp, and not from a launch.
   bool is_from_logs() const {
     const auto consoles = ingredients.find("consoles");

@@ -7,13 +7,15 @@ namespace bootfarm {
 // Each has its definition in a file of this folder.
 FaultType marker_removal_fault(), pid1_delay_fault(), panic_fault(), proc_mount_fault(),
     check_fault(), reset_fault(), freeze_fault(), noise_fault(), low_memory_fault(),
-    disk_error_fault(), power_cut_fault();
+    disk_error_fault(), power_cut_fault(), program_delay_fault(), program_list_fault(),
+    disk_delay_fault(), cpu_speed_fault();
 
 const std::vector<FaultType>& fault_types() {
   static const std::vector all{marker_removal_fault(), pid1_delay_fault(), panic_fault(),
                                proc_mount_fault(),     check_fault(),      reset_fault(),
                                freeze_fault(),         noise_fault(),      low_memory_fault(),
-                               disk_error_fault(),     power_cut_fault()};
+                               disk_error_fault(),     power_cut_fault(),  program_delay_fault(),
+                               program_list_fault(),   disk_delay_fault(), cpu_speed_fault()};
   return all;
 }
 
@@ -40,6 +42,9 @@ std::string describe(const Fault& fault, const std::vector<std::string>& stages)
       text.append(c == ',' ? 2 : 1, c);
     separator = ',';
   };
+  put(!fault.program.empty(), "program", fault.program);
+  put(fault.start > 1, "start", std::to_string(fault.start));
+  put(fault.factor > 0, "factor", fmt::format("{}", fault.factor));
   put(fault.stage.has_value(), "stage", fault.stage ? stages.at(*fault.stage) : "");
   put(fault.delay.has_value(), "delay", fmt::format("{}s", to_seconds(fault.delay.value_or(0s))));
   put(!fault.path.empty(), "path", fault.path);

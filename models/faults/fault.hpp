@@ -30,6 +30,11 @@ struct Fault {
   /// For disk-error: the drive, from 1, and the one sector that is bad, if not all are.
   uint64_t disk = 0;
   std::optional<uint64_t> sector;
+  /// For program-delay: the program's name, and which of its starts is held, from 1.
+  std::string program;
+  uint64_t start = 1;
+  /// For cpu-speed.
+  double factor = 0;
 };
 
 /// What the parser passes on as proof, beside the shim's receipts.
@@ -49,7 +54,7 @@ constexpr std::string_view memory = "memory ";
 struct FaultAction {
   static constexpr std::string_view too_late = "the run had its verdict first";
 
-  /// What shows that it took effect.
+  /// What shows that it took effect. Without one, that QEMU has started is proof enough.
   std::string proof;
   MachineChanges changes;
   /// The stage whose marker the parser does not get.
@@ -58,6 +63,9 @@ struct FaultAction {
   std::optional<Order> order;
   std::string sysrq;
   double noise = 0;
+  /// A legal change of timing moves each deadline: by so much, and then by this factor.
+  Duration extends_by{};
+  double stretches_by = 1;
   /// The shim holds init until it gets Enter, which comes just past the deadline.
   bool awaits_release = false;
   /// Why there is no proof: if it never fell due, and if it did.
@@ -83,6 +91,8 @@ struct FaultType {
   bool is_standard = false;
   /// Its options, beside the probability.
   std::vector<std::string_view> options;
+  /// Those of them that have no default.
+  std::vector<std::string_view> required;
   /// Null if any machine takes it.
   bool Capabilities::*needs = nullptr;
   /// Empty if a sound guest may well shrug it off, so that a pass is no blind spot.

@@ -47,6 +47,34 @@ FaultType pid1_delay_fault() {
           .action = hold_init};
 }
 
+FaultType program_delay_fault() {
+  const auto action = [](const Fault& fault) {
+    const Duration delay = fault.delay.value();
+    FaultAction held =
+        by_shim(fault, "delay",
+                fmt::format("{} {} {}", std::chrono::ceil<std::chrono::milliseconds>(delay).count(),
+                            fault.start, fault.program));
+    held.extends_by = delay;
+    held.if_never_due = "that program did not start; the fault program-list shows those that do";
+    return held;
+  };
+  return {.name = "program-delay",
+          .options = {"program", "delay", "start"},
+          .required = {"program", "delay"},
+          .needs = &Capabilities::change,
+          .action = action};
+}
+
+FaultType program_list_fault() {
+  const auto action = [](const Fault& fault) {
+    FaultAction listed = by_shim(fault, "list");
+    // Each start and end is a line on the console.
+    listed.stretches_by = 2;
+    return listed;
+  };
+  return {.name = "program-list", .needs = &Capabilities::change, .action = action};
+}
+
 FaultType panic_fault() {
   return {.name = "panic",
           .is_standard = true,

@@ -145,6 +145,26 @@ bool Profile::forwards_journal() const {
          target.append.find("systemd.journald.") == std::string::npos;
 }
 
+void Profile::allow_for_faults() {
+  double added_s = 0;
+  double factor = 1;
+  for (const Fault& fault : faults) {
+    added_s += to_seconds(action_of(fault).extends_by);
+    factor *= action_of(fault).stretches_by;
+  }
+  if (added_s == 0 && factor == 1)
+    return;
+  const auto extend = [&](Duration& deadline) {
+    deadline = from_seconds(
+        std::min(to_seconds(deadline) * factor + added_s, to_seconds(limits::longest_duration)));
+  };
+  for (Stage& stage : stages)
+    extend(stage.deadline);
+  if (checks)
+    extend(checks->deadline);
+  extend(cycle.deadline);
+}
+
 bool Profile::steers() const {
   return specification && !specification->rules.empty();
 }

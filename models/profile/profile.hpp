@@ -161,6 +161,8 @@ struct Profile {
   /// Whether its properties send commands to the guest.
   bool steers() const;
   std::vector<std::string> fault_descriptions() const;
+  /// Moves the deadlines by the time that the faults add on purpose.
+  void allow_for_faults();
   std::string checkpoint_name() const { return checkpoint ? stages.at(*checkpoint).name : ""; }
   /// While `stage` is awaited, so is each up to this one, the first that is not optional.
   /// `is_again` is for a later boot of a cycle or a recovery, which leaves out the `once` stages.

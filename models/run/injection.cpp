@@ -16,6 +16,8 @@ Injection::Injection(const Profile& profile, const std::vector<Fault>& faults)
   for (const Fault& fault : faults) {
     PendingFault& pending = pending_.emplace_back(PendingFault{fault, action_of(fault)});
     pending.result = {.fault = fault.place, .reason = std::string(pending.action.if_never_due)};
+    if (pending.action.proof.empty())
+      pending.result = {fault.place, true};
     if (pending.action.is_timed() && !fault.stage)
       pending.due = fault.delay.value_or(0s);
   }

@@ -33,6 +33,7 @@ std::optional<std::vector<std::string>> pick_checks(const Stream& boot);
 std::optional<std::pair<uint64_t, std::string>> find_cause(const Stream& boot, uint64_t line);
 
 /// A console's lines, as patterns see them.
-std::vector<std::string> plain_lines(const Stream& boot);
+std::vector<std::string> plain_lines(const Stream& boot, uint64_t before_line = UINT64_MAX,
+                                     Duration until = Duration::max());
 
 } // namespace bootfarm

@@ -203,9 +203,10 @@ void ConsoleParser::sift_line(const Line& line) {
   const auto prove = [&](std::string_view what) {
     out_.push(line.last_arrival(), line.number, event::Proof{std::string(what)});
   };
-  if (line.text.starts_with(receipt) && !lines_.overflowed() && !rules_->profile.faults.empty()) {
+  if (line.message().starts_with(receipt) && !lines_.overflowed() &&
+      !rules_->profile.faults.empty()) {
     if (line.finished())
-      prove(line.text.substr(receipt.size(), limits::signature_bytes));
+      prove(line.message().substr(receipt.size(), limits::signature_bytes));
     return;
   }
   if (line.text.starts_with(trace_prefix) && !lines_.overflowed())

@@ -37,7 +37,8 @@ Words guests_own_lines(Words lines) {
     const bool is_echo = !echo.empty() || line.find("PAGER=cat ") != std::string::npos;
     if (is_echo && (end_of_job.matches(echo += line) || echo.size() > 2 * limits::typed_line_bytes))
       echo.clear();
-    return is_echo || end_of_job.matches(line) || trim(line).empty() || ends_in_prompt(line);
+    return is_echo || line.find("bf-check:") != std::string::npos || trim(line).empty() ||
+           ends_in_prompt(line);
   });
   return lines;
 }

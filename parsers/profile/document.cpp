@@ -65,6 +65,8 @@ void override_key(toml::table& document, const std::string& assignment) {
         fmt::format("--set: a key has over {} parts; see docs/profile.md", limits::key_parts));
   if (parts.empty() || parts[1].ends_with('.'))
     throw InputError(origin + ": write KEY=VALUE, as in --set gate.p_min=0.995");
+  // A reference guest has an initrd unless that key is empty.
+  const bool takes_away = parts[2].empty() && parts[1] != "target.initrd";
   std::istringstream path(subscript.replace(std::string(parts[1]), R"(.\1)"));
   toml::node* node = &document;
   for (std::string key; std::getline(path, key, '.');) {
@@ -75,7 +77,7 @@ void override_key(toml::table& document, const std::string& assignment) {
       throw InputError(origin +
                        ": that is no key of a table; a stage's is set as in "
                        "--set stage.ready.deadline=30s");
-    } else if (parts[2].empty() && (path.eof() || !table->contains(key))) {
+    } else if (takes_away && (path.eof() || !table->contains(key))) {
       table->erase(key);
       return;
     } else if (path.eof() || !table->contains(key)) {

@@ -54,6 +54,25 @@ Fault read_fault(const Value& value, const Profile& profile) {
                                        key.str(), fmt::join(options, ", ")));
   options.insert(options.end(), {"name", "p"});
   const Table table(value, "[[fault]]", options);
+  for (const std::string_view key : fault.type->required)
+    table.require(std::string(key), key == "program"  ? R"("dropbear")"
+                                    : key == "factor" ? "0.5"
+                                                      : R"("2s")");
+  table.read("program", fault.program, [](const Value& v) {
+    const std::string path = v.text();
+    std::string name = path.substr(path.rfind('/') + 1);
+    if (name.empty() || name.size() > 255 || printable(name) != name ||
+        name.find('\n') != name.npos)
+      v.fail("give a program's name, such as dropbear");
+    return name;
+  });
+  table.read("start", fault.start, [](const Value& v) { return v.integer(1, 1'000'000); });
+  table.read("factor", fault.factor, [](const Value& v) {
+    const double factor = v.node().value_or(0.0);
+    if (!(factor >= 1.0 / 128 && factor <= 8))
+      v.fail("give a number from 0.01 to 8, such as 0.5 for half the speed");
+    return factor;
+  });
   table.read("p", fault.probability, &Value::share);
   table.read("probability", fault.probability, &Value::share);
   table.read("stage", fault.stage,

@@ -139,6 +139,7 @@ Profile read_profile(const ProfileSource& source) {
           limits::faults));
     profile.faults.push_back(read_fault(fault, profile));
   }
+  profile.allow_for_faults();
   if (source.cut == CutMethod::none)
     return profile;
   top.require("powercut", R"({ from = "install" })");

@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include "reports/campaign/clues.hpp"
 #include "reports/campaign/report.hpp"
 #include "reports/json.hpp"
 
@@ -198,6 +199,7 @@ std::string json_report(const CampaignView& view) {
                                {"failed", own.failed},
                                {"time_s", to_json(time)}});
   add_trouble(view, report);
+  report["clues"] = clues_json(view);
   add_boards_and_checks(view, report);
   add_property_results(view, report);
   add_circumstances(view, report);

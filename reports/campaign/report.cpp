@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "models/text.hpp"
+#include "reports/campaign/clues.hpp"
 #include "reports/campaign/plots.hpp"
 #include "reports/phrases.hpp"
 
@@ -73,6 +74,8 @@ Section failures(const CampaignView& view) {
       where += fmt::format(", only on board '{}'", group.boards.begin()->first);
     section.blocks.emplace_back(
         excerpt_of(group, fmt::format("{} {}", group.kind, where), view.console_of(group.example)));
+    if (!view.clues.empty())
+      std::ranges::move(clue_notes(view, group, 2), std::back_inserter(section.blocks));
     for (const CollectedFile& file : group.collected)
       section.blocks.emplace_back(
           Excerpt{fmt::format("the end of {}{}", file.name,

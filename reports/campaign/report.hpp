@@ -3,6 +3,7 @@
 #include <functional>
 
 #include "models/campaign/summary.hpp"
+#include "models/causes/clue.hpp"
 #include "reports/document.hpp"
 
 namespace bootfarm {
@@ -15,6 +16,7 @@ struct CampaignView {
   std::string folder;
   /// Where a run's console can be had: a command, or a file.
   std::function<std::string(uint64_t run)> console_of;
+  std::vector<Clue> clues;
 };
 
 Conclusion conclude(const CampaignView& view);

@@ -139,8 +139,11 @@ def test_a_board_ends_off_and_serves_one_farm(farm, stand):
     ({"serial": f"tcp://127.0.0.1:{free_port()}", "port_deadline": "100ms"}, "cannot connect to"),
 ])
 def test_a_broken_stand_is_named_and_fails_no_run(farm, stand, keys, message):
-    result = farm("run", scripted(stand, **keys), "-n", 1, "-o", "out", code=4)
-    assert "board 'one': " in result.stderr and message in result.stderr
+    # A campaign tries for a minute before it gives a stand up.
+    profile = scripted(stand, **keys)
+    assert message in farm("doctor", profile, code=1).stdout
+    result = farm("run", profile, "-n", 1, "-o", "out", "--time-limit", "2s", code=(3, 4))
+    assert "board 'one': " in result.stdout and message in result.stdout
     assert farm.one("report", "out", code=3)["runs"] == 0 and not stand.is_on("one")
 
 
@@ -148,7 +151,7 @@ def test_a_busy_port_is_left_alone(farm, stand):
     profile = scripted(stand)
     with open(farm.folder / "one.port", "rb") as terminal:
         fcntl.flock(terminal, fcntl.LOCK_EX)
-        assert "one.port is busy" in farm.refusal("run", profile, "-n", 1, code=4)
+        assert "one.port is busy" in farm("run", profile, "--time-limit", "1s", code=3).stdout
     assert stand.switched("one") == []
 
 

@@ -110,7 +110,7 @@ REFUSED = {
     "stages": (lambda f, n: checked(f, joined(stage("s@", "m@;"), n), joined("m@;\n", n)),
                1000, 15_000, "1000 stages"),
     "faults": (lambda f, n: checked(f, READY + joined(table("[[fault]]", name="noise"), n)),
-               4, 10_000, "4 faults"),
+               8, 10_000, "8 faults"),
     "boards": (lambda f, n: checked(f, joined(table("[[target.board]]", serial="p@", power_on=["a"],
                                                     power_off=["b"]), n) + READY),
                256, 10_000, "256 boards"),

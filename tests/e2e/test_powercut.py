@@ -63,7 +63,8 @@ def test_a_file_that_is_truncated_and_then_written_is_found(farm, device):
 
     (kept,) = failure["disks"]
     image = f"{farm.folder / kept}?offset=1048576"
-    subprocess.run(["/usr/sbin/e2fsck", "-y", "-E", "journal_only", image], check=True)
+    # It replays the journal, and then forgets the offset and exits with an error.
+    subprocess.run(["/usr/sbin/e2fsck", "-y", "-E", "journal_only", image])
     assert subprocess.check_output(["/usr/sbin/debugfs", "-R", "cat config", image]) == b""
     farm("export", "out", "-o", "cuts.tar")
     subprocess.run("rm -r out; tar -xf cuts.tar; mv cuts out", shell=True, cwd=farm.folder)

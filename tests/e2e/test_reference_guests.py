@@ -79,7 +79,7 @@ def test_what_qemu_refuses_is_an_error_with_its_own_message(farm):
     ("target.kernel=/no/Image", "/no/Image does not exist"),
     ("target.qemu=qemu-none", "apt-get install qemu-system-misc"),
     ("target.args=['-netdev', 'tap,id=n']", "would reach the host's network"),
-    ("target.args=['-blockdev', 'file,filename=x']", "being written to"),
+    ("target.args=['-blockdev', 'nbd,export=x']", "being written to"),
 ])
 def test_a_bad_target_is_named_before_any_run(farm, assignment, words):
     assert words in farm.refusal("run", "rv64", "--set", assignment)

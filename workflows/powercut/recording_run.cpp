@@ -170,9 +170,8 @@ void note_moment(const CutFolder& folder, const CutPlan& plan, CutFinding& findi
   if (const size_t awaited = std::ranges::upper_bound(reached, time) - reached.begin();
       awaited < stages.size())
     finding.stage = stages[awaited];
-  Stream before = console_stream(folder.recording().console_file(), record.console);
-  std::erase_if(before, [&](const StreamItem& item) { return item.stamp.at > time; });
-  if (const Words lines = guests_own_lines(plain_lines(before)); !lines.empty())
+  const Stream console = console_stream(folder.recording().console_file(), record.console);
+  if (const Words lines = guests_own_lines(plain_lines(console, UINT64_MAX, time)); !lines.empty())
     finding.console_line = clip(trim(lines.back()), limits::signature_bytes);
 }
 

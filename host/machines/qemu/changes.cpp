@@ -3,11 +3,34 @@
 #include <fmt/core.h>
 
 #include "host/machines/qemu/built_guests.hpp"
+#include "host/machines/qemu/guest_clock.hpp"
 #include "host/machines/qemu/shim.hpp"
 #include "models/errors.hpp"
 
 namespace bootfarm {
 namespace {
+
+void change_speed(QemuConfig& config, const Target& target, const MachineChanges& changes) {
+  if (changes.disk_delay > 0s &&
+      (target.clock == RunClock::host ? config.drives.empty() : !has_virtio_disk(target)))
+    throw FaultNotInjectable("the target has no disk; on the guest clock it takes a virtio one");
+  // The guest clock's library delays its disks by itself.
+  for (QemuConfig::Drive& drive : config.drives)
+    if (changes.disk_delay > 0s && target.clock == RunClock::host) {
+      drive.spell_out();
+      drive.options.set("throttling.iops-total",
+                        std::to_string(std::max<int64_t>(1s / changes.disk_delay, 1)));
+    }
+  if (changes.speed_doublings == 0)
+    return;
+  const auto icount = std::ranges::find(config.board, "-icount");
+  if (icount == config.board.end())
+    throw FaultNotInjectable(
+        "only the guest clock sets a CPU's speed; add --set target.clock=guest");
+  *(icount + 1) = QemuOptions(*(icount + 1))
+                      .set("shift", std::to_string(std::clamp(3 - changes.speed_doublings, 0, 10)))
+                      .text();
+}
 
 /// QEMU's blkdebug driver fails the reads, beneath the image's format.
 void spoil_reads(QemuConfig& config, const MachineChanges::BadDisk& bad) {
@@ -60,6 +83,7 @@ QemuConfig apply_changes(const QemuConfig& config, const Target& target,
   changed.changed_memory_bytes = changes.memory_bytes;
   if (lay_disks)
     lay_disks(changed);
+  change_speed(changed, target, changes);
   for (const auto& bad : changes.bad_disks)
     spoil_reads(changed, bad);
   return changed;

@@ -19,7 +19,14 @@ namespace {
 
 constexpr std::string_view asynchronous_disk =
     "QEMU finishes such a disk's requests whenever the host does, and the guest's time runs on "
-    "meanwhile; give it the interface sd, flash or mtd, put the root in an initrd";
+    "meanwhile; give it the interface virtio, sd, flash or mtd, put the root in an initrd";
+
+/// The library serves these at a time of the guest's.
+bool is_virtio(std::string_view option, const QemuOptions& options) {
+  static const Pattern device(R"(^virtio-(?:blk|net)-pci$)");
+  return option == "-device" ? device.matches(options.head("driver"))
+                             : option == "-drive" && options.get("if") == "virtio";
+}
 
 /// Only what is known to do all its work inside the instruction that asks for it.
 bool is_synchronous(std::string_view option, const std::string& value) {
@@ -52,6 +59,10 @@ bool is_synchronous(std::string_view option, const std::string& value) {
       R"(^(?:loader|sdhci-pci|sd-card|i6300esb|ib700|pvpanic.*|isa-debug-exit|at24c-eeprom|tmp\d+)$)");
   static const Pattern drive(R"(^(?:none|sd|pflash|mtd)$)");
   const QemuOptions options(value);
+  if (is_virtio(option, options))
+    return !options.get("ioeventfd") && !options.get("iothread");
+  if (option == "-netdev")
+    return options.head("type") == "user";
   if (option == "-device")
     return device.matches(options.head("driver"));
   if (option == "-drive")
@@ -66,11 +77,8 @@ void refuse_unsound(const Profile& profile) {
   if (target.kvm)
     refuse_on_guest_clock(profile, "kvm",
                           "only an emulated CPU counts its instructions; remove it");
-  if (target.network || !target.forward.empty())
-    refuse_on_guest_clock(profile, "network", "packets arrive in the host's time; remove it");
   for (const Disk& disk : target.disks)
-    if (disk.interface != DiskInterface::sd && disk.interface != DiskInterface::flash &&
-        disk.interface != DiskInterface::mtd)
+    if (disk.interface == DiskInterface::virtio_mmio || disk.interface == DiskInterface::ide)
       refuse_on_guest_clock(profile, "disk", asynchronous_disk);
   for (size_t i = 0; i < target.args.size(); ++i) {
     const std::string_view option = qemu_option_name(target.args[i]);
@@ -85,13 +93,15 @@ void refuse_unsound(const Profile& profile) {
   }
 }
 
-bool takes_the_library(const fs::path& qemu) {
+bool takes_the_library(const fs::path& qemu, const Target& target) {
   const auto probe = [&](std::vector<std::string> words) {
     words.insert(words.begin(), qemu);
     return run_tool({std::move(words), {}, clock_environment("probe")}, {60s});
   };
   // Only the library would end the second one.
-  return probe({"--version"}).output.find("bootfarm-clock: linked") != std::string::npos &&
+  return probe({"--version"})
+                 .output.find(has_virtio(target) ? "bootfarm-clock: linked, with virtio"
+                                                 : "bootfarm-clock: linked") != std::string::npos &&
          probe({"-nodefaults", "-display", "none", "-machine", "none", "-icount",
                 "shift=3,sleep=off"})
              .succeeded;
@@ -107,6 +117,8 @@ void refuse_unpollable(const Profile& profile) {
   };
   if (profile.types() || !profile.collect.commands.empty())
     refuse("typing at a guest time");
+  if (has_virtio(target))
+    refuse("a virtio disk or a network");
   if (profile.plans_resets())
     refuse("a reset");
   for (const Fault& fault : profile.faults)
@@ -119,9 +131,23 @@ void refuse_unpollable(const Profile& profile) {
 
 } // namespace
 
+bool has_virtio_disk(const Target& target) {
+  return std::ranges::count(target.disks, DiskInterface::virtio, &Disk::interface) > 0 ||
+         std::ranges::any_of(qemu_arguments(target.args), [](const QemuArgument& argument) {
+           const QemuOptions options(argument.value.value_or(""));
+           return is_virtio(argument.option, options) && !options.get("netdev");
+         });
+}
+
+bool has_virtio(const Target& target) {
+  return has_virtio_disk(target) || target.network || !target.forward.empty() ||
+         std::ranges::any_of(
+             target.args, [](const std::string& word) { return word.starts_with("virtio-net"); });
+}
+
 RunClock choose_guest_clock(const Profile& profile, const fs::path& qemu) {
   refuse_unsound(profile);
-  if (takes_the_library(qemu))
+  if (takes_the_library(qemu, profile.target))
     return RunClock::guest;
   refuse_unpollable(profile);
   return RunClock::guest_polled;

@@ -7,6 +7,10 @@
 
 namespace bootfarm {
 
+bool has_virtio_disk(const Target& target);
+/// Whether it has a virtio disk or a network card, which the library has to serve.
+bool has_virtio(const Target& target);
+
 /// The guest clock that this QEMU can keep for the profile: the exact one, or the polled one.
 /// Throws InputError for whatever would let the guest's time run while it waits for the host.
 RunClock choose_guest_clock(const Profile& profile, const fs::path& qemu);

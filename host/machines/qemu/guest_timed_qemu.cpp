@@ -8,6 +8,7 @@ namespace {
 
 // Counted in rounds, so that a farm that was stopped for long does not blame its guests.
 constexpr unsigned watchdog_rounds = 10;
+constexpr Duration probed_step = 2ms;
 
 std::string order_frame(clock_message message, std::string_view data = {}, Duration time = {}) {
   const clock_frame frame{time.count(), message, static_cast<uint32_t>(data.size())};
@@ -69,7 +70,16 @@ void GuestTimedQemu::obey(const Steering& steering, size_t /*credit*/) {
     orders += order_frame(clock_sysrq, steering.sysrq);
   }
   const Duration wake = steering.wrap_up.empty() ? steering.wake.value_or(Duration::max()) : now_;
-  send_input(orders + order_frame(clock_resume, {}, wake - powered_at_));
+  if (!is_probed())
+    return send_input(orders + order_frame(clock_resume, {}, wake - powered_at_));
+  // A probe lives in the host's time, and the guest must not time its connection out meanwhile.
+  send_input(orders);
+  after(pace_timer_, Clock::now() + probed_step, &GuestTimedQemu::take_probed_step);
+}
+
+void GuestTimedQemu::take_probed_step() {
+  if (!is_ending())
+    send_input(order_frame(clock_resume, {}, now_ + probed_step - powered_at_));
 }
 
 void GuestTimedQemu::hold() {

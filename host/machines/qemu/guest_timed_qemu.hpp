@@ -26,11 +26,13 @@ private:
 
   void follow_console();
   void take_frame(const clock_frame& frame, std::string_view data);
+  void take_probed_step();
   void watch();
   void emit(Kind kind, std::string data = {}) {
     pending_.push_back({kind, {now_}, std::move(data)});
   }
 
+  asio::steady_timer pace_timer_{launch_.loop->io};
   asio::steady_timer watchdog_{launch_.loop->io};
   /// The watchdog's rounds since the guest was last heard.
   unsigned silent_rounds_ = 0;

@@ -109,17 +109,17 @@ void fit_to_host(const Preparation& preparation) {
   }
 }
 
-/// Each run's QEMU has the kernel pick its ports.
-void forward_ports(QemuConfig& config, const std::vector<uint16_t>& ports) {
+/// Adds options to the first user network, or to each.
+void add_to_network(QemuConfig& config, const std::string& options, bool to_each) {
   std::vector<Words*> parts{&config.board, &config.extra};
   for (QemuConfig::Drive& drive : config.drives)
     parts.push_back(&drive.following);
   for (Words* words : parts)
     for (std::string& word : *words)
       if (QemuOptions(word).head("type") == "user") {
-        for (const uint16_t port : ports)
-          word += fmt::format(",hostfwd=tcp:127.0.0.1:0-:{}", port);
-        return;
+        word += options;
+        if (!to_each)
+          return;
       }
 }
 
@@ -145,8 +145,14 @@ void complete(QemuSetup& setup, const Profile& profile) {
   if (config.kernel_line && profile.forwards_journal())
     config.kernel_line->insert(
         0, "systemd.journald.forward_to_console=1 systemd.journald.max_level_console=warning ");
-  if (!profile.target.forward.empty())
-    forward_ports(config, profile.target.forward);
+  // Each run's QEMU has the kernel pick its ports.
+  for (const uint16_t port : profile.target.forward)
+    add_to_network(config, fmt::format(",hostfwd=tcp:127.0.0.1:0-:{}", port), false);
+  // IPv6 routers advertise at random times, which no seed sets.
+  if (profile.target.clock == RunClock::guest && has_virtio(profile.target)) {
+    add_to_network(config, ",ipv4=on,ipv6=off", true);
+    config.add({"-object", "main-loop,id=bootfarm-loop,thread-pool-min=1,thread-pool-max=1"});
+  }
   hear_semihosting(config, profile.target.args);
   try {
     if (auto plain =

@@ -1,0 +1,45 @@
+"""BusyBox roots whose start-up has a race that a plain boot all but never loses."""
+
+import subprocess
+
+from harness import stage, table
+
+START = """#!/bin/sh
+mount -t proc proc /proc
+[ -e /dev/ttyAMA0 ] || mount -t devtmpfs devtmpfs /dev
+mount -t tmpfs tmpfs /tmp
+hostname gateway
+busybox ifconfig lo up
+for service in syslog clock leds; do (sleep 0.1; echo "$service: started") & done
+"""
+
+# Each has the program that has to come first, its script, the start-up with the race, what mends
+# that, and the one that has to come second.
+RACES = {
+    "mount": ("mount-data", "mount -o ro /dev/vda /mnt", "mount-data & sleep 0.5", "wait",
+              "cat /mnt/etc/gateway-release"),
+    "socket": ("broker", "busybox httpd -p 1883", "broker & sleep 0.5", "wait",
+               "busybox nc 127.0.0.1 1883 </dev/null"),
+    "folder": ("make-runtime-folders", "busybox mkdir /tmp/app", "make-runtime-folders & sleep 0.3",
+               "wait", "echo $$ >/tmp/app/pid"),
+    "clean-up": ("clean-tmp", "busybox rm -f /tmp/*.lock",
+                 "clean-tmp & sleep 0.2", "wait", "echo 1 >/tmp/app.lock; sleep 1; cat /tmp/app.lock"),
+}
+
+
+def racy_profile(farm, lab, busybox, name, mended=False):
+    program, script, start, remedy, second = RACES[name]
+    files = {f"bin/{program}": f"#!/bin/sh\n{script}\n",
+             "bin/app": f"#!/bin/sh\n({second}) || echo 'app: FATAL, cannot start'\n",
+             "etc/init.d/rcS": f"{START}{start}\n{remedy if mended else ''}\napp\necho 'rcS: done'\n"}
+    for path, text in files.items():
+        farm.write(f"overlay/{path}", text).chmod(0o755)
+    overlay = subprocess.run("cpio --quiet -o -H newc | gzip", shell=True, cwd=farm.folder / "overlay",
+                             input="\n".join(files).encode(), stdout=subprocess.PIPE).stdout
+    (farm.folder / "initrd").write_bytes((busybox / "rootfs.cpio.gz").read_bytes() + overlay)
+    return farm.write(f"{name}.toml",
+                      table("[target]", arch="aarch64", kernel=lab, initrd="initrd",
+                            disk=busybox / "rootfs.ext2")
+                      + stage("kernel", "Linux version", "20s") + stage("init", "rcS: done", "20s")
+                      + stage("login", "gateway login: ", "10s")
+                      + table("[console]", forbid=["app: FATAL"]))
