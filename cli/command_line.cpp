@@ -344,6 +344,8 @@ void declare(Flags flags, InitArguments& to) {
       .value("-n,--runs", "RUNS", to.boots, "Boots to time the stages by (default: 4)")
       .value("--margin", "FACTOR", to.margin, "Deadlines over the slowest time seen (default: 3)")
       .value("--timeout", "TIME", to.timeout, "The longest that a boot may take (default: 5m)")
+      .flag("--host-clock", to.host_clock,
+            "Time boots by the host, also where the guest clock works")
       .json(to.json);
 }
 

@@ -226,6 +226,7 @@ struct InitArguments : TargetDescription {
   FlagValue boots;
   FlagValue margin;
   FlagValue timeout;
+  bool host_clock = false;
   bool json = false;
 };
 

@@ -32,7 +32,7 @@ QEMU int64_t timers_state[];
 enum { break_event = 0, break_key = 0x100, after_break = 0x200 };
 
 /// Opaque, and several times as large as QEMU's.
-static int64_t report_timer[32], key_timer[32], jitter_timer[32];
+static int64_t report_timer[32], key_timer[32], jitter_timer[32], pace_timer[32];
 static int64_t* clock_bias;
 static int from_farm = -1, to_farm = -1;
 static bool probing, eager, frozen, let_go;
@@ -182,6 +182,14 @@ static void jitter(void* unused) {
   timer_mod_ns(jitter_timer, now + taken + 1 + (int64_t)(erand48(dice) * spacing * 2));
 }
 
+/// QEMU skips an idle guest's time as soon as the next timer is set. A Cortex-M's SysTick sets its
+/// next before it wakes the CPU, which would lose a tick each time. This timer is always nearer.
+static void pace(void* unused) {
+  (void)unused;
+  if (!let_go)
+    timer_mod_ns(pace_timer, qemu_clock_get_ns(virtual_clock) + 200 * us);
+}
+
 /// The layout is QEMU's secret, so the field is found by its effect. Adding 2 leaves a sequence
 /// lock unlocked.
 static int64_t* find_clock_bias(void) {
@@ -227,6 +235,9 @@ static void start(void* unused, bool running, int state) {
   timer_init_full(jitter_timer, NULL, virtual_clock, 1, 0, jitter, NULL);
   timer_mod_ns(report_timer, 0);
   timer_mod_ns(jitter_timer, 0);
+  timer_init_full(pace_timer, NULL, virtual_clock, 1, 0, pace, NULL);
+  if (getenv("BOOTFARM_CORTEX_M") != NULL)
+    timer_mod_ns(pace_timer, 0);
   start_virtio(seed_bits, disk_delay);
 }
 

@@ -17,10 +17,10 @@ Exit init_command(const InitArguments& arguments) {
   if (margin < 1 || margin > 1000)
     throw InputError("--margin: give a factor from 1 to 1000, such as 3");
   TerminalObserver observer;
-  const InitResult draft =
-      draft_profile({arguments, arguments.name, arguments.output, arguments.ready, arguments.allow,
-                     boots, margin, timeout, arguments.user, arguments.password_variable},
-                    observer);
+  const InitResult draft = draft_profile(
+      {arguments, arguments.name, arguments.output, arguments.ready, arguments.allow, boots, margin,
+       timeout, arguments.user, arguments.password_variable, arguments.host_clock},
+      observer);
   if (!draft.failure.empty()) {
     say(advice_text(draft.failure) + "the console is in " + draft.console.string() + "\n" +
         "no profile is written, since the image did not become ready; if it did, name its ready "

@@ -4,17 +4,16 @@
 // receipt, which goes to the injector and is kept from the monitor.
 
 #include "reseed.h"
+#include "root.h"
 #include "tracer.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mount.h>
 #include <sys/stat.h>
-#include <sys/statvfs.h>
 #include <termios.h>
 #include <time.h>
 #include <unistd.h>
@@ -28,36 +27,13 @@ static void receipt(long fault, bool fired, const char* what) {
   tcdrain(STDOUT_FILENO);
 }
 
-/// Takes a file away, or puts a plain file in a folder's place.
-static bool spoil(const char* path) {
-  struct stat before;
-  struct statvfs root;
-  if (lstat(path, &before) != 0 || statvfs("/", &root) != 0)
-    return false;
-  const bool read_only = (root.f_flag & ST_RDONLY) != 0;
-  if (read_only && mount(NULL, "/", NULL, MS_REMOUNT, NULL) != 0)
-    return false;
-  // An initrd may have mounted something there already.
-  while (umount2(path, MNT_DETACH | UMOUNT_NOFOLLOW) == 0)
-    continue;
-  char aside[4200];
-  snprintf(aside, sizeof aside, "%s.bootfarm-aside", path);
-  const bool done = rename(path, aside) == 0 &&
-                    (!S_ISDIR(before.st_mode) || close(open(path, O_WRONLY | O_CREAT, 0)) == 0);
-  const int error = errno;
-  if (read_only)
-    mount(NULL, "/", NULL, MS_REMOUNT | MS_RDONLY, NULL);
-  errno = error;
-  return done;
-}
-
 static bool block_proc(void) {
   // Many inits make the folder themselves.
   mkdir("/proc", 0555);
   if (!spoil("/proc"))
     return false;
   // The proof is to try it.
-  return mount("proc", "/proc", "proc", 0, NULL) != 0 && errno == ENOTDIR;
+  return mount("proc", "/proc", "proc", 0, NULL) != 0 && (errno == ENOTDIR || errno == ENOENT);
 }
 
 /// The argument is in milliseconds. Without one, a line on the console ends the wait.
@@ -71,11 +47,37 @@ static void hold(const char* argument) {
       pause();
 }
 
+/// The faults that harm the root. They wait for the real one, if an initramfs comes first.
+static struct {
+  long fault;
+  char path[1024];
+} harms[16];
+static size_t harms_planned;
+static bool awaits_root;
+/// The kernel has one built in, which mounts the root by itself.
+static bool has_own_initramfs;
+
+static void do_harm(void) {
+  for (size_t i = 0; i < harms_planned; ++i)
+    if (*harms[i].path == '\0')
+      receipt(harms[i].fault, block_proc(), "/proc");
+    else
+      receipt(harms[i].fault, spoil(harms[i].path), harms[i].path);
+  harms_planned = 0;
+}
+
 static void carry_out(long fault, const char* verb, const char* argument) {
-  if (strcmp(verb, "block-proc") == 0) {
-    receipt(fault, block_proc(), "/proc");
-  } else if (strcmp(verb, "spoil") == 0) {
-    receipt(fault, spoil(argument), argument);
+  if (strcmp(verb, "block-proc") == 0 || strcmp(verb, "spoil") == 0) {
+    harms[harms_planned].fault = fault;
+    snprintf(harms[harms_planned++].path, sizeof harms->path, "%s", argument);
+    if (!awaits_root)
+      do_harm();
+  } else if (strcmp(verb, "initrd") == 0) {
+    awaits_root = *argument != '\0' || will_switch_root();
+  } else if (strcmp(verb, "mount-root") == 0) {
+    awaits_root = has_own_initramfs = access("/init", X_OK) == 0;
+    if (!has_own_initramfs && !mount_root(argument))
+      perror("bootfarm: the shim cannot mount the root");
   } else if (strcmp(verb, "hold") == 0) {
     receipt(fault, true, verb);
     hold(argument);
@@ -101,9 +103,12 @@ int main(int argc, char** argv) {
     if (verb == NULL || argument == NULL)
       break;
     if (strcmp(verb, "exec") == 0) {
-      start_tracer(argv[0]);
+      argument = has_own_initramfs ? "/init" : argument;
+      if (getpid() == 1)
+        start_tracer(argv[0], harms_planned > 0 ? do_harm : NULL);
       // In an initrd the shim's name is init's and a DEL, which BusyBox must not see.
       argv[0][strcspn(argv[0], "\x7f")] = '\0';
+      argv[0] = strcmp(argv[0], "/") == 0 ? (char*)argument : argv[0];
       execv(argument, argv);
       receipt(fault, false, argument);
     } else if (getpid() == 1 && strcmp(verb, "keep") == 0) {

@@ -9,6 +9,8 @@
 #include <string.h>
 #include <sys/mount.h>
 #include <sys/ptrace.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
@@ -26,6 +28,7 @@ struct delay {
 static struct delay delays[16];
 static size_t planned, unfinished;
 static long listing = -1;
+static void (*awaited_work)(void);
 /// Mounted for this process alone, since init may mount them late, or never.
 static int proc = -1, devices = -1;
 
@@ -106,8 +109,22 @@ static long long milliseconds_now(void) {
   return now.tv_sec * 1000LL + now.tv_nsec / 1000000;
 }
 
+static void follow_root(void) {
+  struct stat own;
+  struct stat inits;
+  const int root = openat(proc, "1/root", O_PATH);
+  if (stat("/", &own) == 0 && fstat(root, &inits) == 0 && own.st_dev != inits.st_dev &&
+      fchdir(root) == 0 && chroot(".") == 0) {
+    awaited_work();
+    awaited_work = NULL;
+  }
+  close(root);
+}
+
 /// True if the process is to stay stopped.
 static bool note_start(pid_t process) {
+  if (process == 1 && awaited_work != NULL)
+    follow_root();
   const char* program = program_of(process);
   if (listing >= 0)
     tell(listing, "start %d %s", process, program);
@@ -164,20 +181,22 @@ static void trace(void) {
     for (pid_t process = 0; (process = waitpid(-1, &status, __WALL | WNOHANG)) > 0;)
       follow(process, status);
     const long long wait = release_due();
-    if (unfinished == 0 && listing < 0)
+    if (unfinished == 0 && listing < 0 && awaited_work == NULL)
       return;
     sigtimedwait(&children, NULL,
                  &(struct timespec){(time_t)(wait / 1000), (long)(wait % 1000) * 1000000});
   }
 }
 
-void start_tracer(char* name) {
+void start_tracer(char* name, void (*in_new_root)(void)) {
+  awaited_work = in_new_root;
   int seized[2];
-  if ((planned == 0 && listing < 0) || pipe(seized) != 0)
+  if ((planned == 0 && listing < 0 && awaited_work == NULL) || pipe(seized) != 0)
     return;
   proc = mount_privately("proc");
   devices = mount_privately("devtmpfs");
-  if (fork() == 0) {
+  // A fork with no signal at its end, which keeps the child out of init's wait().
+  if (syscall(SYS_clone, 0, 0, 0, 0, 0) == 0) {
     // With this mark, systemd spares it when it switches the root.
     name[0] = '@';
     sigset_t all;

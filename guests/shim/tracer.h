@@ -8,5 +8,6 @@ void plan_delay(long fault, const char* order);
 /// Every start and end is reported, and the first process is followed until the run ends.
 void plan_listing(long fault);
 
-/// Does nothing if nothing is planned. `name` is this program's argv[0].
-void start_tracer(char* name);
+/// `name` is this program's argv[0]. `in_new_root`, if any, is called there just before an init
+/// starts that has switched to another root. Without that or a plan, this does nothing.
+void start_tracer(char* name, void (*in_new_root)(void));

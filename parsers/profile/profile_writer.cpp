@@ -67,6 +67,8 @@ std::string write_target(const Target& target) {
     text += fmt::format("disk = {} # never written to\n", toml_list(disks, in_quotes));
   if (target.smp != 1)
     text += fmt::format("smp = {}\n", target.smp);
+  if (target.clock != RunClock::host)
+    text += "clock = \"guest\" # times are the guest's, so a busy host causes no timeout\n";
   if (target.kvm)
     text += "kvm = true\n";
   if (!target.args.empty())

@@ -1,9 +1,12 @@
 """Races that `shake` finds, and the clues that `explain` gives."""
 
+import re
 import signal
+import subprocess
 
 import pytest
 
+from conftest import image
 from harness import failure_of, slow, stage, table, wait_until
 from races import RACES, racy_profile
 
@@ -114,3 +117,33 @@ def test_a_collected_log_gives_a_clue(farm):
     report = farm.one("run", profile, "-n", 24, "-j", 3, "--set", "stage.ready.marker=# ", code=1)
     assert [(clue["file"], clue["kind"], clue["lines"]) for clue in report["clues"]] == [
         ("log", "present", ["disk: retry"])]
+
+
+SWITCHING = """#!/bin/sh
+mount -t devtmpfs none /dev; mount -t squashfs /dev/vda /mnt
+exec busybox switch_root /mnt /sbin/init
+"""
+
+
+@pytest.mark.parametrize("has_initramfs", [False, True])
+def test_the_shim_reaches_a_squashfs_root(farm, gateway, busybox, has_initramfs):
+    subprocess.run(f"mkdir root; cd root; zcat {busybox}/rootfs.cpio.gz | cpio -i; "
+                   "mksquashfs . ../root.squashfs; rm init", shell=True, cwd=farm.folder, check=True)
+    farm.write("root/init", SWITCHING).chmod(0o755)
+    subprocess.run("find . | cpio -o -H newc >../initrd", shell=True, cwd=farm.folder / "root")
+    boot = {"initrd": "initrd"} if has_initramfs else {"initrd": "", "append": "root=/dev/vda"}
+    profile = gateway({"release": "cat /etc/gateway-release", "proc": "test -r /proc/version"},
+                      disk="root.squashfs", clock="guest", **boot)
+    study = farm.one("sensitivity", profile, "-n", 1, "--only", "--fault", "proc-mount-failure",
+                     "--fault", "check-failure", "--fault", "program-delay:program=getty,delay=1s")
+    assert [(one["activated"], one["classes"]) for one in study["scenarios"][1:]] == [
+        (1, {"check_failed": 1}), (1, {"check_failed": 1}), (1, {})]
+
+
+def test_thumb_code_is_named_from_its_first_byte(farm):
+    elf = image("semihosting") / "firmware.elf"
+    profile = farm.write("fw.toml", table("[target]", arch="cortex-m", machine="mps2-an385", kernel=elf,
+                                          symbols=elf, args=["-semihosting"], clock="guest")
+                         + stage("never", "never printed", "2s"))
+    (failure,) = farm.one("run", profile, "-n", 1, code=1)["failures"]
+    assert int(re.search(r"start\+(0x\w+)", failure["excerpt"])[1], 16) % 2 == 0

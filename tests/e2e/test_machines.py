@@ -75,12 +75,15 @@ def test_a_multiplexed_terminal_and_a_writable_blockdev(farm, lab, busybox):
 
 @pytest.mark.parametrize("clock", ["host", "guest"])
 @pytest.mark.parametrize("flags", [["-semihosting"], ["-semihosting-config", "enable=on"]])
-def test_semihosting_is_a_console(farm, clock, flags):
+def test_semihosting_is_a_console_and_sleep_takes_its_time(farm, clock, flags):
     profile = farm.write("fw.toml", table("[target]", arch="cortex-m", machine="mps2-an385",
                                           kernel=image("semihosting") / "firmware.elf",
                                           args=flags, clock=clock)
                          + stage("start", "firmware: started") + stage("ready", "firmware: ready"))
-    assert farm.one("run", profile, "-n", 1)["passed"] == 1
+    report = farm.one("run", profile, "-n", 1)
+    assert report["passed"] == 1
+    if clock == "guest":
+        assert report["stages"][1]["duration_s"]["mean"] == pytest.approx(1, abs=0.02)
 
 
 def yocto(farm, lab, **keys):

@@ -11,6 +11,7 @@ import signal
 import pytest
 
 from harness import DATA, failure_of, run_stage, stage, table, wait_until
+from races import racy_profile
 
 KEPT = DATA / "format-1"
 # The keys beneath these are data, such as a label's name.
@@ -128,13 +129,15 @@ def rig(stand):
                             + table("[collect]", commands={"log": "echo text"}))
 
 
-def test_json_fields_and_csv_columns(farm, firmware, gateway, rig):
+def test_json_fields_and_csv_columns(farm, firmware, gateway, rig, lab, busybox):
     cut = gateway(disk=farm.write("data.img", "0" * 512), more=(
         run_stage("write", "echo 1 >/dev/vda")
         + table("[powercut]", **{"from": "write"}, verify={"old": "! grep -q 1 /dev/vda"})))
     log = farm.write("log", "booting\nBUG: once\n")
     sound = farm.scripted("echo READY", name="sound")
     farm("run", sound, "-n", 300, "-o", "sound")
+    farm("run", farm.scripted("[ $BOOTFARM_RUN -gt 5 ] && echo READY || echo odd", name="clued"),
+         "-n", 20, "-o", "clued", code=1)
     farm("run", rig, "-n", 1, "-o", "rig", code=1)
     for shard in 0, 1:
         farm("run", farm.scripted("echo $$; sleep 0.01; echo READY"), "-n", 2, "--seed", 1,
@@ -146,7 +149,8 @@ def test_json_fields_and_csv_columns(farm, firmware, gateway, rig):
     found = {f"csv {column}" for column in farm.rows("sound")[0]}
     for words in [
             ("run", sound, "--dry-run"), ("report", KEPT / "campaign"), ("report", "sound"),
-            ("report", "rig"), ("powercut", cut, "-n", 2),
+            ("report", "rig"), ("powercut", cut, "-n", 2), ("explain", "clued"),
+            ("shake", racy_profile(farm, lab, busybox, "folder"), "-n", 1, "--set", "console.forbid=['rcS']"),
             ("report", "shards"), ("check", "-p", sound, log), ("compare", "sound", "sound"),
             ("compare", "sound", "shards"), ("replay", "shards", 1), ("export", "sound"),
             ("sensitivity", sound, "-n", 1, "--only", "--fault", "marker-removal"),

@@ -6,8 +6,21 @@ static void say(const char* text) {
   __asm__ volatile("bkpt 0xab" : "+r"(write_text) : "r"(argument) : "memory");
 }
 
+static volatile unsigned ticks;
+
+static void tick(void) {
+  ++ticks;
+}
+
+/// It sleeps through 1,000 ticks of a millisecond.
 static void start(void) {
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): SysTick's registers.
+  volatile unsigned* const timer = (volatile unsigned*)0xe000e010;
   say("firmware: started\n");
+  timer[1] = 25000 - 1;
+  timer[0] = 7;
+  while (ticks < 1000)
+    __asm__ volatile("wfi");
   say("firmware: ready\n");
   for (;;)
     continue;
@@ -15,4 +28,4 @@ static void start(void) {
 
 // NOLINTNEXTLINE(performance-no-int-to-ptr): the top of the stack.
 __attribute__((section(".vectors"))) void (*const vectors[])(void) = {(void (*)(void))0x20001000,
-                                                                      start};
+                                                                      start, [15] = tick};

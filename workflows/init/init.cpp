@@ -173,6 +173,26 @@ void learn_deadlines(Draft& draft, uint64_t boots, double margin, Observer& obse
   }
 }
 
+/// Times the draft on the guest clock, on which a busy host causes no timeout. False if that clock
+/// does not take the image.
+bool try_guest_clock(Draft& draft, const InitOptions& options, Observer& observer) try {
+  Draft tried = draft;
+  tried.profile.target.clock = RunClock::guest;
+  if (draft.profile.target.arch == nullptr ||
+      tried.prepare()->profile().target.clock != RunClock::guest)
+    return false;
+  learn_deadlines(tried, options.boots, options.margin, observer);
+  if (tried.failure.empty()) {
+    draft = std::move(tried);
+    return true;
+  }
+  observer.note(fmt::format("warning: it failed on the guest clock, as {} shows; trying the host's",
+                            tried.console.string()));
+  return false;
+} catch (const InputError&) {
+  return false;
+}
+
 void require_new_file(const fs::path& file) {
   if (fs::exists(fs::symlink_status(file)))
     throw InputError(file.string() +
@@ -202,7 +222,8 @@ InitResult draft_profile(const InitOptions& options, Observer& observer) {
     observer.note("warning: the image is ready at no login prompt, so nobody logs in");
   if (draft.failure.empty() && has_shell)
     learn_checks(draft, options, observer);
-  if (draft.failure.empty())
+  if (draft.failure.empty() &&
+      (options.keeps_host_clock || !try_guest_clock(draft, options, observer)))
     learn_deadlines(draft, options.boots, options.margin, observer);
   if (!draft.failure.empty())
     return draft;

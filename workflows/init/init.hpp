@@ -20,6 +20,7 @@ struct InitOptions {
   /// Who logs in, and the variable that holds the password. By default, root with none.
   std::optional<std::string> user;
   std::optional<std::string> password_variable;
+  bool keeps_host_clock = false;
 };
 
 struct InitResult {

@@ -115,6 +115,8 @@ Process start_qemu(const QemuSetup& setup, const Launch& launch, const std::vect
   ProcessSpec command{.folder = setup.folder, .environment = launch.environment};
   command.environment.push_back(
       fmt::format("BOOTFARM_DISK_DELAY_NS={}", launch.spec.changes.disk_delay.count()));
+  if (setup.target.is_microcontroller())
+    command.environment.emplace_back("BOOTFARM_CORTEX_M=1");
   // A board's sound card would otherwise play on the host's.
   command.environment.emplace_back("QEMU_AUDIO_DRV=none");
   std::ranges::transform(sockets, std::back_inserter(command.descriptors), &Fd::get);

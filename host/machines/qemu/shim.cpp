@@ -56,12 +56,21 @@ void install_in_initrd(QemuConfig& qemu, const fs::path& shim, const std::string
   }
   // A DEL shows as nothing, so "Run /init as init process" stays a marker, and /init stays in
   // place.
-  const std::string init = parameter(qemu, "rdinit", "/init");
-  const std::string stand_in = init + "\x7f";
+  const std::string root = parameter(qemu, "root", "");
+  const bool mounts_root = qemu.initrd.empty() && !root.empty();
+  const std::string init =
+      mounts_root ? parameter(qemu, "init", "/sbin/init") : parameter(qemu, "rdinit", "/init");
+  const std::string stand_in = (mounts_root ? "/" : init) + "\x7f";
+  const bool is_writable = Pattern(R"((?:^|\s)rw(?:\s|$))").matches(qemu.kernel_line.value_or(""));
+  const std::string first =
+      mounts_root
+          ? fmt::format("mount-root {} {} {} {} {}", init, root, is_writable ? "rw" : "ro",
+                        parameter(qemu, "rootfstype", "-"), parameter(qemu, "rootflags", "-"))
+          : "initrd " + (root.starts_with("/dev/ram") ? "" : root);
   append_cpio(
       open_output(copy, O_CREAT | O_APPEND),
       {{stand_in.substr(stand_in.starts_with("/") ? 1 : 0), read_file(shim, 16 * limits::mib)},
-       {std::string(orders_file), fmt::format("{}0 exec {}\n", orders, init)}});
+       {std::string(orders_file), fmt::format("0 {}\n{}0 exec {}\n", first, orders, init)}});
   std::string line = qemu.kernel_line.value_or("");
   line.insert(std::min(line.find(" -- "), line.size()), " rdinit=" + stand_in);
   qemu.kernel_line = line;
@@ -117,15 +126,16 @@ void install_shim(QemuConfig& qemu, const fs::path& shim, const std::string& ord
   if ((!has_kernel || !root.empty()) && install_on_disk(qemu, shim, orders, folder))
     return;
 
-  // With a root= and no initrd, the kernel mounts the root itself, and a shim would take that from
-  // it.
   if (has_kernel && !qemu.kernel_line)
     throw FaultNotInjectable(
         "the shim needs a word on the kernel's command line; give target.append");
-  if (!has_kernel || (qemu.initrd.empty() ? !root.empty() : !ext_file_systems(qemu.initrd).empty()))
+  // With a root= and no initrd, the shim has to mount the root in the kernel's place.
+  const bool can_find_root = root.empty() || (root.starts_with("/dev/") && root != "/dev/nfs");
+  if (!has_kernel ||
+      (qemu.initrd.empty() ? !can_find_root : !ext_file_systems(qemu.initrd).empty()))
     throw FaultNotInjectable(
-        "the shim needs a cpio initrd, or a root on ext2, ext3 or ext4, and this target has "
-        "neither");
+        "the shim needs a cpio initrd, a root on ext2, ext3 or ext4, or a root=/dev/NAME, and this "
+        "target has none of them");
   install_in_initrd(qemu, shim, orders, folder);
 }
 

@@ -10,7 +10,12 @@ namespace bootfarm {
 namespace {
 
 Symbols read_elf_symbols(Elf* elf) {
+  GElf_Ehdr file{};
+  // On Arm, the lowest bit of a function's address only says that it is Thumb code.
+  const uint64_t thumb_bit =
+      gelf_getehdr(elf, &file) != nullptr && file.e_machine == EM_ARM ? 1 : 0;
   Symbols symbols;
+  uint64_t end = 0;
   for (Elf_Scn* section = elf_nextscn(elf, nullptr); section != nullptr;
        section = elf_nextscn(elf, section)) {
     GElf_Shdr header{};
@@ -19,9 +24,14 @@ Symbols read_elf_symbols(Elf* elf) {
     GElf_Sym symbol{};
     for (int i = 0; gelf_getsym(elf_getdata(section, nullptr), i, &symbol) != nullptr; ++i)
       if (const char* name = elf_strptr(elf, header.sh_link, symbol.st_name);
-          name != nullptr && GELF_ST_TYPE(symbol.st_info) == STT_FUNC)
-        symbols.starts[symbol.st_value] = name;
+          name != nullptr && GELF_ST_TYPE(symbol.st_info) == STT_FUNC) {
+        symbols.starts[symbol.st_value & ~thumb_bit] = name;
+        end = std::max(end, (symbol.st_value & ~thumb_bit) + symbol.st_size);
+      }
   }
+  // Only an address below the last entry gets a name.
+  if (end > 0)
+    symbols.starts.try_emplace(end);
   return symbols;
 }
 
