@@ -33,6 +33,8 @@ Words lines_before_failure(const Stream& console, const Outcome& outcome, Durati
                                              outcome.failure_class == FailureClass::timeout
                                                  ? std::min(outcome.time, slowest_pass)
                                                  : Duration::max()));
+  while (!lines.empty() && lines.back().starts_with("reboot: "))
+    lines.pop_back();
   // The excerpt of any other failure is its report, or its check's output.
   while (!has_run_out && !lines.empty() &&
          outcome.excerpt.find(trim(lines.back())) != std::string::npos)

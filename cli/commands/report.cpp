@@ -3,7 +3,7 @@
 #include "cli/terminal.hpp"
 #include "cli/terminal_observer.hpp"
 #include "host/mechanism/study_folder.hpp"
-#include "host/shake_folder.hpp"
+#include "host/shake/shake_folder.hpp"
 #include "host/signals.hpp"
 #include "models/errors.hpp"
 

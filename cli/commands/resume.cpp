@@ -3,7 +3,7 @@
 #include "host/bisect/bisect_folder.hpp"
 #include "host/mechanism/study_folder.hpp"
 #include "host/powercut/cut_folder.hpp"
-#include "host/shake_folder.hpp"
+#include "host/shake/shake_folder.hpp"
 #include "workflows/powercut/powercut.hpp"
 
 namespace bootfarm {

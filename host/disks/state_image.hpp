@@ -1,8 +1,8 @@
 #pragma once
 
 #include "host/disks/disk_image.hpp"
-#include "models/powercut/crash_state.hpp"
 #include "models/powercut/recording.hpp"
+#include "models/run/crash_state.hpp"
 #include "parsers/qemu/options.hpp"
 
 namespace bootfarm {
@@ -13,6 +13,8 @@ struct RecordedDisks {
   fs::path data_file;
   /// Of the writes and their data.
   std::string sha256;
+  /// What `data_file` names, if that is a scratch copy.
+  Fd copy;
 };
 
 /// One disk as a power cut has left it. No data is copied: this is a qcow2 of 512-byte clusters

@@ -7,8 +7,8 @@
 namespace bootfarm {
 
 void WriteRecorder::begin(std::vector<Recording::Disk> disks) {
-  *this = WriteRecorder(name_);
-  data_ = open_output(name_, O_CREAT | O_TRUNC);
+  *this = {};
+  data_ = make_scratch_file();
   recording_.disks = std::move(disks);
   is_dirty_.resize(recording_.disks.size());
 }
@@ -30,7 +30,7 @@ void WriteRecorder::add(size_t disk, const WriteLog::Entry& entry, Duration at) 
   recording_.writes.push_back({disk, entry.sector, entry.sectors,
                                entry.data.empty() ? std::nullopt : std::optional(sectors_),
                                last_at_});
-  write_at(data_, sectors_ * sector_bytes, entry.data, name_);
+  write_at(data_, sectors_ * sector_bytes, entry.data, "the recording");
   sectors_ += entry.data.size() / sector_bytes;
 }
 

@@ -9,18 +9,17 @@ namespace bootfarm {
 /// Keeps what one run writes to its disks: the data in a file, and the rest in a `Recording`.
 class WriteRecorder {
 public:
-  explicit WriteRecorder(fs::path data_file) : name_(std::move(data_file)) {}
-
   /// A run that is tried again starts from nothing.
   void begin(std::vector<Recording::Disk> disks);
   /// Throws HostError. Past a limit it keeps nothing more, and `is_full` holds.
   void add(size_t disk, const WriteLog::Entry& entry, Duration at);
 
+  /// A scratch file, since it may hold secrets.
+  const Fd& data() const { return data_; }
   bool is_full() const { return is_full_; }
   const Recording& recording() const { return recording_; }
 
 private:
-  fs::path name_;
   Fd data_;
   uint64_t sectors_ = 0;
   /// Zeros take no room in the file, but they do in the search for states.

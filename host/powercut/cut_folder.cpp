@@ -1,6 +1,9 @@
 #include "host/powercut/cut_folder.hpp"
 
 #include "host/json_file.hpp"
+#include "host/powercut/recorded_secrets.hpp"
+#include "parsers/profile/profile_reader.hpp"
+#include "parsers/profile/withholding.hpp"
 
 #include <fcntl.h>
 #include <boost/endian/arithmetic.hpp>
@@ -26,12 +29,14 @@ struct WritesFile {
   std::vector<Recording::Disk> disks;
   std::string index_sha256;
   std::string data_sha256;
+  std::vector<SecretPlace> secrets;
 };
 
 } // namespace
 
 // The members' names are the files' keys.
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Recording::Disk, name, has_cache, bytes, boundaries, untorn)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SecretPlace, offset, stage, line)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CrashState, writes, lost, torn_at, promises)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Cut, kind, at, state)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Coverage, covered, all)
@@ -46,7 +51,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CutPlan, method, most_cuts, seed, shard, keep
 
 namespace {
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(WritesFile, disks, index_sha256, data_sha256)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(WritesFile, disks, index_sha256, data_sha256, secrets)
 
 bool is_sound_state(const CrashState& state) {
   uint64_t end = 0;
@@ -104,11 +109,17 @@ bool CutFolder::has_writes() const {
   return fs::exists(recording().path / "writes.json");
 }
 
-void CutFolder::save(const Recording& recording) const {
+void CutFolder::save(const Recording& recording, const Fd& data,
+                     const std::vector<Stage>& stages) const {
+  std::vector<size_t> secret_stages = withheld_stages(this->recording().manifest().source);
+  for (size_t stage = 0; stage < stages.size(); ++stage)
+    if (!stages[stage].send_env.empty())
+      secret_stages.push_back(stage);
+  const auto secrets = copy_without_secrets(data, data_file(), stages, secret_stages);
   std::string index;
-  const auto add = [&](size_t disk, uint64_t sectors, uint64_t sector, int64_t data, Duration at) {
+  const auto add = [&](size_t disk, uint64_t sectors, uint64_t sector, int64_t place, Duration at) {
     const WriteEntry entry{static_cast<uint32_t>(disk), static_cast<uint32_t>(sectors), sector,
-                           data, at.count()};
+                           place, at.count()};
     index.append(reinterpret_cast<const char*>(&entry), sizeof entry);
   };
   for (const Recording::Write& write : recording.writes)
@@ -118,8 +129,9 @@ void CutFolder::save(const Recording& recording) const {
     add(flush.disk, 0, 0, WriteEntry::zeros, flush.at);
   make_durable(open_output(data_file(), 0), data_file());
   replace_file(data_file().replace_extension("index"), index);
-  write_versioned(data_file().replace_extension("json"),
-                  WritesFile{recording.disks, sha256_of_text(index), sha256_of_file(data_file())});
+  write_versioned(
+      data_file().replace_extension("json"),
+      WritesFile{recording.disks, sha256_of_text(index), sha256_of_file(data_file()), secrets});
 }
 
 Recording CutFolder::writes(const CutPlan& plan) const {
@@ -152,13 +164,22 @@ Recording CutFolder::writes(const CutPlan& plan) const {
   return recording;
 }
 
-std::shared_ptr<const RecordedDisks> CutFolder::disks(const CutPlan& plan) const {
+std::shared_ptr<const RecordedDisks> CutFolder::disks(const CutPlan& plan,
+                                                      ProfileSource source) const {
   const WritesFile file = read_writes_file(recording());
   if (sha256_of_file(data_file()) != file.data_sha256)
     refuse_damaged(data_file());
-  return std::make_shared<const RecordedDisks>(
+  const auto disks = std::make_shared<RecordedDisks>(
       RecordedDisks{writes(plan), fs::absolute(data_file()),
                     sha256_of_text(file.index_sha256 + file.data_sha256)});
+  if (!file.secrets.empty()) {
+    source.cut = CutMethod::none;
+    Profile profile = read_profile(source);
+    read_secrets(profile, true);
+    disks->copy = copy_with_secrets(data_file(), file.secrets, profile.stages);
+    disks->data_file = path_of(disks->copy);
+  }
+  return disks;
 }
 
 void CutFolder::load_into(Experiment& experiment, const CutPlan& plan) const {
@@ -169,7 +190,7 @@ void CutFolder::load_into(Experiment& experiment, const CutPlan& plan) const {
     specs.push_back(is_live ? RunSpec{.cut_after = cut.at} : RunSpec{.state = cut.state});
   experiment.planned = std::make_shared<const std::vector<RunSpec>>(std::move(specs));
   if (!is_live && plan.obstacle.empty() && !experiment.recording)
-    experiment.recording = disks(plan);
+    experiment.recording = disks(plan, experiment.source);
   // Only shards that boot parts of one list of cuts may be merged.
   experiment.ingredients["cuts"] =
       "sha256:" + sha256_of_text(nlohmann::json(plan.choice.cuts).dump() +

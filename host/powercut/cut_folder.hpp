@@ -27,12 +27,12 @@ struct CutFolder {
   void save(const CutPlan& plan) const;
 
   bool has_writes() const;
-  /// The data file has to be complete.
-  void save(const Recording& recording) const;
+  /// `stages` are those of the recorded run, whose secrets are left out of the data.
+  void save(const Recording& recording, const Fd& data, const std::vector<Stage>& stages) const;
   /// Without the data, which a report does not need.
   Recording writes(const CutPlan& plan) const;
-  /// Throws InputError if the data has changed.
-  std::shared_ptr<const RecordedDisks> disks(const CutPlan& plan) const;
+  /// `source` gives the secrets again. Throws InputError if it does not, or the data has changed.
+  std::shared_ptr<const RecordedDisks> disks(const CutPlan& plan, ProfileSource source) const;
 
   /// Gives the experiment of a recovery its cuts, and the recording that they are made of.
   void load_into(Experiment& experiment, const CutPlan& plan) const;

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "models/powercut/recovery.hpp"
 #include "models/profile/profile.hpp"
+#include "models/profile/recovery.hpp"
 
 namespace bootfarm {
 

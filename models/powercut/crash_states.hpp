@@ -1,7 +1,7 @@
 #pragma once
 
-#include "models/powercut/crash_state.hpp"
 #include "models/powercut/recording.hpp"
+#include "models/run/crash_state.hpp"
 
 #include <functional>
 #include <span>

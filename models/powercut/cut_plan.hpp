@@ -1,7 +1,7 @@
 #pragma once
 
 #include "models/campaign/manifest.hpp"
-#include "models/powercut/crash_state.hpp"
+#include "models/run/crash_state.hpp"
 #include "models/text.hpp"
 
 namespace bootfarm {

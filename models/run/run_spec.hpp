@@ -1,7 +1,7 @@
 #pragma once
 
 #include "models/faults/fault.hpp"
-#include "models/powercut/crash_state.hpp"
+#include "models/run/crash_state.hpp"
 #include "models/statistics/random.hpp"
 
 namespace bootfarm {

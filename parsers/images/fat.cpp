@@ -91,7 +91,7 @@ private:
   }
 
   static std::string name_in(std::string_view entry, const std::u16string& long_name) {
-    if (const std::string name = from_utf16(long_name); !name.empty())
+    if (std::string name = from_utf16(long_name); !name.empty())
       return name;
     const auto part = [&](size_t offset, size_t size, unsigned is_lower) {
       const std::string_view text = trim_end(entry.substr(offset, size));

@@ -13,6 +13,9 @@ busybox ifconfig lo up
 for service in syslog clock leds; do (sleep 0.1; echo "$service: started") & done
 """
 
+# A plain boot says this too, so it makes no failure a margin.
+HARMLESS = "echo 'watchdog: last boot timed out'\n"
+
 # Each has the program that has to come first, its script, the start-up with the race, what mends
 # that, and the one that has to come second.
 RACES = {
@@ -23,7 +26,8 @@ RACES = {
     "folder": ("make-runtime-folders", "busybox mkdir /tmp/app", "make-runtime-folders & sleep 0.3",
                "wait", "echo $$ >/tmp/app/pid"),
     "clean-up": ("clean-tmp", "busybox rm -f /tmp/*.lock",
-                 "clean-tmp & sleep 0.2", "wait", "echo 1 >/tmp/app.lock; sleep 1; cat /tmp/app.lock"),
+                 "clean-tmp & sleep 0.2", "wait",
+                 "echo 1 >/tmp/app.lock; sleep 1; cat /tmp/app.lock"),
 }
 
 
@@ -31,10 +35,12 @@ def racy_profile(farm, lab, busybox, name, mended=False):
     program, script, start, remedy, second = RACES[name]
     files = {f"bin/{program}": f"#!/bin/sh\n{script}\n",
              "bin/app": f"#!/bin/sh\n({second}) || echo 'app: FATAL, cannot start'\n",
-             "etc/init.d/rcS": f"{START}{start}\n{remedy if mended else ''}\napp\necho 'rcS: done'\n"}
+             "etc/init.d/rcS":
+             f"{START}{start}\n{remedy if mended else ''}\n{HARMLESS}app\necho 'rcS: done'\n"}
     for path, text in files.items():
         farm.write(f"overlay/{path}", text).chmod(0o755)
-    overlay = subprocess.run("cpio --quiet -o -H newc | gzip", shell=True, cwd=farm.folder / "overlay",
+    overlay = subprocess.run("cpio --quiet -o -H newc | gzip", shell=True,
+                             cwd=farm.folder / "overlay",
                              input="\n".join(files).encode(), stdout=subprocess.PIPE).stdout
     (farm.folder / "initrd").write_bytes((busybox / "rootfs.cpio.gz").read_bytes() + overlay)
     return farm.write(f"{name}.toml",

@@ -44,7 +44,8 @@ class Stand:
         accepter = {"tcp": "", "telnet": "telnet,", "rfc2217": "telnet(rfc2217),"}[link]
         self.farm.write(f"{name}.yaml",
                         f"connection: &{name}\n  accepter: {accepter}tcp,127.0.0.1,{port}\n"
-                        f"  connector: serialdev(nouucplock),{self.folder}/{name}.port,115200n81,local\n")
+                        f"  connector: serialdev(nouucplock),{self.folder}/{name}.port,"
+                        "115200n81,local\n")
         self.helpers[name + ".server"] = subprocess.Popen(
             ["/usr/sbin/ser2net", "-n", "-c", f"{name}.yaml"], cwd=self.folder)
         return f"{link}://127.0.0.1:{port}"

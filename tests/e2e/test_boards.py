@@ -62,8 +62,9 @@ def test_a_pool_tells_a_lost_port_from_a_bad_image(farm, stand):
 
 
 def test_stale_bytes_are_not_this_boots(farm, stand):
-    profile = scripted(stand, "echo booting", stage("boot", "booting") + stage("ready", "READY", "1s"))
-    with open(farm.folder / "one.port", "rb", buffering=0), open(farm.folder / "one.uart", "w") as uart:
+    profile = scripted(stand, "echo booting", stage("boot", "booting")
+                       + stage("ready", "READY", "1s"))
+    with open(farm.folder / "one.port", "rb"), open(farm.folder / "one.uart", "w") as uart:
         print("booting\nREADY", file=uart, flush=True)
         assert failure_of(farm.one("run", profile, "-n", 1, code=1))[0] == "timeout"
 
@@ -79,8 +80,8 @@ def test_a_port_may_come_and_go_with_the_power(farm, stand):
 
 
 def test_a_slow_port_gets_its_keys_one_by_one(farm, stand):
-    # It loses what comes within 10 ms of a key.
-    farm.write("slow.py", "import os, select, time\nprint('booting\\nlogin: ', end='', flush=True)\n"
+    # Of the keys that come together, it takes only the first.
+    farm.write("slow.py", "import os\nprint('booting\\nlogin: ', end='', flush=True)\n"
                "line = b''\nwhile not line.endswith((b'\\n', b'\\r')):\n"
                "    line += os.read(0, 99)[:1]\n"
                "print('READY' if line.strip() == b'root' else 'who?')\n")
@@ -96,8 +97,8 @@ def test_a_slow_port_gets_its_keys_one_by_one(farm, stand):
 def test_a_board_takes_the_faults_that_it_can(farm, stand, lab, busybox, fault, failure):
     # No pty carries a break, and QEMU's own telnet server does.
     port = free_port()
-    guest = (f"exec qemu-system-aarch64 -M virt -cpu cortex-a53 -nodefaults -display none -kernel {lab} "
-             f"-initrd {busybox}/rootfs.cpio.gz -append sysrq_always_enabled "
+    guest = (f"exec qemu-system-aarch64 -M virt -cpu cortex-a53 -nodefaults -display none "
+             f"-kernel {lab} -initrd {busybox}/rootfs.cpio.gz -append sysrq_always_enabled "
              f"-serial telnet:127.0.0.1:{port},server=on,wait=on")
     profile = farm.write("rig.toml", stand.board("one", guest, serial=f"telnet://127.0.0.1:{port}")
                          + stage("kernel", "Linux version") + stage("ready", "gateway login: ")
@@ -157,7 +158,8 @@ def test_a_busy_port_is_left_alone(farm, stand):
 
 def test_a_dropped_line_is_the_stands_error_and_negotiation_is_no_text(farm, stand):
     def serve(server):
-        for words in [b"booting\r\n", b"boo\xff\xfb\x01ting\r\nRE\xff\xfa\x2c\x6b\x00\xff\xf0ADY\r\n"]:
+        for words in [b"booting\r\n",
+                      b"boo\xff\xfb\x01ting\r\nRE\xff\xfa\x2c\x6b\x00\xff\xf0ADY\r\n"]:
             with server.accept()[0] as line:
                 wait_until(lambda: stand.is_on("one"))
                 line.sendall(words)
@@ -169,7 +171,8 @@ def test_a_dropped_line_is_the_stands_error_and_negotiation_is_no_text(farm, sta
         thread = threading.Thread(target=serve, args=[server], daemon=True)
         thread.start()
         address = f"telnet://127.0.0.1:{server.getsockname()[1]}"
-        profile = farm.write("rig.toml", stand.board("one", "exec sleep 600", serial=address) + STAGES)
+        profile = farm.write("rig.toml", stand.board("one", "exec sleep 600", serial=address)
+                             + STAGES)
         report = farm.one("run", profile, "-n", 1, code=(0, 3))
     assert (report["passed"], report["failed"]) == (1, 0)
     assert [error["message"] for error in report["error_messages"]] == [
@@ -180,7 +183,8 @@ def test_a_dropped_line_is_the_stands_error_and_negotiation_is_no_text(farm, sta
     ("while sleep 0.02; do echo tick; done", "still talks after power_off"),
     ("", "stayed silent the second time")])
 def test_doctor_finds_a_power_off_that_does_nothing(farm, stand, afterwards, advice):
-    profile = scripted(stand, f"{BOOTS}; {afterwards}", STAGES.replace("20s", "3s"), power_off=["true"],
+    profile = scripted(stand, f"{BOOTS}; {afterwards}", STAGES.replace("20s", "3s"),
+                       power_off=["true"],
                        power_on=["sh", "-c", "[ -e one.pid ] || ./relay one on"])
     assert advice in farm("doctor", profile, code=(1, 4)).stdout
 

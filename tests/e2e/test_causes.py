@@ -14,7 +14,8 @@ from races import RACES, racy_profile
 @pytest.mark.parametrize("name", ["mount", *map(slow, list(RACES)[1:])])
 def test_a_race_is_found_named_and_repeated(farm, lab, busybox, name):
     profile = racy_profile(farm, lab, busybox, name)
-    report = farm.one("shake", profile, "-n", 64 if name == "clean-up" else 16, "--seed", 1, "-o", "out", code=1)
+    report = farm.one("shake", profile, "-n", 64 if name == "clean-up" else 16, "--seed", 1, "-o",
+                      "out", code=1)
     (finding,) = report["findings"]
     print(farm("report", "out", code=1).stdout)
     (cause,) = finding["cause"]
@@ -50,14 +51,16 @@ def test_a_guests_own_timeout_is_a_margin(farm, lab, busybox, monkeypatch):
 def test_an_injected_delay_moves_the_deadlines(farm, gateway, clock):
     profile = gateway(clock=clock)
     flags = ["-n", 1, "--set", "stage.init.deadline=5s"]
-    report = farm.one("run", profile, *flags, "--fault", "program-delay:program=mount,start=2,delay=6s")
+    report = farm.one("run", profile, *flags, "--fault",
+                      "program-delay:program=mount,start=2,delay=6s")
     assert report["faults"][0]["activated"] == 1 and report["time_s"]["mean"] > 6
     report = farm.one("run", profile, *flags, "--fault", "program-delay:program=absent,delay=1s")
     assert "did not start" in str(report["faults"][0]["not_activated"])
 
 
 def test_disks_and_cpus_are_slowed_on_the_guest_clock(farm, gateway, busybox):
-    profile = gateway(clock="guest", initrd="", disk=busybox / "rootfs.ext2", append="root=/dev/vda")
+    profile = gateway(clock="guest", initrd="", disk=busybox / "rootfs.ext2",
+                      append="root=/dev/vda")
 
     def seconds(*faults):
         return farm.one("run", profile, "-n", 1, "--seed", 1, *faults)["time_s"]["mean"]
@@ -72,6 +75,8 @@ def test_shake_says_what_it_could_not_do(farm, gateway):
     assert "takes QEMU" in farm.refusal("shake", farm.scripted("echo READY"))
     profile = farm.write("early.toml", table("[target]", arch="rv64", reference=True)
                          + stage("kernel", "Linux version"))
+    assert "fails with no change" in farm.one(
+        "shake", profile, "--set", "console.forbid=['Linux']", code=3)["reasons"][0]
     assert "no program's start" in farm.one("shake", profile, "-n", 2, code=3)["reasons"][0]
 
 
@@ -98,7 +103,7 @@ def test_a_probe_reaches_a_guest_on_its_own_clock(farm, gateway):
 def test_clues_stand_under_their_failure_in_every_report(farm):
     script = """[ $((BOOTFARM_RUN % 10)) = 0 ] && late=1
     units=$(seq 50 | shuf | sed 's/^/started unit /')
-    [ $late ] && printf '%s\\n' 'app: starting' "$units" 'data: mounted' 'app: FATAL' 'app: gone' && exit
+    [ $late ] && printf '%s\\n' 'app: starting' "$units" 'data: mounted' FATAL gone && exit
     printf '%s\\n' 'data: mounted' "$units" 'app: starting' READY"""
     profile = farm.scripted(script, table("[console]", forbid=["FATAL"]))
     clues = farm.one("run", profile, "-n", 80, "-j", 2, "-o", "out", code=1)["clues"]
@@ -128,7 +133,8 @@ exec busybox switch_root /mnt /sbin/init
 @pytest.mark.parametrize("has_initramfs", [False, True])
 def test_the_shim_reaches_a_squashfs_root(farm, gateway, busybox, has_initramfs):
     subprocess.run(f"mkdir root; cd root; zcat {busybox}/rootfs.cpio.gz | cpio -i; "
-                   "mksquashfs . ../root.squashfs; rm init", shell=True, cwd=farm.folder, check=True)
+                   "mksquashfs . ../root.squashfs; rm init", shell=True, cwd=farm.folder,
+                   check=True)
     farm.write("root/init", SWITCHING).chmod(0o755)
     subprocess.run("find . | cpio -o -H newc >../initrd", shell=True, cwd=farm.folder / "root")
     boot = {"initrd": "initrd"} if has_initramfs else {"initrd": "", "append": "root=/dev/vda"}
@@ -142,8 +148,8 @@ def test_the_shim_reaches_a_squashfs_root(farm, gateway, busybox, has_initramfs)
 
 def test_thumb_code_is_named_from_its_first_byte(farm):
     elf = image("semihosting") / "firmware.elf"
-    profile = farm.write("fw.toml", table("[target]", arch="cortex-m", machine="mps2-an385", kernel=elf,
-                                          symbols=elf, args=["-semihosting"], clock="guest")
-                         + stage("never", "never printed", "2s"))
+    target = table("[target]", arch="cortex-m", machine="mps2-an385", kernel=elf, symbols=elf,
+                   args=["-semihosting"], clock="guest")
+    profile = farm.write("fw.toml", target + stage("never", "never printed", "2s"))
     (failure,) = farm.one("run", profile, "-n", 1, code=1)["failures"]
     assert int(re.search(r"start\+(0x\w+)", failure["excerpt"])[1], 16) % 2 == 0

@@ -119,6 +119,7 @@ def test_a_packed_kernel_boots(farm, lab, busybox, packer):
 
 
 def test_a_fit_image_is_named(farm, lab):
-    subprocess.run(["mkimage", "-f", "auto", "-A", "arm64", "-C", "none", "-a", "0", "-d", lab, farm.folder / "fit"], check=True)
+    subprocess.run(["mkimage", "-f", "auto", "-A", "arm64", "-C", "none", "-a", "0", "-d", lab,
+                    farm.folder / "fit"], check=True)
     for flags in [], ["--arch", "aarch64"]:
         assert "is a FIT image" in farm.refusal("init", "--kernel", "fit", *flags)

@@ -22,7 +22,8 @@ CODES = {r"\|\| true": 0, r"workload=boost": 1, r"check .* logs/": 1,
          r"run (gateway|old)\.toml|compare|resume|report (night|boots|runs/tonight)": 3,
          r"check .* runs/gateway": 3}
 # They wait for a person, or boot for minutes. Other tests cover them.
-SLOW = re.compile(r"--gdb|bisect|run debian|powercut|shake|init --serial|(doctor|run) rig|sensitivity gateway.toml +(#|--fault)|--sweep|"
+SLOW = re.compile(r"--gdb|bisect|run debian|powercut|shake|init --serial|(doctor|run) rig|"
+                  r"sensitivity gateway.toml +(#|--fault)|--sweep|"
                   r"plan gateway")
 
 

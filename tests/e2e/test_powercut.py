@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 
-from harness import run_stage, table, wait_until
+from harness import run_stage, stage, table, toml, wait_until
 
 SYNC = "busybox sync"
 WRITE_NEW = "echo new | dd of=/mnt/config.tmp conv=fsync"
@@ -57,7 +57,8 @@ def test_a_file_that_is_truncated_and_then_written_is_found(farm, device):
     failure = broken(farm, profile, "-n", 20, "--keep-disk")
     assert failure["class"] == "check_failed" and "/config" in failure["files"]
     assert failure["lost_writes"] == [] and failure["torn_at"] is None and failure["smallest"]
-    assert [(write["fate"], write["partition"], write["owners"]) for write in failure["writes"]] == [
+    assert [(write["fate"], write["partition"], write["owners"])
+            for write in failure["writes"]] == [
         (fate, "partition 1 (data, ext4)", ["ext4 journal"]) for fate in ("last", "mends")]
     assert hashlib.sha256((farm.folder / "data.img").read_bytes()).digest() == before
 
@@ -116,6 +117,33 @@ def test_two_raw_writes_need_a_flush_between_them(farm, device):
     assert (report["writes"], report["states"]) == (2, 3)
 
 
+@pytest.mark.parametrize("start", ["shell", "sync", "kernel"])
+def test_a_recovery_logs_in_and_never_repeats_the_update(farm, gateway, start):
+    update = f"{raw_write('data', 8)}; {raw_write('flag', 0)}\n"
+    verify = "! dd if=/dev/vda count=1 | grep -q flag || grep -q data /dev/vda"
+    profile = gateway(disk=farm.write("data.img", "\0" * 65536), more=(
+        run_stage("sync", "dd if=/dev/null of=/dev/vda conv=fsync")
+        + table("[powercut]", **{"from": start}, verify={"order": verify})))
+    report = farm.one("powercut", profile, "--set", f"stage.shell.send={toml(update)}", code=1)
+    assert (report["tested"], report["failed"]) == (4, 1)
+
+
+def test_a_secret_that_the_guest_stores_is_not_in_the_recording(farm, gateway, monkeypatch):
+    monkeypatch.setenv("WIFI_KEY", "tulip-garden")
+    ask = "read -s -p 'Key? ' key; echo $key >/dev/vda; echo stored$?\n"
+    verify = "test $(busybox wc -l </dev/vda) = 0 || grep -q 'tulip.garden' /dev/vda"
+    profile = gateway(disk=farm.write("data.img", "\0" * 4096), more=(
+        stage("key", r"Key\? $", send_env="WIFI_KEY") + stage("stored", "stored0")
+        + table("[powercut]", **{"from": "key"}, verify={"key": verify})))
+    flags = ["--set", f"stage.shell.send={toml(ask)}", "-o", "out"]
+    assert farm.one("powercut", profile, *flags)["tested"] == 2
+    data = (farm.folder / "out/recording/writes.data").read_bytes()
+    assert data.startswith(bytes(12) + b"\n")
+    assert farm.one("replay", "out", 2, code=(0, 1))["verdict"] == "pass"
+    monkeypatch.delenv("WIFI_KEY")
+    assert "WIFI_KEY" in farm.refusal("replay", "out", 2)
+
+
 def test_a_disk_whose_cache_is_off_loses_nothing(farm, device):
     save = ("echo write through >/sys/block/vda/cache_type; "
             f"{raw_write('data', 8)}; {raw_write('flag', 0)}")
@@ -138,7 +166,8 @@ def test_disks_lose_power_together_and_shards_make_one_result(farm, two_disks):
              "-o", f"night/{shard}", code=(0, 1))
     report = farm.one("report", "night", code=1)
     assert (report["tested"], report["failed"], report["exhaustive"]) == (4, 1, True)
-    assert [write["disk"] for write in report["failures"][0]["writes"]] == ["data.img", "flag.qcow2"]
+    assert [write["disk"] for write in report["failures"][0]["writes"]] == ["data.img",
+                                                                            "flag.qcow2"]
     alone = [farm.one("report", f"night/{shard}", code=(1, 3)) for shard in (0, 1)]
     assert sorted(one["decision"] for one in alone) == ["inconclusive", "reject"]
 
@@ -147,7 +176,8 @@ def test_disks_lose_power_together_and_shards_make_one_result(farm, two_disks):
     assert "writes.data is damaged" in farm.refusal("replay", "first", 1)
     with open(farm.folder / "data.img", "r+b") as disk:
         disk.write(b"x")
-    assert "recorded with another disk" in farm.refusal("powercut", two_disks, "--recording", "first")
+    assert "recorded with another disk" in farm.refusal("powercut", two_disks, "--recording",
+                                                        "first")
 
 
 @pytest.mark.parametrize("sign", ["recording/manifest.json", "manifest.json"])

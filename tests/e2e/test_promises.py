@@ -150,7 +150,8 @@ def test_json_fields_and_csv_columns(farm, firmware, gateway, rig, lab, busybox)
     for words in [
             ("run", sound, "--dry-run"), ("report", KEPT / "campaign"), ("report", "sound"),
             ("report", "rig"), ("powercut", cut, "-n", 2), ("explain", "clued"),
-            ("shake", racy_profile(farm, lab, busybox, "folder"), "-n", 1, "--set", "console.forbid=['rcS']"),
+            ("shake", racy_profile(farm, lab, busybox, "folder"), "-n", 1, "--set",
+             "console.forbid=['rcS']"),
             ("report", "shards"), ("check", "-p", sound, log), ("compare", "sound", "sound"),
             ("compare", "sound", "shards"), ("replay", "shards", 1), ("export", "sound"),
             ("sensitivity", sound, "-n", 1, "--only", "--fault", "marker-removal"),

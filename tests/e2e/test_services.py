@@ -103,7 +103,8 @@ def test_what_is_collected_is_never_judged_and_has_a_limit(farm, gateway):
                 "long": "busybox seq 1000000 1140000"}
     profile = gateway(more=table("[collect]", when="always", commands=commands))
     assert farm.one("run", profile, "-n", 1, "-o", "out")["passed"] == 1
-    assert farm("log", "out", 1, "--file", "old").stdout == "Kernel panic - not syncing: last week\n"
+    assert farm("log", "out", 1, "--file",
+                "old").stdout == "Kernel panic - not syncing: last week\n"
     kept = farm("log", "out", 1, "--file", "long").stdout
     assert len(kept) == 1 << 20 and kept.endswith("\n1140000\n")
 

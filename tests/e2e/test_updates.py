@@ -37,7 +37,8 @@ def test_a_planned_reset_passes_and_any_other_does_not(farm, gateway):
     assert farm.one("run", profile, "-n", 1, "-o", "out")["passed"] == 1
     farm.write("saved.log", farm("log", "out", 1).stdout)
     assert farm.one("check", "--profile", profile, "saved.log")["verdict"] == "pass"
-    assert failure_of(farm.one("run", gateway(more=rebooting(reboot)), "-n", 1, code=1))[0] == "reboot"
+    assert failure_of(farm.one("run", gateway(more=rebooting(reboot)), "-n", 1,
+                               code=1))[0] == "reboot"
     # The same marker, with no reset before it.
     profile = gateway(more=rebooting("exit\n", resets=1, deadline="3s"))
     assert failure_of(farm.one("run", profile, "-n", 1, code=1))[0] == "timeout"
@@ -65,7 +66,8 @@ def update():
 @pytest.mark.slow
 def test_a_bad_bundle_is_rolled_back(farm, update):
     flags = ["-n", 1, "--set", "stage.install.run=rauc install /media/bad.raucb",
-             "--set", "stage.updated.marker=running version 1", "--set", "stage.updated.deadline=5m",
+             "--set", "stage.updated.marker=running version 1", "--set",
+             "stage.updated.deadline=5m",
              "--set", "stage.updated.allow=['Attempted to kill init']"]
     assert farm.one("run", update, *flags, "--set", "stage.updated.resets=4")["passed"] == 1
     report = farm.one("run", update, *flags, "--set", "stage.updated.resets=[1, 2]", code=1)

@@ -1,6 +1,7 @@
 // What serial servers send, and what guests write to their disks and collect.
 
 #include "host/process/tool.hpp"
+#include "models/errors.hpp"
 #include "parsers/board/telnet.hpp"
 #include "parsers/console/collected_lines.hpp"
 #include "parsers/images/fat.hpp"

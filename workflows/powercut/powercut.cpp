@@ -24,7 +24,7 @@ void plan_cuts(const CutFolder& folder, CutPlan& plan, const Experiment& recorde
   if (plan.obstacle.empty() && plan.method == CutMethod::live) {
     plan.choice = choose_moments(plan.end - plan.begin, plan.most_cuts, plan.seed);
   } else if (plan.obstacle.empty()) {
-    recovery.recording = folder.disks(plan);
+    recovery.recording = folder.disks(plan, recovery.source);
     const Recording& recording = recovery.recording->recording;
     const CrashStates states = read_crash_states(recovery);
     bool has_changed = false;

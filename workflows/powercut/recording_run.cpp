@@ -87,7 +87,7 @@ void record_run(const CutFolder& folder, const CutPlan& plan, const Experiment& 
                 Observer& observer) {
   const auto recording = std::make_shared<Experiment>(experiment);
   if (plan.method == CutMethod::recorded) {
-    recording->recorder = std::make_shared<WriteRecorder>(folder.data_file());
+    recording->recorder = std::make_shared<WriteRecorder>();
     recording->rules = std::make_shared<const ConsoleRules>(patient_profile(experiment.profile()));
   }
   observer.note(fmt::format("{}: {} one run, into {}", experiment.profile().name,
@@ -97,13 +97,11 @@ void record_run(const CutFolder& folder, const CutPlan& plan, const Experiment& 
   const TrialBoots boot(recording, {.runs = 1}, 1, observer, plan.seed, folder.recording().path);
   if (!recording->recorder)
     return;
-  if (recording->recorder->is_full()) {
-    fs::remove(folder.data_file());
+  if (recording->recorder->is_full())
     throw InputError(fmt::format(
         "{} writes over {} GiB, or over {} times, which are the limits of a recording; test a "
         "smaller update",
         experiment.profile().name, limits::recording_bytes >> 30U, limits::recorded_writes));
-  }
   Recording writes = recording->recorder->recording();
   const auto files = experiment.machine->writable_disks();
   for (size_t i = 0; i < writes.disks.size(); ++i) {
@@ -119,7 +117,7 @@ void record_run(const CutFolder& folder, const CutPlan& plan, const Experiment& 
     std::ranges::sort(disk.boundaries);
     std::ranges::sort(disk.untorn);
   }
-  folder.save(writes);
+  folder.save(writes, recording->recorder->data(), experiment.profile().stages);
 }
 
 void copy_recording(const CutFolder& from, const CutFolder& to, const CutPlan& plan,

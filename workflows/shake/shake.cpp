@@ -4,6 +4,7 @@
 #include "host/signals.hpp"
 #include "parsers/advice/markers.hpp"
 #include "parsers/profile/withholding.hpp"
+#include "parsers/signature.hpp"
 #include "workflows/campaign/experiments.hpp"
 #include "workflows/campaign/open_campaign.hpp"
 #include "workflows/shake/shaken_boots.hpp"
@@ -23,11 +24,6 @@ Words faults_of(const Shifts& shifts) {
   Words faults;
   std::ranges::transform(shifts, std::back_inserter(faults), &Shift::fault);
   return faults;
-}
-
-bool fails_as(const Outcome& outcome, const ShakeFinding& finding) {
-  return outcome.verdict == Verdict::fail && outcome.failure_class == finding.failure_class &&
-         outcome.signature == finding.signature;
 }
 
 /// Why a source cannot be prepared; empty if it can.
@@ -52,9 +48,7 @@ public:
       search(*shaker);
     for (size_t i = 0; i < std::min(result_.findings.size(), limits::shrunk_failures); ++i)
       shrink_finding(result_.findings[i]);
-    if (boots_.doubts() > 0)
-      result_.gaps.push_back(fmt::format("the guest may have caused {} without a verdict",
-                                         count_of(boots_.doubts(), "run")));
+    std::ranges::copy(boots_.gaps(), std::back_inserter(result_.gaps));
     result_.is_complete = true;
     save();
     return {};
@@ -81,13 +75,15 @@ private:
       if (obstacle_to(source_, {"cpu-speed:factor=2", shift.fault()}).empty())
         others.push_back(shift.kind);
     for (int tried = 0; tried < tries; ++tried) {
-      const auto [step, record] =
+      const auto boot =
           boots_.boot(source_, {obstacle.empty() ? Words{"program-list"} : Words{}}).front();
-      if (record.outcome.verdict != Verdict::pass) {
-        note_failure(0, step, record.outcome, {});
+      const auto& [step, record] = boot;
+      note_failure(0, boot, {});
+      if (record.outcome.verdict != Verdict::pass)
         continue;
-      }
       const Stream console = console_stream(folder_.step(step).console_file(), record.console);
+      for (const std::string& line : plain_lines(console))
+        usual_lines_.insert(normalise(line));
       const auto starts = program_starts(plain_lines(console, UINT64_MAX, record.outcome.time));
       if (starts.empty() && obstacle.empty())
         result_.gaps.emplace_back(
@@ -97,44 +93,70 @@ private:
       Shaker shaker(starts, others, record.outcome.time, result_.seed);
       return shaker.places() > 0 ? std::optional(std::move(shaker)) : std::nullopt;
     }
+    result_.findings.clear();
+    result_.gaps = {"the image fails with no change of timing; `bootfarm doctor` tells why"};
     return std::nullopt;
   }
 
   Words command_for(const Shifts& cause) const {
-    Words words{"bootfarm", "run", folder_.step(1).manifest().source.path, "-n", "1"};
-    for (const std::string& assignment : folder_.step(1).manifest().source.overrides)
-      words.insert(words.end(), {"--set", assignment});
+    static const Pattern typed(R"((?s)^([^=]*(?:\.send|^stage)\s*)=.*)");
+    const ProfileSource stored = folder_.step(1).manifest().source;
+    Words words{"bootfarm", "run", stored.path, "-n", "1"};
+    // No report prints what is typed.
+    for (const std::string& assignment : stored.overrides)
+      words.insert(words.end(), {"--set", typed.replace(assignment, R"(\1=...)")});
     for (const std::string& fault : faults_of(cause))
       words.insert(words.end(), {"--fault", fault});
     return words;
   }
 
-  bool is_guests_timeout(uint64_t step, const Outcome& outcome) const {
-    // Our own timeouts are hangs, since each delay has moved the deadlines.
+  /// Our own timeouts are hangs, since each delay has moved those deadlines.
+  bool is_guests_timeout(const ShakenBoots::Boot& boot) const {
     static const Pattern gave_up(
-        R"((?i)timed? ?out|soft lockup|rcu.*stall|blocked for more than|watchdog)");
-    const CampaignFolder campaign = folder_.step(step);
-    const Words lines =
-        plain_lines(console_stream(campaign.console_file(), campaign.find_run(1).value().console),
-                    outcome.line > 0 ? outcome.line + 1 : UINT64_MAX, outcome.time);
+        R"((?i)timed out|timeout (?:waiting|while|after|expired|exceeded)|[:(] ?timeout\)?\.?$|'timeout')"
+        R"(|soft lockup|rcu.*stall|blocked for more than|missed its deadline of)");
     constexpr size_t nearby = 3;
-    return std::any_of(lines.end() - static_cast<ptrdiff_t>(std::min(lines.size(), nearby)),
-                       lines.end(), [](const std::string& line) { return gave_up.matches(line); });
+    const Outcome& outcome = boot.record.outcome;
+    Words lines =
+        plain_lines(console_stream(folder_.step(boot.step).console_file(), boot.record.console),
+                    outcome.line > 0 ? outcome.line + 1 : UINT64_MAX, outcome.time);
+    lines.erase(lines.begin(),
+                lines.end() - static_cast<ptrdiff_t>(std::min(lines.size(), nearby)));
+    if (outcome.failure_class == FailureClass::property_violation)
+      lines = {outcome.signature};
+    return std::ranges::any_of(lines, [&](const std::string& line) {
+      return gave_up.matches(line) && !usual_lines_.contains(normalise(line));
+    });
   }
 
-  void note_failure(uint64_t run, uint64_t step, const Outcome& outcome, const Shifts& shifts) {
-    const auto known = std::ranges::find_if(
-        result_.findings, [&](const ShakeFinding& finding) { return fails_as(outcome, finding); });
-    if (known != result_.findings.end())
-      return known->runs.push_back(run);
-    result_.findings.push_back({.failure_class = outcome.failure_class,
-                                .signature = outcome.signature,
-                                .excerpt = outcome.excerpt,
-                                .runs = {run},
-                                .cause = shifts,
-                                .reproduce = command_for(shifts),
-                                .step = step,
-                                .is_margin = !shifts.empty() && is_guests_timeout(step, outcome)});
+  /// How a boot failed, without its runs and its cause.
+  std::optional<ShakeFinding> failure_of(const ShakenBoots::Boot& boot) const {
+    const Outcome& outcome = boot.record.outcome;
+    if (outcome.verdict != Verdict::fail || outcome.ended_by_known)
+      return std::nullopt;
+    return ShakeFinding{.failure_class = outcome.failure_class,
+                        .signature = outcome.signature,
+                        .excerpt = outcome.excerpt,
+                        .step = boot.step,
+                        .is_margin = !usual_lines_.empty() && is_guests_timeout(boot)};
+  }
+
+  static bool is_alike(const std::optional<ShakeFinding>& one, const ShakeFinding& other) {
+    return one && one->failure_class == other.failure_class && one->signature == other.signature &&
+           one->is_margin == other.is_margin;
+  }
+
+  void note_failure(uint64_t run, const ShakenBoots::Boot& boot, const Shifts& shifts) {
+    auto failure = failure_of(boot);
+    if (!failure)
+      return;
+    for (ShakeFinding& known : result_.findings)
+      if (is_alike(failure, known))
+        return known.runs.push_back(run);
+    failure->runs = {run};
+    failure->cause = shifts;
+    failure->reproduce = command_for(shifts);
+    result_.findings.push_back(std::move(*failure));
   }
 
   void search(Shaker& shaker) {
@@ -145,16 +167,15 @@ private:
       std::vector<Words> faults;
       while (batch.size() < std::min(shaken_batch, result_.most_runs - result_.runs))
         faults.push_back(faults_of(batch.emplace_back(shaker.next())));
-      for (size_t i = 0; const auto& [step, record] : boots_.boot(source_, faults)) {
+      for (size_t i = 0; const ShakenBoots::Boot& boot : boots_.boot(source_, faults)) {
         Shifts fired;
-        for (const FaultResult& fault : record.faults)
+        for (const FaultResult& fault : boot.record.faults)
           if (fault.fired)
             fired.push_back(batch[i].at(fault.fault));
         ++i;
         ++result_.runs;
         result_.shifted += fired.empty() ? 0 : 1;
-        if (record.outcome.verdict == Verdict::fail && !record.outcome.ended_by_known)
-          note_failure(result_.runs, step, record.outcome, fired);
+        note_failure(result_.runs, boot, fired);
       }
       save();
     }
@@ -164,9 +185,9 @@ private:
     std::vector<Words> faults;
     std::ranges::transform(some, std::back_inserter(faults), faults_of);
     std::vector<bool> results;
-    for (const auto& [step, record] : boots_.boot(source_, faults))
-      if (results.push_back(fails_as(record.outcome, finding)); results.back())
-        finding.step = step;
+    for (const ShakenBoots::Boot& boot : boots_.boot(source_, faults))
+      if (results.push_back(is_alike(failure_of(boot), finding)); results.back())
+        finding.step = boot.step;
     return results;
   }
 
@@ -202,6 +223,8 @@ private:
   std::optional<size_t> jobs_;
   Observer* observer_;
   ShakeResult result_{folder_.result().most_runs, folder_.result().seed};
+  /// Those of the plain boot, without their numbers.
+  std::set<std::string> usual_lines_;
   ShakenBoots boots_{folder_, result_.seed, jobs_, *observer_};
 };
 
@@ -224,7 +247,7 @@ ShakeEnding shake(ProfileSource source, const CampaignOptions& options, Observer
       observer.note("on the host's clock, each delay costs its time: " + why);
   }
   const ShakeFolder folder{output_folder(options.folder, profile.name + "-shake")};
-  if (folder.exists())
+  if (folder.step(1).exists())
     refuse_to_overwrite({folder.path});
   fs::create_directories(folder.path);
   folder.save({options.plan.runs.value_or(default_shaken_runs), options.seed});

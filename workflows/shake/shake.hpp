@@ -1,6 +1,6 @@
 #pragma once
 
-#include "host/shake_folder.hpp"
+#include "host/shake/shake_folder.hpp"
 #include "workflows/campaign/campaign.hpp"
 
 namespace bootfarm {

@@ -11,6 +11,13 @@
 
 namespace bootfarm {
 
+Gaps ShakenBoots::gaps() const {
+  Gaps gaps = strict_gaps(evidence_.value());
+  std::ranges::copy(idle_properties(folder_.step(1).manifest().gate, evidence_->seen.exercised),
+                    std::back_inserter(gaps));
+  return gaps;
+}
+
 OpenCampaign ShakenBoots::open_step(const ProfileSource& source) {
   // A profile's warnings have been given once.
   Observer silent;
@@ -27,10 +34,14 @@ OpenCampaign ShakenBoots::open_step(const ProfileSource& source) {
   Manifest manifest = draft_manifest(*experiment, {.runs = 1}, run_seed(seed_, steps_), *jobs_);
   // Metrics tell campaigns apart by this.
   manifest.profile += fmt::format(" step {}", steps_);
-  // A run that fails early would not find out that a later `send` is a password.
-  if (steps_ > 1)
-    manifest.source =
-        withhold_secrets(manifest.source, withheld_stages(folder_.step(1).manifest().source));
+  if (steps_ > 1) {
+    const Manifest first = folder_.step(1).manifest();
+    if (!std::ranges::equal(first.inputs, manifest.inputs, {}, &Input::sha256, &Input::sha256))
+      throw HostError(
+          "the image has changed since the first boot; restore it and resume, or start anew");
+    // A run that fails early would not find out that a later `send` is a password.
+    manifest.source = withhold_secrets(manifest.source, withheld_stages(first.source));
+  }
   return begin_campaign({experiment, CampaignWriter::claim(step.path), std::move(manifest)},
                         silent);
 }
@@ -55,7 +66,8 @@ std::vector<ShakenBoots::Boot> ShakenBoots::boot(const ProfileSource& source,
   std::vector<Boot> boots;
   for (uint64_t step = first; step <= steps_; ++step) {
     boots.push_back({step, folder_.step(step).find_run(1).value()});
-    doubts_ += load_series({folder_.step(step)}).evidence().doubts();
+    const Evidence own = load_series({folder_.step(step)}).evidence();
+    evidence_ = evidence_ ? * evidence_ += own : own;
   }
   return boots;
 }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "host/shake_folder.hpp"
+#include "host/shake/shake_folder.hpp"
 #include "workflows/campaign/observer.hpp"
 
 namespace bootfarm {
@@ -21,8 +21,8 @@ public:
   std::vector<Boot> boot(const ProfileSource& source, const std::vector<Words>& faults);
 
   uint64_t steps() const { return steps_; }
-  /// The launches without a verdict that the guest may have caused.
-  uint64_t doubts() const { return doubts_; }
+  /// What stands in the way of an accept, over all steps.
+  Gaps gaps() const;
 
 private:
   OpenCampaign open_step(const ProfileSource& source);
@@ -33,7 +33,7 @@ private:
   std::optional<size_t> jobs_;
   Observer* observer_;
   uint64_t steps_ = 0;
-  uint64_t doubts_ = 0;
+  std::optional<Evidence> evidence_;
 };
 
 } // namespace bootfarm

@@ -80,12 +80,15 @@ void install_in_initrd(QemuConfig& qemu, const fs::path& shim, const std::string
 void write_into(const fs::path& disk, const Partition& partition, const fs::path& init,
                 const fs::path& shim, const std::string& orders, const fs::path& folder) {
   const std::string real = init.string() + ".bootfarm";
+  // debugfs follows a link, such as the /sbin of a merged /usr, only on the way to something.
+  const fs::path parent = init.parent_path() / ".";
   replace_file(folder / "orders", fmt::format("{}0 exec {}\n", orders, real));
   fs::copy_file(shim, folder / "shim", fs::copy_options::skip_existing);
   const auto script = fmt::format(
       "expand_dir {0}\nln {1} {2}\nunlink {1}\ncd {0}\nwrite beside/shim {3}\ncd /\n"
       "write beside/orders {4}\ndump {1} beside/written\ncat {4}\n",
-      init.parent_path().string(), init.string(), real, init.filename().string(), orders_file);
+      parent.string(), (parent / init.filename()).string(),
+      (parent / fs::path(real).filename()).string(), init.filename().string(), orders_file);
   const ToolResult result = run_debugfs(disk, partition, script, true);
   // debugfs exits with 0 whatever happens.
   if (!fs::exists(folder / "written") ||

@@ -1,4 +1,4 @@
-#include "host/shake_folder.hpp"
+#include "host/shake/shake_folder.hpp"
 
 #include "host/json_file.hpp"
 

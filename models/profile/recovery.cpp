@@ -1,4 +1,4 @@
-#include "models/powercut/recovery.hpp"
+#include "models/profile/recovery.hpp"
 
 #include <algorithm>
 
@@ -7,17 +7,39 @@
 namespace bootfarm {
 namespace {
 
+/// Whether what a stage types is a command for a shell or a boot loader, and no part of a login.
+bool types_command(const Stage& stage) {
+  const auto is_prompt = [](std::string_view marker) {
+    if (marker.ends_with('$') && !marker.ends_with("\\$"))
+      marker.remove_suffix(1);
+    marker = marker.substr(0, marker.find_last_not_of(" ?*+]") + 1);
+    return !marker.empty() && std::string_view("#$>").find(marker.back()) != std::string_view::npos;
+  };
+  return !stage.run.empty() || std::ranges::any_of(stage.markers, is_prompt);
+}
+
+bool logs_in(const Stage& stage) {
+  return !stage.send_env.empty() ||
+         std::ranges::any_of(stage.markers, [](const std::string& marker) {
+           const std::string text = lower_case(marker);
+           return std::ranges::any_of(
+               std::array{"login", "assword", "enter"},
+               [&](const char* word) { return text.find(word) != std::string::npos; });
+         });
+}
+
 std::vector<Stage> recovery_stages(std::vector<Stage> stages, size_t from) {
-  // A cut during the very first boot is survived if that boot can be done again.
-  if (from == 0) {
-    stages.erase(std::find_if(stages.begin() + 1, stages.end(),
-                              [](const Stage& stage) { return stage.most_resets > 0; }),
-                 stages.end());
-    return stages;
-  }
-  // What the last of them types would start the update again, unless a `run` stage does that.
-  if (stages[from].run.empty()) {
-    Stage& last = stages[from - 1];
+  // A cut during the very first boot is survived if that boot can be done again, up to where the
+  // profile does something that could mend the disk.
+  if (from == 0)
+    for (from = 1; from < stages.size(); ++from)
+      if (stages[from].most_resets > 0 || !stages[from].run.empty() ||
+          (stages[from - 1].types() && types_command(stages[from - 1])))
+        break;
+  // What the last of them types would start the update again, unless it leads to the shell.
+  if (Stage& last = stages[from - 1];
+      types_command(last) ||
+      !(logs_in(last) || from == stages.size() || !stages[from].run.empty())) {
     last.send = last.send_env = "";
     last.repeat.reset();
   }
