@@ -102,8 +102,8 @@ void print_collected(const CampaignFolder& folder, const RunRecord& record,
   const auto text = names.empty() ? std::nullopt : sifter.file(name - names.begin());
   if (!text)
     throw InputError(fmt::format(
-        "--file: nothing was collected from run {}; that takes a [collect] for its verdict, and a "
-        "shell that was reached and still answered",
+        "--file: nothing was collected under that name from run {}; that takes a [collect] for its "
+        "verdict, a shell that still answered, and a command that ended",
         record.run));
   print(!arguments.raw && isatty(STDOUT_FILENO) != 0 ? printable(*text) : *text);
 }

@@ -15,7 +15,7 @@ class Leases {
 public:
   explicit Leases(uint64_t memory_bytes) : memory_bytes_(memory_bytes) {}
 
-  void add_campaign(Needs needs) { campaigns_.push_back({needs}); }
+  void add_campaign(Needs needs) { campaigns_.push_back({std::move(needs)}); }
 
   /// Whether one more run of any campaign fits. A run alone always does.
   bool has_room() const {

@@ -309,7 +309,7 @@ void Readiness::on(const event::SecretTyped& typed, const Event& /*event*/) {
 
 void Readiness::on(const event::PowerDown& down, const Event& event) {
   may_power_off_ = down.is_allowed;
-  if (!decided_ && ready_ && profile_->console.settles() && !may_power_off_)
+  if (!decided_ && (ready_ || awaits_restart_) && profile_->console.settles() && !may_power_off_)
     fail(FailureClass::power_off, down.line, now_, event.line);
 }
 

@@ -4,6 +4,7 @@
 
 #include "models/limits.hpp"
 #include "models/run/wrap_up_order.hpp"
+#include "models/text.hpp"
 
 namespace bootfarm {
 namespace {
@@ -21,8 +22,8 @@ bool starts_mark(std::string_view text) {
 
 std::string collecting(std::string_view command, size_t file) {
   // The byte past the limit shows that there was more. The quotes keep the echo from being a mark.
-  return fmt::format("echo; ( ({}) 2>&1 | tail -c {}; echo) | sed \"s/^/bf{:02}\"\">/\"", command,
-                     limits::collected_bytes + 1, file);
+  return fmt::format("echo; (sh -c {} 2>&1 | tail -c {}; echo) | sed \"s/^/bf{:02}\"\">/\"",
+                     shell_quote(command), limits::collected_bytes + 1, file);
 }
 
 std::string CollectedLines::sift(std::string_view bytes, const Sink& sink) {

@@ -133,6 +133,7 @@ void ConsoleParser::take(const StreamItem& item) {
     move_on();
   } else if (item.kind == Kind::wrap_up) {
     restart_timer_.stop();
+    diagnosis_.close();
     wrap_up_.begin(WrapUpOrder::from_text(item.data), stages_.reached(), now_.at);
   } else if (item.kind == Kind::notice) {
     out_.push(now_, 0, event::Proof{item.data});

@@ -13,7 +13,7 @@ void Diagnosis::observe(const Line& line) {
   probing_ = probing_ || BlockedTasks::begins_probe(message);
   if (probing_)
     return line.finished() ? blocked_.observe(line.text, message) : void();
-  if (trim(message).empty())
+  if (trim(message).empty() || is_closed_)
     return;
   if (std::exchange(last_id_, line.id) != line.id) {
     ++count_;

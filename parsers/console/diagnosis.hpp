@@ -16,6 +16,8 @@ public:
 
   /// What follows is the answer to the farm's questions, and not the guest's own last words.
   void begin_probe() { probing_ = true; }
+  /// From here on the farm types at the guest, whose answers say nothing of the failure.
+  void close() { is_closed_ = true; }
 
   void note_cpus(std::string places) { cpus_ = std::move(places); }
   /// The guest has turned down what was typed. An empty clause takes that back.
@@ -35,6 +37,7 @@ private:
   std::string awaited_;
   std::string refusal_;
   bool probing_ = false;
+  bool is_closed_ = false;
   BlockedTasks blocked_;
   std::string cpus_;
 };

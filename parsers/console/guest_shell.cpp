@@ -67,9 +67,14 @@ void GuestShell::type(const InputSender::Input& input, Duration now) {
 
 void GuestShell::type_job(const Line& line, size_t prompt_end, bool awaits_prompt, Duration now) {
   const Job& job = job_.value();
-  is_reached_ = true;
-  input_->type({.text = typed_for(job), .verify = job.verify, .awaits_prompt = awaits_prompt}, line,
-               prompt_end, now);
+  // What is typed before a shell has started may be thrown away.
+  const bool is_early = !std::exchange(is_reached_, true) && job.patience > 0s &&
+                        !ends_in_prompt(line.text.substr(0, prompt_end));
+  input_->type({.text = typed_for(job),
+                .verify = job.verify,
+                .awaits_prompt = awaits_prompt || is_early,
+                .patience = is_early ? job.patience : 0s},
+               line, prompt_end, now);
 }
 
 GuestShell::Result GuestShell::end_job(std::optional<unsigned> status) {

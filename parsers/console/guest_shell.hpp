@@ -21,6 +21,8 @@ public:
     std::string command;
     /// False for a guest that does not echo.
     bool verify = true;
+    /// How long the first prompt of a boot is awaited, before a shell is taken to have none.
+    Duration patience{};
   };
 
   /// Where the prompt for a job is.

@@ -70,7 +70,7 @@ void InputSender::type(const Input& input, const Line& prompt, size_t marker_end
   take_next_line(now);
   // Without an echo, nothing would show that a password came before the guest listened.
   if (input.awaits_prompt || (is_secret_ && !guest_echoes_))
-    move_to(Phase::awaiting_prompt, now + pause_between_lines);
+    move_to(Phase::awaiting_prompt, now + pause_between_lines + input.patience);
   else
     start_line(now);
 }

@@ -25,6 +25,8 @@ public:
     std::optional<Duration> repeat;
     /// The prompt that it is for has yet to come.
     bool awaits_prompt = false;
+    /// How much longer than usual that prompt is awaited.
+    Duration patience{};
   };
 
   /// Starts on `input`, in answer to `prompt`, whose marker ends at `marker_end`. Whatever was

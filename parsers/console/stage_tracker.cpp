@@ -52,8 +52,9 @@ void StageTracker::run_if_asked(GuestShell::Prompt prompt, bool verify, const Li
                                 size_t prompt_end, Duration now) {
   const auto& stages = rules_->profile.stages;
   if (stage_ < stages.size() && !stages[stage_].run.empty() && plan_->may_reach(stage_))
-    shell_->start({job_of_stage(stages[stage_].name), stages[stage_].run, verify}, prompt, line,
-                  prompt_end, now);
+    shell_->start({job_of_stage(stages[stage_].name), stages[stage_].run, verify,
+                   std::min<Duration>(stages[stage_].deadline / 3, 10s)},
+                  prompt, line, prompt_end, now);
 }
 
 void StageTracker::take_result(const GuestShell::Result& result, const Line& line) {

@@ -208,6 +208,16 @@ def test_a_board_cycles_and_is_probed(farm, stand):
     assert (farm.folder / "probed").read_text() == "one 1\n" * 3
 
 
+@pytest.mark.parametrize("second_boot, stages, passed", [
+    ("exec sleep 600", stage("ready", "READY", "2s"), 0), (":", STAGES, 1)], ids=["dead", "sound"])
+def test_the_old_boots_words_are_not_the_new_ones(farm, stand, second_boot, stages, passed):
+    script = f"[ -e warm ] && {second_boot}; touch warm; echo booting\n"
+    slow_reset = ["sh", "-c", "sleep 0.5; ./relay one off; ./relay one on; sleep 0.5"]
+    profile = scripted(stand, script + "while echo READY; do sleep 0.1; done",
+                       stages + table("[cycle]", boots=2), reset=slow_reset)
+    assert farm.one("run", profile, "-n", 1, code=1 - passed)["passed"] == passed
+
+
 def test_power_is_cut_at_seeded_moments_on_a_board(farm, stand):
     # The update empties its file, and fills it a second later.
     script = ('echo booting; grep -q . one.image && echo READY || exit\n'

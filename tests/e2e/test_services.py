@@ -109,6 +109,15 @@ def test_what_is_collected_is_never_judged_and_has_a_limit(farm, gateway):
     assert len(kept) == 1 << 20 and kept.endswith("\n1140000\n")
 
 
+def test_collecting_leaves_a_hangs_last_words_alone(farm, gateway):
+    profile = gateway(more=run_stage("install", "echo writing slot B; sleep 600", "3s")
+                      + table("[console]", grace="0s", sysrq=False)
+                      + table("[collect]", commands={"note": "echo hi # a comment"}))
+    report = farm.one("run", profile, "-n", 1, "-o", "out", code=1)
+    assert failure_of(report)[1].endswith("last said: writing slot B")
+    assert farm("log", "out", 1, "--file", "note").stdout == "hi\n"
+
+
 def test_a_shell_that_has_died_holds_no_run_up(farm, gateway):
     profile = gateway({"crash": "echo c >/proc/sysrq-trigger"},
                       table("[collect]", files=["/etc/passwd"]))

@@ -52,6 +52,19 @@ def test_only_the_panic_that_a_stage_allows_is_excused(farm, gateway):
     assert failure_of(farm.one("run", profile, "-n", 1, code=1))[0] == "panic"
 
 
+def test_a_power_off_in_an_early_boot_fails_only_a_guest_that_has_to_stay_up(farm):
+    cycle = ["-n", 1, "--set", "cycle={boots=2, by='power'}", "--set", "gate="]
+    assert farm.one("run", "rv64", *cycle)["passed"] == 1
+    report = farm.one("run", "rv64", *cycle, "--set", "console.settle=5s", code=1)
+    assert (failure_of(report)[0], report["failures"][0]["boot"]) == ("power_off", 1)
+
+
+def test_a_run_stage_waits_for_a_shell_that_is_still_to_start(farm):
+    shell = "PS1='# ' exec socat - EXEC:'sh -i',pty,stderr,setsid,ctty"
+    profile = farm.scripted(f"echo READY; timeout 2 cat >lost; {shell}", run_stage("ok", "true"))
+    assert farm.one("run", profile, "-n", 1)["passed"] == 1
+
+
 def test_a_cycle_on_the_guest_clock_replays(farm, gateway):
     profile = gateway({"up": "true"}, table("[cycle]", boots=2), clock="guest")
     assert farm.one("run", profile, "-n", 1, "-o", "out")["passed"] == 1

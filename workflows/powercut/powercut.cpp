@@ -90,7 +90,8 @@ CampaignResult boot_cuts(CampaignWriter writer, CutPlan plan, ProfileSource sour
                               count_of(plan.shard.place_of(cuts), "cut"), jobs,
                               folder.path.string()));
   return finish_cuts(
-      folder, run_campaigns(campaigns, jobs, observer), [&] { return recovery; }, jobs, observer);
+      folder, run_campaigns(campaigns, jobs, observer), [&] { return SharedExperiment(recovery); },
+      jobs, observer);
 }
 
 } // namespace

@@ -22,10 +22,10 @@ StreamItem::Kind end_of_failed_hook(std::optional<int> status, bool had_output) 
 
 } // namespace
 
-BoardInstance::BoardInstance(std::shared_ptr<const PreparedBoard> board, bool plans_resets,
-                             Launch launch, Machine::Sink sink)
+BoardInstance::BoardInstance(std::shared_ptr<const PreparedBoard> board, Launch launch,
+                             Machine::Sink sink)
     : SerialInstance(std::move(board), std::move(launch), std::move(sink)) {
-  may_reset_ = plans_resets;
+  may_reset_ = prepared_->may_reset;
   launch_.environment.push_back("BOOTFARM_BOARD=" + board_.name);
 }
 
@@ -110,7 +110,12 @@ void BoardInstance::await_silence() {
   after(rest_timer_, std::max(now + silence_interval, rested), &BoardInstance::await_silence);
 }
 
-bool BoardInstance::take_output() {
+bool BoardInstance::take_output(std::string_view bytes) {
+  if (during_reset_) {
+    during_reset_->append(
+        bytes.substr(0, limits::mib - std::min(during_reset_->size(), limits::mib)));
+    return false;
+  }
   begin_boot();
   return has_begun_;
 }
@@ -141,7 +146,21 @@ void BoardInstance::carry_out(Order order) {
   if (order == Order::power_cycle || board_.reset.empty())
     return switch_off(&BoardInstance::rest);
   may_reset_ = is_starting_ = true;
-  run_hook("reset", prepared_->reset, &BoardInstance::begin_boot);
+  if (order == Order::restart)
+    during_reset_.emplace();
+  run_hook("reset", prepared_->reset, &BoardInstance::end_reset);
+}
+
+/// The old boot goes on talking until the hook acts, and the new may begin before the hook ends.
+void BoardInstance::end_reset() {
+  const std::string heard = std::exchange(during_reset_, std::nullopt).value_or("");
+  begin_boot();
+  const auto& marker = prepared_->first_marker;
+  for (size_t start = 0, end = 0; marker && start < heard.size(); start = end + 1) {
+    end = std::min(heard.find_first_of("\r\n", start), heard.size());
+    if (marker->matches(valid_utf8(heard.substr(start, end - start))))
+      return report(Kind::bytes, heard.substr(start));
+  }
 }
 
 void BoardInstance::retry_order() {

@@ -7,15 +7,14 @@ namespace bootfarm {
 /// Takes a board through one run with the user's hooks: off, perhaps flashed, on, and off again.
 class BoardInstance : public SerialInstance {
 public:
-  BoardInstance(std::shared_ptr<const PreparedBoard> board, bool plans_resets, Launch launch,
-                Machine::Sink sink);
+  BoardInstance(std::shared_ptr<const PreparedBoard> board, Launch launch, Machine::Sink sink);
 
 private:
   using Step = void (BoardInstance::*)();
 
   void launch() override;
   void carry_out(Order order) override;
-  bool take_output() override;
+  bool take_output(std::string_view bytes) override;
   void end_machine(bool hurry) override;
 
   /// `next` follows if the hook succeeds and the run goes on.
@@ -27,6 +26,7 @@ private:
   void rest();
   void await_silence();
   void begin_boot();
+  void end_reset();
   void retry_order();
   void confirm_cut();
   void finish();
@@ -40,6 +40,8 @@ private:
   bool is_starting_ = false;
   /// The order that the next boot is owed to.
   Order cause_ = Order::power_cycle;
+  /// What has come while the reset hook runs, of which the start may be the old boot's.
+  std::optional<std::string> during_reset_;
   bool has_tried_off_ = false;
   bool is_winding_down_ = false;
   Order held_order_{};

@@ -35,13 +35,11 @@ void switch_all_off(const std::vector<SharedBoard>& boards) {
 
 struct BoardMachine : Machine {
   std::vector<SharedBoard> boards;
-  bool plans_resets = false;
 
   std::unique_ptr<Instance> start(Launch launch, Sink sink) const override {
     const SharedBoard board = *std::ranges::find(
         boards, launch.board, [](const SharedBoard& one) { return one->board.name; });
-    return std::make_shared<BoardInstance>(board, plans_resets, std::move(launch), std::move(sink))
-        ->start();
+    return std::make_shared<BoardInstance>(board, std::move(launch), std::move(sink))->start();
   }
 
   Words claim() const override {
@@ -77,10 +75,17 @@ std::string port_of(const Board& board, const fs::path& folder) {
              : fmt::format("{}:{}", lower_case(board.host), board.service);
 }
 
+bool resets_itself(const Profile& profile) {
+  return !profile.cycle.send.empty() ||
+         (profile.recovery && profile.power_cut.value().resets > 0) ||
+         std::ranges::any_of(profile.stages,
+                             [](const Stage& stage) { return stage.most_resets > 0; });
+}
+
 SharedMachine prepare_boards(const Preparation& preparation) {
-  const Target& target = preparation.profile.target;
+  const Profile& profile = preparation.profile;
+  const Target& target = profile.target;
   auto machine = std::make_shared<BoardMachine>();
-  machine->plans_resets = preparation.profile.plans_resets();
   // Only what is flashed is the experiment. The stand may change, and differ between shards.
   const auto hook = [&](const Words& words, size_t hashed) {
     return words.empty() ? ProcessSpec{}
@@ -98,6 +103,9 @@ SharedMachine prepare_boards(const Preparation& preparation) {
   for (const Input& input : preparation.finder.inputs())
     inputs += input.sha256;
   for (PreparedBoard& prepared : boards) {
+    prepared.may_reset = resets_itself(profile);
+    if (profile.stages.size() > 1)
+      prepared.first_marker = Pattern::any_of(profile.stages.front().markers);
     prepared.image = shell_line(prepared.flash.argv) + inputs + shell_line(preparation.environment);
     machine->boards.push_back(std::make_shared<const PreparedBoard>(std::move(prepared)));
   }

@@ -103,7 +103,7 @@ std::string_view SerialInstance::receive() {
     return {};
   }
   last_news_ = Clock::now();
-  if (!take_output())
+  if (!take_output(received_))
     return {};
   has_heard_ = true;
   missed_since_.reset();

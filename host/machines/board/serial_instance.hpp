@@ -16,7 +16,7 @@ public:
 
 protected:
   /// Bytes have come. False if they are left of an earlier boot, or of none.
-  virtual bool take_output() = 0;
+  virtual bool take_output(std::string_view bytes) = 0;
 
   /// Keeps trying to open the port, from now until `close_port`.
   void open_port();

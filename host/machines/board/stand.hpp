@@ -4,6 +4,7 @@
 
 #include "host/process/background_tool.hpp"
 #include "models/profile/target.hpp"
+#include "parsers/pattern.hpp"
 
 namespace bootfarm {
 
@@ -34,6 +35,10 @@ struct PreparedBoard {
   ProcessSpec power_off;
   ProcessSpec reset;
   ProcessSpec flash;
+  /// The profile lets the guest reset by itself, which can take its port away for a while.
+  bool may_reset = false;
+  /// What only the start of a boot prints, if the profile has such a marker.
+  std::optional<Pattern> first_marker;
   /// Names what `flash` writes.
   std::string image;
 };

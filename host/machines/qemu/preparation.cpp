@@ -165,6 +165,9 @@ void complete(QemuSetup& setup, const Profile& profile) {
   setup.plans_resets = profile.plans_resets();
   setup.cycles_power =
       profile.cycle.by == Cycle::By::power && (profile.cycle.boots > 1 || profile.recovery > 0U);
+  // A halted guest's own clock would never come to that moment.
+  setup.outlasts_power_off =
+      setup.cycles_power && profile.target.clock == RunClock::host && !profile.console.settles();
 }
 
 SharedMachine prepare_qemu(const Preparation& preparation) {

@@ -140,7 +140,8 @@ private:
       take_report(Kind::reset, {});
       qmp_.require("set-action", {{"reboot", "shutdown"}});
       qmp_.require("cont");
-    } else if (message.kind == Qmp::powered_off && setup_->plans_resets) {
+    } else if (message.kind == Qmp::powered_off && setup_->plans_resets &&
+               !setup_->outlasts_power_off) {
       qmp_.send("quit");
     } else if (message.kind == Qmp::resumed) {
       on_resumed();

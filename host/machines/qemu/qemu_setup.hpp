@@ -26,6 +26,8 @@ struct QemuSetup {
   /// A reset or a power cycle may be followed by another boot.
   bool plans_resets = false;
   bool cycles_power = false;
+  /// A guest that powers off is left halted, since its next power cycle may be due.
+  bool outlasts_power_off = false;
   /// The files that `config` names, and that exist only while these do.
   MadeDisks made_files;
 
