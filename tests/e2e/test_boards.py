@@ -1,7 +1,6 @@
 """Real boards, for which a QEMU guest or a script stands behind a pty or ser2net."""
 
 import fcntl
-import os
 import signal
 import socket
 import threading
@@ -10,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import failure_of, free_port, stage, table, wait_until
+from harness import failure_of, free_port, slow, stage, table, wait_until
 from stand import REFERENCE_STAGES
 
 BOOTS = "echo booting; echo READY"
@@ -34,13 +33,13 @@ def test_a_guest_boots_behind_each_kind_of_port(farm, stand, link):
     assert farm("log", "out", 2).stdout.count("Linux version") == 1
 
 
-def test_a_pool_tells_a_lost_port_from_a_bad_image(farm, stand):
+@pytest.mark.parametrize("runs", [30, slow(300)])
+def test_a_pool_tells_a_lost_port_from_a_bad_image(farm, stand, runs):
     good = Path(farm.one("guest", "path", "rv64")["initrd"])
     images = {"left": good, "middle": good, "right": farm.write("bad.cpio", "junk")}
     boards = [stand.board(name, stand.reference(name, initrd=f"{name}.image"), port_deadline="1s",
                           flash=["./relay", name, "flash", image])
               for name, image in images.items()]
-    runs = int(os.environ.get("BOARD_RUNS", 40))
     run = farm.start("run", farm.write("rig.toml", "".join(boards) + REFERENCE_STAGES), "-n", runs,
                      "-o", "out", "--metrics-file", "farm.prom")
     wait_until(lambda: stand.switched("middle").count("on") >= 2)

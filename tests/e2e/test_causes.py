@@ -40,6 +40,7 @@ def test_a_sound_image_has_no_finding_and_a_stopped_search_resumes(farm, lab, bu
     assert "holds a campaign already" in farm.refusal("shake", profile, "-o", "out")
 
 
+@pytest.mark.slow
 def test_a_guests_own_timeout_is_a_margin(farm, lab, busybox, monkeypatch):
     wait = "[ -e /tmp/up ] || { echo 'timed out waiting for the modem'; false; }"
     monkeypatch.setitem(RACES, "modem", ("modem", ">/tmp/up", "modem & sleep 0.2", "", wait))
@@ -144,6 +145,19 @@ def test_the_shim_reaches_a_squashfs_root(farm, gateway, busybox, has_initramfs)
                      "--fault", "check-failure", "--fault", "program-delay:program=getty,delay=1s")
     assert [(one["activated"], one["classes"]) for one in study["scenarios"][1:]] == [
         (1, {"check_failed": 1}), (1, {"check_failed": 1}), (1, {})]
+
+
+@pytest.mark.slow
+def test_systemd_replays_exactly_and_its_programs_can_be_held(farm, systemd):
+    target = table("[target]", arch="x86_64", cpu="qemu64,+ssse3,+sse4.1,+sse4.2,+popcnt",
+                   kernel=systemd / "vmlinuz", initrd=systemd / "initrd.img", memory="1G",
+                   disk=systemd / "rootfs.ext4", append="root=/dev/vda rw", network=True,
+                   clock="guest")
+    profile = farm.write("debian.toml", target + stage("login", "debian login: ", "300s"))
+    report = farm.one("run", profile, "-n", 1, "-o", "out",
+                      "--fault", "program-delay:program=systemd-tmpfiles,delay=20s")
+    assert report["faults"][0]["activated"] == 1
+    assert farm.one("replay", "out", 1)["identical"]
 
 
 def test_thumb_code_is_named_from_its_first_byte(farm):

@@ -34,22 +34,22 @@ def test_a_login_is_typed_at_a_guest_time(farm, gateway):
     assert report["time_s"]["p50"] < 10 and 20 < report["observed_s"]["p50"] < 30
 
 
-def test_a_root_on_sd_is_exact_and_one_on_virtio_is_refused(farm, gateway, busybox):
+def test_a_root_on_sd_is_exact_and_one_on_virtio_mmio_is_refused(farm, gateway, busybox):
     def on(interface):
         return gateway({"write": "echo >/x && busybox sync"}, clock="guest", initrd="",
                        append="root=/dev/mmcblk0 rw rootwait",
                        disk={"file": busybox / "rootfs.ext2", "interface": interface})
 
     assert_load_changes_nothing(farm, on("sd"), runs=3, code=0)
-    assert "whenever the host does" in farm.refusal("run", on("virtio"))
+    assert "whenever the host does" in farm.refusal("run", on("virtio-mmio"))
 
 
 @pytest.mark.parametrize("assignment, words", [
-    ("target.network=true", "packets arrive in the host's time"),
+    ("target.kvm=true", "only an emulated CPU counts"),
     ("target.args=['-device', 'virtio-rng-device']", "may make the guest wait for the host"),
 ])
 def test_what_cannot_be_sound_is_refused(farm, assignment, words):
-    assert words in farm.refusal("run", "rv64", *GUEST, "--set", assignment)
+    assert words in farm.refusal("run", "rv64", "-n", 1, *GUEST, "--set", assignment)
 
 
 @pytest.mark.parametrize("arch", [slow("armv7"), slow("aarch64"), "rv64"])

@@ -26,7 +26,8 @@ def assert_pinned(name, found):
 
 
 def fields(path, value):
-    if isinstance(value, list):
+    # Whether there are warnings depends on the host's load.
+    if isinstance(value, list) and not path.endswith(".warnings"):
         return {field for item in value for field in fields(path + "[]", item)} or {path}
     if isinstance(value, dict) and path.rsplit(".")[-1].rstrip("[]") not in MAPS:
         return {field for key, item in value.items()

@@ -8,9 +8,9 @@ import sys
 
 import pytest
 
-from harness import failure_of, run_stage, table, wait_until
+from harness import failure_of, run_stage, slow, table, wait_until
 
-# The server of every tenth run dies, and says why in its log.
+# In a share of the runs, of 256, the server dies and says why in its log.
 START_WEB = r"""
 busybox ifconfig eth0 10.0.2.15 up
 busybox mkdir -p /tmp/www /var/log
@@ -26,7 +26,8 @@ sys.exit(direct.open(f"http://127.0.0.1:{port}/", timeout=5).read() != b"hello\\
 """
 
 
-def test_a_probe_catches_a_server_that_dies_and_its_log_is_in_the_report(farm, gateway):
+@pytest.mark.parametrize("runs, share", [(14, 128), slow(100, 26)])
+def test_a_probe_catches_a_dead_server_whose_log_is_in_the_report(farm, gateway, runs, share):
     farm.write("payload/start", START_WEB + r"""
 if [ "$(dd if=/dev/urandom bs=1 count=1 2>/dev/null | busybox od -An -tu1)" -lt $1 ]; then
     echo "httpd: bind: Address already in use" >>/var/log/messages
@@ -35,7 +36,6 @@ else
 fi
 """)
     farm.write("probe.py", PROBE)
-    runs, share = (100, 26) if "WEB_STUDY" in os.environ else (14, 128)
     profile = gateway(
         more=run_stage("web", f"mount -o ro /dev/vda /mnt && sh /mnt/start {share}")
         + table("[checks]", deadline="5s", probes={"web": [sys.executable, "probe.py"]})

@@ -54,8 +54,8 @@ def test_only_the_panic_that_a_stage_allows_is_excused(farm, gateway):
 
 def test_a_power_off_in_an_early_boot_fails_only_a_guest_that_has_to_stay_up(farm):
     cycle = ["-n", 1, "--set", "cycle={boots=2, by='power'}", "--set", "gate="]
-    assert farm.one("run", "rv64", *cycle)["passed"] == 1
-    report = farm.one("run", "rv64", *cycle, "--set", "console.settle=5s", code=1)
+    assert farm.one("run", "aarch64", *cycle)["passed"] == 1
+    report = farm.one("run", "aarch64", *cycle, "--set", "console.settle=5s", code=1)
     assert (failure_of(report)[0], report["failures"][0]["boot"]) == ("power_off", 1)
 
 
