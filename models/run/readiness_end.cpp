@@ -78,7 +78,8 @@ void Readiness::judge_exit(const event::End& end) {
   // QEMU aborts with these words when the guest's CPU can go no further.
   if (has_crashed && end.child_words.starts_with("qemu: fatal:"))
     fail(FailureClass::panic, cause, now_, 0);
-  else if (awaits_restart_ && is_settling && is_clean && end.is_machine && !may_power_off_)
+  else if ((ready_ || awaits_restart_) && is_settling && is_clean && !has_crashed &&
+           end.is_machine && !may_power_off_)
     fail(FailureClass::power_off, "the machine powered off", now_, 0);
   else if (!ready_ && !profile_->stages.empty())
     fail(FailureClass::missing_marker,
@@ -87,8 +88,6 @@ void Readiness::judge_exit(const event::End& end) {
          now_, 0);
   else if (has_crashed || (is_settling && !is_clean))
     fail(FailureClass::forbidden_message, cause, now_, 0);
-  else if (is_settling && end.is_machine && !may_power_off_)
-    fail(FailureClass::power_off, "the machine powered off", now_, 0);
   else if (auto problem = ledger_.close())
     fail(FailureClass::check_failed, std::move(*problem), now_, 0);
   else if (!decided_)

@@ -22,8 +22,11 @@ bool starts_mark(std::string_view text) {
 
 std::string collecting(std::string_view command, size_t file) {
   // The byte past the limit shows that there was more. The quotes keep the echo from being a mark.
-  return fmt::format("echo; (sh -c {} 2>&1 | tail -c {}; echo) | sed \"s/^/bf{:02}\"\">/\"",
-                     shell_quote(command), limits::collected_bytes + 1, file);
+  // A line that the limit has cut is blotted out, since the rest of a secret would not be masked.
+  return fmt::format(
+      "echo; ( (echo @@; sh -c {} 2>&1) | tail -c {}; echo) | "
+      "sed -e \"1{{/^@@*\\$/d;s/./#/g;}}\" -e \"s/^/bf{:02}\"\">/\"",
+      shell_quote(command), limits::collected_bytes + 1, file);
 }
 
 std::string CollectedLines::sift(std::string_view bytes, const Sink& sink) {

@@ -100,13 +100,14 @@ def test_a_guest_that_ends_before_its_probe_has_not_passed(farm):
 
 def test_what_is_collected_is_never_judged_and_has_a_limit(farm, gateway):
     commands = {"old": "echo 'Kernel panic - not syncing: last week'",
-                "long": "busybox seq 1000000 1140000"}
+                "long": "busybox seq 1000000 1140000; echo end"}
     profile = gateway(more=table("[collect]", when="always", commands=commands))
     assert farm.one("run", profile, "-n", 1, "-o", "out")["passed"] == 1
     assert farm("log", "out", 1, "--file",
                 "old").stdout == "Kernel panic - not syncing: last week\n"
     kept = farm("log", "out", 1, "--file", "long").stdout
-    assert len(kept) == 1 << 20 and kept.endswith("\n1140000\n")
+    assert len(kept) == 1 << 20 and kept.endswith("\n1140000\nend\n")
+    assert kept.startswith("###\n1")
 
 
 def test_collecting_leaves_a_hangs_last_words_alone(farm, gateway):
