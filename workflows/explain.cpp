@@ -51,6 +51,9 @@ public:
     StreamSifter sifter;
     for (StreamItem& item : console)
       item.data = sifter.sift(item);
+    // What follows the verdict is the farm's own typing.
+    console.erase(std::ranges::find(console, StreamItem::Kind::wrap_up, &StreamItem::kind),
+                  console.end());
     if (group == no_group && !console.empty())
       slowest_pass_ = std::max(slowest_pass_, console.back().stamp.at);
     add("", group,

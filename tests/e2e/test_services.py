@@ -47,7 +47,7 @@ fi
         assert failure["class"] == "check_failed" and "check 'web'" in failure["signature"]
     assert report["checks"] == [{"name": "web", "passed": report["passed"],
                                  "failed": report["failed"]}]
-    assert report["passed"] > 0
+    assert report["passed"] > 0 and "^C" not in str(report["clues"])
     for kind in ["text", "html", "markdown"]:
         text = farm("report", "out", "--format", kind, code=1).stdout
         assert "httpd: bind: Address already in use" in text

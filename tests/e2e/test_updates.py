@@ -80,7 +80,7 @@ def update():
 def test_a_bad_bundle_is_rolled_back(farm, update):
     flags = ["-n", 1, "--set", "stage.install.run=rauc install /media/bad.raucb",
              "--set", "stage.updated.marker=running version 1", "--set",
-             "stage.updated.deadline=5m",
+             "stage.updated.deadline=2m",
              "--set", "stage.updated.allow=['Attempted to kill init']"]
     assert farm.one("run", update, *flags, "--set", "stage.updated.resets=4")["passed"] == 1
     report = farm.one("run", update, *flags, "--set", "stage.updated.resets=[1, 2]", code=1)

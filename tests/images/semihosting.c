@@ -1,9 +1,8 @@
 // Firmware for mps2-an385 that has no UART driver, and speaks through the debugger's interface.
 
-static void say(const char* text) {
-  register unsigned write_text __asm__("r0") = 4;
-  register const char* argument __asm__("r1") = text;
-  __asm__ volatile("bkpt 0xab" : "+r"(write_text) : "r"(argument) : "memory");
+/// Call 4 prints the text at r1.
+__attribute__((naked)) static void say(__attribute__((unused)) const char* text) {
+  __asm__("mov r1, r0; movs r0, #4; bkpt 0xab; bx lr");
 }
 
 static volatile unsigned ticks;
