@@ -66,7 +66,7 @@ Section pass_rate(const CampaignView& view) {
 
 Section failures(const CampaignView& view) {
   Section section{"Failures"};
-  for (const Group& group : view.summary.failures) {
+  for (size_t place = 0; const Group& group : view.summary.failures) {
     std::string where = after_stage(view.series.manifest().stages, group.stage);
     if (group.boot > 1)
       where += fmt::format(", first in boot {}", group.boot);
@@ -74,7 +74,8 @@ Section failures(const CampaignView& view) {
       where += fmt::format(", only on board '{}'", group.boards.begin()->first);
     section.blocks.emplace_back(
         excerpt_of(group, fmt::format("{} {}", group.kind, where), view.console_of(group.example)));
-    if (!view.clues.empty())
+    // Only the largest groups have clues, and looking for them ranks all groups.
+    if (place++ < limits::explained_groups && !view.clues.empty())
       std::ranges::move(clue_notes(view, group, 2), std::back_inserter(section.blocks));
     for (const CollectedFile& file : group.collected)
       section.blocks.emplace_back(

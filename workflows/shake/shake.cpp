@@ -37,6 +37,12 @@ std::string obstacle_to(ProfileSource source, const Words& faults) try {
   return error.what();
 }
 
+/// What a search was asked for, without what it has found so far.
+ShakeResult asked_in(const ShakeFolder& folder) {
+  const ShakeResult stored = folder.result();
+  return {stored.most_runs, stored.seed};
+}
+
 class Shake {
 public:
   Shake(const ShakeFolder& folder, ProfileSource source, std::optional<size_t> jobs,
@@ -222,7 +228,7 @@ private:
   ProfileSource source_;
   std::optional<size_t> jobs_;
   Observer* observer_;
-  ShakeResult result_{folder_.result().most_runs, folder_.result().seed};
+  ShakeResult result_ = asked_in(folder_);
   /// Those of the plain boot, without their numbers.
   std::set<std::string> usual_lines_;
   ShakenBoots boots_{folder_, result_.seed, jobs_, *observer_};

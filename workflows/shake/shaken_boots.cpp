@@ -67,7 +67,10 @@ std::vector<ShakenBoots::Boot> ShakenBoots::boot(const ProfileSource& source,
   for (uint64_t step = first; step <= steps_; ++step) {
     boots.push_back({step, folder_.step(step).find_run(1).value()});
     const Evidence own = load_series({folder_.step(step)}).evidence();
-    evidence_ = evidence_ ? * evidence_ += own : own;
+    if (evidence_)
+      *evidence_ += own;
+    else
+      evidence_ = own;
   }
   return boots;
 }
