@@ -95,6 +95,10 @@ static const char* program_of(pid_t process) {
   static char words[1024];
   read_about(process, "comm", name, sizeof name);
   name[strcspn(name, "\n")] = '\0';
+  // The shim has taken init's place, and moved it to a name with this ending.
+  char* moved = process == 1 ? strrchr(name, '.') : NULL;
+  if (moved != NULL && strncmp(moved, ".bootfarm", strlen(moved)) == 0)
+    *moved = '\0';
   const size_t size = read_about(process, "cmdline", words, sizeof words);
   for (const char* word = words; word < words + size; word += strlen(word) + 1)
     if (strlen(name) == 15 && strncmp(last_part(word), name, 15) == 0)

@@ -100,6 +100,10 @@ std::vector<ProgramStart> program_starts(const Words& lines) {
       for (auto other = own; what == "end" && own + 1 != running.end() && other != running.end();
            ++other)
         starts[other->second].overlaps = true;
+      // What has come and gone within the life of such a program ran beside it.
+      for (size_t inner = own->second;
+           what == "end" && starts[own->second].overlaps && inner < starts.size(); ++inner)
+        starts[inner].overlaps = true;
       running.erase(own);
     }
     if (std::string program; what == "start" && std::getline(words >> std::ws, program)) {

@@ -32,11 +32,15 @@ def image(*name):
     return Path(built.strip())
 
 
-@pytest.fixture(scope="session")
-def lab():
+def lab_kernel():
     """The reference kernel that has disks and LKDTM."""
     built = subprocess.check_output([ROOT / "guests/build", "aarch64"], text=True)
     return Path(built.strip()) / "Image"
+
+
+@pytest.fixture(scope="session")
+def lab():
+    return lab_kernel()
 
 
 @pytest.fixture(scope="session")

@@ -78,9 +78,9 @@ class Farm:
 
     def __call__(self, *words, code=0, **options):
         """`code` is the exit code to expect, or a tuple of them."""
-        options.setdefault("errors", "surrogateescape")
+        options = {"errors": "surrogateescape", "timeout": 1200, **options}
         result = subprocess.run([self.program, *map(str, words)], cwd=self.folder,
-                                capture_output=True, timeout=1200, **options)
+                                capture_output=True, **options)
         codes = code if isinstance(code, tuple) else (code,)
         assert result.returncode in codes, result.stdout + result.stderr
         return result

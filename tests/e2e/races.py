@@ -1,5 +1,6 @@
-"""BusyBox roots whose start-up has a race that a plain boot all but never loses."""
+"""Roots whose start-up has a race that a plain boot all but never loses."""
 
+import os
 import subprocess
 
 from harness import stage, table
@@ -39,7 +40,8 @@ def racy_profile(farm, lab, busybox, name, mended=False):
              f"{START}{start}\n{remedy if mended else ''}\n{HARMLESS}app\necho 'rcS: done'\n"}
     for path, text in files.items():
         farm.write(f"overlay/{path}", text).chmod(0o755)
-    overlay = subprocess.run("cpio --quiet -o -H newc | gzip", shell=True,
+        os.utime(farm.folder / "overlay" / path, (0, 0))
+    overlay = subprocess.run("cpio --quiet --reproducible -o -H newc | gzip -n", shell=True,
                              cwd=farm.folder / "overlay",
                              input="\n".join(files).encode(), stdout=subprocess.PIPE).stdout
     (farm.folder / "initrd").write_bytes((busybox / "rootfs.cpio.gz").read_bytes() + overlay)
@@ -49,3 +51,12 @@ def racy_profile(farm, lab, busybox, name, mended=False):
                       + stage("kernel", "Linux version", "20s") + stage("init", "rcS: done", "20s")
                       + stage("login", "gateway login: ", "10s")
                       + table("[console]", forbid=["app: FATAL"]))
+
+
+def systemd_profile(farm, lab, root, mended=False):
+    """A unit lacks its `After=provision.service`. The root is on virtio, beside a network card."""
+    unit = "app" if mended else "racy-app"
+    return farm.write("unit.toml",
+                      table("[target]", arch="aarch64", kernel=lab, disk=root / "rootfs.ext4",
+                            append=f"root=/dev/vda rw systemd.wants={unit}.service", network=True)
+                      + stage("login", "gateway login: ", "60s"))
