@@ -50,6 +50,7 @@ find_library(BLKID blkid REQUIRED)
 find_library(BUDDY bdd REQUIRED)
 find_library(CAF_CORE caf_core REQUIRED)
 find_library(CAPSTONE capstone REQUIRED)
+find_library(CIVETWEB civetweb REQUIRED)
 find_library(ELF elf REQUIRED)
 find_library(EXT2FS ext2fs REQUIRED)
 find_library(FDT fdt REQUIRED)
@@ -78,7 +79,7 @@ endfunction()
 add_layer(models PUBLIC fmt::fmt Boost::headers PRIVATE ${BUDDY} Eigen3::Eigen)
 add_layer(parsers PUBLIC models PRIVATE ${CAPSTONE} ${ELF} ${RE2} PkgConfig::toml yaml-cpp
           nlohmann_json::nlohmann_json simdjson::simdjson taocpp::pegtl)
-add_layer(host PUBLIC parsers prometheus-cpp::pull PRIVATE Threads::Threads OpenSSL::Crypto LibArchive::LibArchive
+add_layer(host PUBLIC parsers PRIVATE ${CIVETWEB} Threads::Threads OpenSSL::Crypto LibArchive::LibArchive
           ZLIB::ZLIB ${BLKID} ${ELF} ${EXT2FS} ${FDT} ${ZSTD} nlohmann_json::nlohmann_json)
 # The host shares a header with the guest's shim. Ninja cannot follow ".." out of a linked folder.
 file(CREATE_LINK ${PROJECT_SOURCE_DIR}/guests ${PROJECT_BINARY_DIR}/include/host/guests SYMBOLIC)

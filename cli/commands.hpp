@@ -1,6 +1,6 @@
 #pragma once
 
-// Each command's arguments, as typed, and its entry point. Only command_line.cpp knows the flags.
+// Each command's arguments, as typed, and its entry point. Only command_flags.cpp knows the flags.
 
 #include "workflows/init/init_target.hpp"
 #include "workflows/sensitivity.hpp"
@@ -32,6 +32,7 @@ struct FarmArguments {
   FlagValue linger;
   FlagValue format;
   bool json = false;
+  bool full = false;
 };
 
 struct RunArguments {
@@ -113,6 +114,8 @@ struct BisectArguments {
   FlagValue signature;
   bool slowdown = false;
   FlagValue slower_than;
+  FlagValue stage;
+  FlagValue measure;
   FlagValue confidence;
   FlagValue rarest;
   FlagValue runs;
@@ -141,6 +144,17 @@ struct CompareArguments {
   FlagValue time_tolerance;
   FlagValue format;
   bool json = false;
+  bool full = false;
+};
+
+struct TrendArguments {
+  Words folders;
+  FlagValue by;
+  FlagValue pass_tolerance;
+  FlagValue time_tolerance;
+  FlagValue format;
+  bool json = false;
+  bool full = false;
 };
 
 struct ExportArguments {
@@ -165,6 +179,7 @@ struct CheckArguments {
   Words overrides;
   bool gate = false;
   bool patterns = false;
+  bool full = false;
   FlagValue format;
   FlagValue folder;
   bool json = false;
@@ -257,6 +272,7 @@ Exit resume_hunt(const ResumeArguments& arguments);
 Exit report_command(const ReportArguments& arguments);
 Exit explain_command(const ExplainArguments& arguments);
 Exit compare_command(const CompareArguments& arguments);
+Exit trend_command(const TrendArguments& arguments);
 Exit export_command(const ExportArguments& arguments);
 Exit log_command(const LogArguments& arguments);
 Exit check_command(const CheckArguments& arguments);

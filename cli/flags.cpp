@@ -85,4 +85,13 @@ Shard shard_flag(const FlagValue& shard, const FlagValue& seed) {
   return {*index, *count};
 }
 
+Tolerance tolerance_flags(const FlagValue& pass_rate, const FlagValue& time) {
+  const auto share = share_flag("--pass-tolerance", pass_rate);
+  try {
+    return {share, time ? std::optional(parse_growth(*time)) : std::nullopt};
+  } catch (const InputError& error) {
+    throw InputError(fmt::format("--time-tolerance: {}", error.what()));
+  }
+}
+
 } // namespace bootfarm

@@ -2,6 +2,7 @@
 
 #include "cli/commands.hpp"
 #include "models/campaign/manifest.hpp"
+#include "models/profile/gate.hpp"
 #include "models/time.hpp"
 
 namespace bootfarm {
@@ -23,5 +24,7 @@ std::map<std::string, std::string> label_flags(const Words& typed);
 
 /// Without the flag, the one shard that has every run.
 Shard shard_flag(const FlagValue& shard, const FlagValue& seed);
+
+Tolerance tolerance_flags(const FlagValue& pass_rate, const FlagValue& time);
 
 } // namespace bootfarm

@@ -6,24 +6,16 @@
 #include "host/powercut/cut_folder.hpp"
 #include "models/errors.hpp"
 #include "models/text.hpp"
+#include "reports/campaign/overview.hpp"
 #include "reports/campaign/report.hpp"
 #include "reports/phrases.hpp"
 #include "reports/powercut/report.hpp"
 #include "reports/sensitivity/report.hpp"
 #include "workflows/explain.hpp"
+#include "workflows/read_console.hpp"
 
 namespace bootfarm {
 namespace {
-
-/// The stages of all campaigns, so that one table holds them.
-std::vector<std::string> all_stages(const Merges& merges) {
-  std::vector<std::string> stages;
-  for (const auto& folders : merges)
-    for (const auto& stage : folders.front().manifest().stages)
-      if (std::find(stages.begin(), stages.end(), stage) == stages.end())
-        stages.push_back(stage);
-  return stages;
-}
 
 Decision worst_of(const Document& document) {
   return std::ranges::max_element(document.conclusions, {}, &Conclusion::decision)->decision;
@@ -49,12 +41,13 @@ Conclusion conclude_cuts(const Series& series, const std::vector<CampaignFolder>
 }
 
 /// One series is in memory at a time, and `see` gets each.
-Document gather(const Merges& merges, Scope scope, const std::function<void(const Series&)>& see) {
+Document gather(const Merges& merges, ReportStyle style, Scope scope,
+                const std::function<void(const Series&)>& see) {
   const bool is_study = std::ranges::all_of(merges, [&](const auto& folders) {
     return (merges.size() > 1 || folders.front().is_inner) && folders.front().manifest().scenario;
   });
   Document document;
-  Grid overview;
+  Overview overview;
   Sensitivity study;
   std::map<size_t, fs::path> scenario_folders;
   for (const auto& folders : merges) {
@@ -74,11 +67,13 @@ Document gather(const Merges& merges, Scope scope, const std::function<void(cons
       continue;
     }
     const Summary summary = summarise(series);
-    const CampaignView view{series, summary,
-                            folders.size() == 1 ? folders.front().path.string() : "",
-                            log_commands(series, folders), explain_series(series, folders)};
+    CampaignView view{series, summary, folders.size() == 1 ? folders.front().path.string() : "",
+                      log_commands(series, folders), explain_series(series, folders)};
+    view.is_running = style.is_running;
+    if (style.format == Format::html)
+      view.read_console = console_reader(series, folders);
     document.conclusions.push_back(conclude(view));
-    add_to_overview(overview, view);
+    overview.add(view);
   }
   for (const Manifest& missing : missing_beside(merges)) {
     if (is_study)
@@ -90,8 +85,7 @@ Document gather(const Merges& merges, Scope scope, const std::function<void(cons
     document.conclusions.push_back(conclude(study, [&](const Scenario& scenario, uint64_t run) {
       return log_command_for(scenario_folders.at(scenario.place), run);
     }));
-  if (overview.rows.size() > 1)
-    document.overview = std::move(overview);
+  document.overview = overview.grid();
   return document;
 }
 
@@ -112,18 +106,20 @@ Merges require_merges(const Words& paths) {
   return find_merges(paths);
 }
 
-Document make_document(const Merges& merges) {
-  return gather(merges, Scope::campaign, [](const Series& /*series*/) {});
+Document make_document(const Merges& merges, ReportStyle style, Scope scope) {
+  return gather(merges, style, scope, [](const Series& /*series*/) {});
 }
 
-Decision print_document(const Document& document, Format format) {
+Decision print_document(const Document& document, Format format, bool is_brief) {
+  TerminalStyle style = output_style();
+  style.is_brief = is_brief;
   const std::map<Format, std::string (*)(const Document&)> writers{{Format::csv, as_csv},
                                                                    {Format::html, as_html},
                                                                    {Format::markdown, as_markdown},
                                                                    {Format::junit, as_junit},
                                                                    {Format::kcidb, as_kcidb}};
   if (format == Format::text)
-    print(as_text(document, output_style()));
+    print(as_text(document, style));
   else if (format == Format::json)
     for (const Conclusion& conclusion : document.conclusions)
       print(conclusion.json);
@@ -132,14 +128,16 @@ Decision print_document(const Document& document, Format format) {
   return worst_of(document);
 }
 
-Decision print_reports(const Merges& merges, Format format, Scope scope) {
-  if (format != Format::csv)
-    return print_document(gather(merges, scope, [](const Series& /*series*/) {}), format);
-  const auto stages = all_stages(merges);
-  std::string header = csv_header(stages);
-  return worst_of(gather(merges, scope, [&](const Series& series) {
+Decision print_reports(const Merges& merges, ReportStyle style, Scope scope) {
+  if (style.format != Format::csv)
+    return print_document(make_document(merges, style, scope), style.format, style.is_brief);
+  CsvColumns columns;
+  for (const auto& folders : merges)
+    columns.add(folders.front().manifest());
+  std::string header = csv_header(columns);
+  return worst_of(gather(merges, style, scope, [&](const Series& series) {
     print(std::exchange(header, {}));
-    csv_rows(series, stages, print);
+    csv_rows(series, columns, print);
   }));
 }
 

@@ -8,6 +8,7 @@
 #include "host/system.hpp"
 #include "models/errors.hpp"
 #include "parsers/quantities.hpp"
+#include "reports/formats/formats.hpp"
 #include "reports/progress.hpp"
 #include "reports/temporal/report.hpp"
 
@@ -58,7 +59,7 @@ FarmSnapshot::Campaign snapshot_of(const OpenCampaign& campaign) {
 } // namespace
 
 TerminalObserver::TerminalObserver(const FarmArguments& arguments)
-    : format_(format_flag(arguments.format, arguments.json)),
+    : style_{format_flag(arguments.format, arguments.json), !arguments.full},
       time_limit_(duration_flag("--time-limit", arguments.time_limit)),
       linger_(linger_flag(arguments.linger)),
       metrics_file_(arguments.metrics_file) {
@@ -71,11 +72,17 @@ TerminalObserver::TerminalObserver(const FarmArguments& arguments)
         "--metrics-file: give a plain file in a folder that exists, such as node_exporter's "
         "bootfarm.prom");
   if (arguments.metrics) {
-    server_.emplace(*arguments.metrics, [this] {
+    const auto metrics = [this] {
       note_scrape();
-      return collect_metrics(snapshot());
-    });
-    say("metrics are at " + server_->url());
+      return metrics_text(snapshot());
+    };
+    server_.emplace(
+        *arguments.metrics,
+        std::map<std::string, WebServer::Resource>{
+            {"/metrics", {"text/plain; version=0.0.4; charset=utf-8", metrics}},
+            {"/", {"text/html; charset=utf-8", [this] { return page_.html(); }, true}},
+            {"/live.js", {"text/javascript", [] { return std::string(live_script()); }}}});
+    say(fmt::format("metrics are at {0}metrics\nthe live report is at {0}", server_->url()));
   }
 }
 
@@ -133,8 +140,15 @@ void TerminalObserver::on_start(const std::vector<OpenCampaign>& campaigns, bool
     shown.push_back(snapshot_of(campaign));
   }
   shown.insert(shown.end(), complete_.begin(), complete_.end());
-  if (const std::scoped_lock lock(mutex_); !is_trial)
-    snapshot_.campaigns = std::move(shown);
+  if (is_trial)
+    return;
+  Merges apart;
+  apart.reserve(shown.size());
+  for (const FarmSnapshot::Campaign& campaign : shown)
+    apart.push_back({{campaign.folder}});
+  page_.show(std::move(apart), Scope::shard);
+  const std::scoped_lock lock(mutex_);
+  snapshot_.campaigns = std::move(shown);
 }
 
 void TerminalObserver::on_progress(const std::function<std::vector<LiveFigures>()>& figures) {
@@ -159,10 +173,12 @@ void TerminalObserver::on_end(const std::vector<LiveFigures>& figures) {
 
 void TerminalObserver::on_complete(const OpenCampaign& campaign) {
   complete_.push_back(snapshot_of(campaign));
-  show(complete_);
+  const std::scoped_lock lock(mutex_);
+  snapshot_.campaigns.push_back(complete_.back());
 }
 
-void TerminalObserver::show(std::vector<FarmSnapshot::Campaign> campaigns) {
+void TerminalObserver::show(std::vector<FarmSnapshot::Campaign> campaigns, const Merges& merges) {
+  page_.show(merges, Scope::campaign);
   {
     const std::scoped_lock lock(mutex_);
     snapshot_.campaigns = std::move(campaigns);
@@ -170,7 +186,7 @@ void TerminalObserver::show(std::vector<FarmSnapshot::Campaign> campaigns) {
   publish({}, true, true);
 }
 
-Exit TerminalObserver::report(const CampaignResult& result) const {
+Exit TerminalObserver::report(const CampaignResult& result) {
   Merges apart;
   apart.reserve(result.folders.size());
   for (const CampaignFolder& folder : result.folders)
@@ -178,11 +194,12 @@ Exit TerminalObserver::report(const CampaignResult& result) const {
   return report(result.ending, apart, result.scope);
 }
 
-Exit TerminalObserver::report(const Ending& ending, const Merges& merges, Scope scope) const {
-  return finish(ending, exit_for(print_reports(merges, format_, scope)));
+Exit TerminalObserver::report(const Ending& ending, const Merges& merges, Scope scope) {
+  page_.show(merges, scope);
+  return finish(ending, exit_for(print_reports(merges, style_, scope)));
 }
 
-void TerminalObserver::linger() const {
+void TerminalObserver::linger() {
   const auto start = Clock::now();
   const auto wait = [&](Duration longest, const std::function<bool()>& is_done) {
     while (Clock::now() < start + longest && !is_stop_requested() && !is_done())
@@ -207,10 +224,20 @@ void TerminalObserver::linger() const {
     // The answer has to leave before the server goes.
     std::this_thread::sleep_for(poll_interval);
   }
+  if (!linger_ && page_.is_awaited()) {
+    say("waiting for the live report to be fetched once more; --linger 0s does without");
+    wait(Clock::now() - start + 10s, [&] { return !page_.is_awaited(); });
+  }
 }
 
-Exit TerminalObserver::finish(const Ending& ending, Exit exit) const {
+Exit TerminalObserver::finish(const Ending& ending, Exit exit) {
+  // A resume of campaigns that are all complete has published nothing yet.
+  if (!complete_.empty())
+    publish({}, false, true);
+  page_.finish();
   exit = explain(ending).value_or(exit);
+  // The report has to reach a pipe before the wait.
+  std::fflush(stdout);
   if (!is_stop_requested())
     linger();
   return exit;

@@ -3,9 +3,10 @@
 #include <mutex>
 
 #include "cli/commands.hpp"
+#include "cli/live_page.hpp"
 #include "cli/reporting.hpp"
 #include "cli/terminal.hpp"
-#include "host/metrics_server.hpp"
+#include "host/web_server.hpp"
 #include "reports/metrics.hpp"
 
 namespace bootfarm {
@@ -25,14 +26,14 @@ public:
   bool is_out_of_time() const override;
 
   /// Publishes campaigns that other farms run.
-  void show(std::vector<FarmSnapshot::Campaign> campaigns);
+  void show(std::vector<FarmSnapshot::Campaign> campaigns, const Merges& merges);
 
   /// Prints the reports, lingers for a last scrape, and gives the command's exit code.
-  Exit report(const Ending& ending, const Merges& merges, Scope scope) const;
+  Exit report(const Ending& ending, const Merges& merges, Scope scope);
   /// The same, for each campaign by itself.
-  Exit report(const CampaignResult& result) const;
+  Exit report(const CampaignResult& result);
   /// All but the reports. `exit` stands unless the farm stopped early.
-  Exit finish(const Ending& ending, Exit exit) const;
+  Exit finish(const Ending& ending, Exit exit);
 
 private:
   /// What the progress of the running farm is measured against.
@@ -48,9 +49,9 @@ private:
   void publish(std::vector<LiveFigures> figures, bool running, bool to_file);
   FarmSnapshot snapshot();
   void note_scrape();
-  void linger() const;
+  void linger();
 
-  Format format_;
+  ReportStyle style_;
   std::optional<Duration> time_limit_;
   std::optional<Duration> linger_;
   FlagValue metrics_file_;
@@ -62,7 +63,8 @@ private:
   /// The times between the last three scrapes, the later first.
   std::array<Duration, 2> scrape_intervals_{};
   FarmSnapshot snapshot_;
-  std::optional<MetricsServer> server_;
+  LivePage page_;
+  std::optional<WebServer> server_;
 };
 
 } // namespace bootfarm

@@ -14,6 +14,10 @@ constexpr size_t mib = 1024 * kib;
 
 constexpr size_t profile_bytes = 1 * mib;
 constexpr size_t key_parts = 200;
+/// The files that one profile extends, one through another.
+constexpr size_t bases = 32;
+constexpr size_t measures = 100;
+constexpr size_t trend_builds = 10'000;
 constexpr size_t name_bytes = 100;
 constexpr size_t stages = 1000;
 constexpr size_t faults = 8;
@@ -76,6 +80,10 @@ constexpr size_t compared_lines = 5000;
 constexpr size_t ordered_lines = 1000;
 constexpr size_t clues_per_group = 5;
 constexpr size_t excerpt_lines = 30;
+/// An HTML report has the end of one console for each group of failures, and lists its first runs.
+constexpr size_t group_console_bytes = 64 * kib;
+constexpr size_t page_console_bytes = 1 * mib;
+constexpr size_t listed_runs = 200;
 
 constexpr size_t specification_bytes = 1 * mib;
 constexpr size_t properties = 200;

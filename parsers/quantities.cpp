@@ -32,6 +32,16 @@ std::optional<double> parse_number(std::string_view text) {
   return value && std::isfinite(*value) ? value : std::nullopt;
 }
 
+std::optional<double> parse_printed_number(std::string_view text) {
+  const std::string lower = lower_case(trim(text));
+  const char* end = lower.data() + lower.size();
+  if (uint64_t hex = 0; lower.starts_with("0x"))
+    if (const auto read = std::from_chars(lower.data() + 2, end, hex, 16);
+        read.ptr == end && read.ec == std::errc{})
+      return static_cast<double>(hex);
+  return parse_number(lower.substr(lower.starts_with('+') ? 1 : 0));
+}
+
 Duration parse_duration(std::string_view text) {
   static const Pattern part(
       R"(^ *(\d*\.?\d+) *(?:(us|µs|ms)|(s)(?:ec(?:ond)?s?)?|(m)(?:in(?:ute)?s?)?|(h)(?:(?:ou)?rs?)?|(d)(?:ays?)?))");

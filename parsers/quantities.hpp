@@ -25,5 +25,7 @@ double parse_growth(std::string_view text);
 /// Decimal digits and nothing else.
 std::optional<uint64_t> parse_integer(std::string_view text);
 std::optional<double> parse_number(std::string_view text);
+/// The same as a guest prints it, which may be with a plus sign or in hexadecimal.
+std::optional<double> parse_printed_number(std::string_view text);
 
 } // namespace bootfarm

@@ -17,8 +17,13 @@ std::string titled(const BisectOptions& options, size_t revision) {
 }
 
 std::string hunted(const BisectFindings& hunt) {
+  if (hunt.threshold && !hunt.options.measure.empty())
+    return fmt::format("{} {} {}", hunt.options.measure, hunt.hunts_fall ? "below" : "above",
+                       format_number(*hunt.threshold));
   if (hunt.threshold)
-    return "a boot slower than " + format_duration(*hunt.threshold);
+    return fmt::format("a {} slower than {}",
+                       hunt.options.stage.empty() ? "boot" : "stage '" + hunt.options.stage + "'",
+                       format_duration(from_seconds(*hunt.threshold)));
   return hunt.options.signature.empty() ? "a failure"
                                         : fmt::format("the failure '{}'", hunt.options.signature);
 }
@@ -40,6 +45,9 @@ std::string hunt_headline(const BisectFindings& hunt) {
           "--good",
           hunted(hunt));
     case HuntKind::bad_never_fails:
+      if (!hunt.options.measure.empty() && !hunt.threshold)
+        return fmt::format("NO CULPRIT  {} does not surely differ between the two ends",
+                           hunt.options.measure);
       if (hunt.options.slowdown && !hunt.threshold)
         return "NO CULPRIT  the bad revision's median is not surely slower than the good one's; "
                "for a slow tail, give --slower-than";
@@ -105,7 +113,8 @@ std::string hunt_json(const BisectFindings& hunt) {
                         ? revision_names(hunt.options, result.suspects)
                         : Json::array()},
        {"reason", hunt_headline(hunt)},
-       {"slower_than_s", hunt.threshold ? Json(to_seconds(*hunt.threshold)) : Json()},
+       {"slower_than_s", hunt.options.measure.empty() ? or_null(hunt.threshold) : Json()},
+       {"threshold", or_null(hunt.threshold)},
        {"boots", hunt.boots},
        {"builds", hunt.builds},
        {"steps", hunt.steps},
@@ -118,9 +127,12 @@ std::string hunt_json(const BisectFindings& hunt) {
 std::string step_text(const BisectFindings& hunt) {
   const BisectFindings::Step& step = hunt.weighed.back();
   const BisectResult& result = hunt.result;
-  std::string text = fmt::format("step {}: {}: {} of {} {}", step.number,
-                                 hunt.options.short_name(step.revision), step.trials.failed,
-                                 step.trials.total(), hunt.options.slowdown ? "slow" : "failed");
+  std::string text =
+      fmt::format("step {}: {}: {} of {} {}", step.number, hunt.options.short_name(step.revision),
+                  step.trials.failed, step.trials.total(),
+                  !hunt.options.measure.empty() ? "like the bad end"
+                  : hunt.options.slowdown       ? "slow"
+                                                : "failed");
   if (!result.suspects.empty())
     text +=
         fmt::format("; {:.0f}% on {}", 100 * result.probability,

@@ -3,6 +3,7 @@
 #include <variant>
 
 #include "models/campaign/manifest.hpp"
+#include "models/statistics/pass_rate.hpp"
 
 namespace bootfarm {
 
@@ -33,6 +34,9 @@ struct Excerpt {
   std::string excerpt;
   /// A kernel's report tells most at its start, and any other console at its end.
   bool from_start = true;
+  /// For a page, which has room for them: the runs that went the same way, and one's console.
+  std::string runs;
+  std::string console;
 };
 
 struct Plot {
@@ -92,6 +96,13 @@ struct Section {
   std::vector<Block> blocks;
 };
 
+/// A check, a probe, a measure or a property, with its runs.
+struct Case {
+  std::string kind;
+  std::string name;
+  Trials trials;
+};
+
 /// The report of one campaign, comparison or study.
 struct Conclusion {
   /// Such as "gate" or "compare".
@@ -107,6 +118,9 @@ struct Conclusion {
   Duration elapsed{};
   /// What CSV shows.
   Grid rows;
+  /// If there is one, it stands in for the sections on a terminal.
+  std::vector<Block> brief;
+  std::vector<Case> cases;
 };
 
 struct Document {

@@ -31,6 +31,10 @@ std::string text_report(const JudgedLog& log, const std::vector<std::string>& st
     if (outcome.properties[i] != PropertyResult::held)
       text += fmt::format("  property '{}': {}\n", log.properties.at(i),
                           name_of(outcome.properties[i]));
+  for (size_t i = 0; i < outcome.measures.size(); ++i)
+    if (const auto value = outcome.measures[i])
+      text += fmt::format("  {}: {}\n", log.measures.at(i).terms.name,
+                          log.measures[i].terms.show(*value));
   if (outcome.verdict == Verdict::pass && outcome.services_unchecked)
     text += fmt::format("  warning: {}\n", Outcome::services_warning);
 
@@ -54,6 +58,9 @@ std::string json_report(const JudgedLog& log, const std::vector<std::string>& st
   for (const auto& [kind, line, signature, excerpt] : log.findings)
     findings.push_back(
         {{"kind", name_of(kind)}, {"line", line}, {"signature", signature}, {"excerpt", excerpt}});
+  Json measures = Json::object();
+  for (size_t i = 0; i < outcome.measures.size(); ++i)
+    measures[log.measures.at(i).terms.name] = or_null(outcome.measures[i]);
   Json properties = Json::object();
   for (size_t i = 0; i < outcome.properties.size(); ++i)
     properties[log.properties.at(i)] = name_of(outcome.properties[i]);
@@ -70,6 +77,7 @@ std::string json_report(const JudgedLog& log, const std::vector<std::string>& st
        {"time_exact", outcome.time_exact},
        {"services_unchecked", outcome.services_unchecked},
        {"properties", properties},
+       {"measures", measures},
        {"findings", findings},
        {"findings_left_out", log.findings_left_out}});
 }

@@ -40,6 +40,11 @@ public:
     }
   }
 
+  void summary(const std::string& name, const char* help, uint64_t count, double sum,
+               Labels labels) {
+    add(name, help, MetricType::Summary, std::move(labels)).summary = {count, sum, {}};
+  }
+
   std::vector<prometheus::MetricFamily> take() { return std::move(families_); }
 
 private:
@@ -203,6 +208,22 @@ void add_boards_and_checks(Catalogue& out, const Manifest& manifest, const Total
   add_counts(out, "check_runs_total", "Runs of a shell check or a probe, by result.", checks);
 }
 
+void add_measures(Catalogue& out, const Manifest& manifest, const Totals& totals) {
+  for (size_t place = 0; const MeasureCounts& counts : totals.measures) {
+    const MeasureTerms& terms = manifest.measures.at(place++);
+    const Labels labels{{"measure", terms.name}, {"unit", terms.unit}};
+    out.summary("measure", "A measure, over the runs that became ready.", counts.count, counts.sum,
+                labels);
+    out.counter("measure_failures_total", "Runs in which a measure was past a limit, or missing.",
+                counts.trials.failed, labels);
+    if (counts.count == 0)
+      continue;
+    out.gauge("measure_latest", "A measure in the latest run that gave it.", counts.latest, labels);
+    out.gauge("measure_min", "A measure's lowest value so far.", counts.min, labels);
+    out.gauge("measure_max", "A measure's highest value so far.", counts.max, labels);
+  }
+}
+
 void add_properties(Catalogue& out, const Manifest& manifest, const PropertyCounts& counts) {
   if (manifest.properties.empty())
     return;
@@ -235,6 +256,7 @@ std::vector<prometheus::MetricFamily> collect_metrics(const FarmSnapshot& snapsh
     add_runs(out, manifest, campaign.figures, merge.everything());
     add_failures(out, manifest, campaign.figures, merge.everything());
     add_boards_and_checks(out, manifest, campaign.figures.totals);
+    add_measures(out, manifest, campaign.figures.totals);
     add_properties(out, manifest, campaign.figures.totals.properties);
     out.counter("farm_cpu_seconds_total", "This campaign's even share of the farm's own CPU time.",
                 to_seconds(snapshot.cpu) / static_cast<double>(snapshot.campaigns.size()));

@@ -3,10 +3,16 @@
 #include <cmath>
 
 #include <fmt/format.h>
+#include <span>
 
+#include "models/limits.hpp"
 #include "models/text.hpp"
 
 namespace bootfarm {
+
+std::string label_of(Decision decision) {
+  return std::array{"ACCEPT", "INCONCLUSIVE", "REJECT"}.at(static_cast<size_t>(decision));
+}
 
 std::string in_words(double lower_bound) {
   if (lower_bound < 0.01)
@@ -42,11 +48,17 @@ std::string bar(double share) {
 }
 
 Excerpt excerpt_of(const Group& group, const std::string& what, std::string command) {
+  const size_t listed = std::min(group.runs.size(), limits::listed_runs);
   const auto failure_class = from_name<FailureClass>(group.kind);
   return {fmt::format("{} × {}: {}", group.runs.size(), what, group.signature), std::move(command),
           group.excerpt,
           !failure_class || failure_class == FailureClass::panic ||
-              failure_class == FailureClass::forbidden_message};
+              failure_class == FailureClass::forbidden_message,
+          fmt::format("Run{} {}{}", group.runs.size() > 1 ? "s" : "",
+                      fmt::join(std::span(group.runs).first(listed), ", "),
+                      listed < group.runs.size()
+                          ? fmt::format(" and {} more", group.runs.size() - listed)
+                          : "")};
 }
 
 std::string log_command_for(const std::string& folder, uint64_t run) {

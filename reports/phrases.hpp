@@ -8,6 +8,9 @@ namespace bootfarm {
 
 // What several reports say alike.
 
+/// "ACCEPT" and the like.
+std::string label_of(Decision decision);
+
 /// "fails at most 1 boot in 167".
 std::string in_words(double lower_bound);
 

@@ -10,6 +10,7 @@
 #include "models/errors.hpp"
 #include "models/limits.hpp"
 #include "parsers/profile/profile_reader.hpp"
+#include "parsers/suggestion.hpp"
 #include "reports/bisect_report.hpp"
 
 namespace bootfarm {
@@ -31,15 +32,31 @@ std::vector<Revision> revisions_of_images(const Words& images) {
   return revisions;
 }
 
+std::string name_flag(std::string_view flag, const FlagValue& typed, const Words& known) {
+  if (typed && std::ranges::count(known, *typed) == 0)
+    throw InputError(fmt::format(
+        "{}: the profile has no '{}'; {}", flag, *typed,
+        known.empty() ? "add a [[measure]]" : suggest(*typed, {known.begin(), known.end()})));
+  return typed.value_or("");
+}
+
 BisectOptions bisect_options(const BisectArguments& arguments) {
   BisectOptions options{.source = load_profile_source(arguments.profile, arguments.overrides),
                         .rarest = share_flag("--rarest", arguments.rarest).value_or(0.001),
                         .signature = arguments.signature.value_or(""),
-                        .slowdown = arguments.slowdown || arguments.slower_than,
+                        .slowdown = arguments.slowdown || arguments.slower_than ||
+                                    arguments.stage || arguments.measure,
                         .slower_than = duration_flag("--slower-than", arguments.slower_than),
                         .most_runs = integer_flag("-n", arguments.runs, 1, limits::runs),
                         .seed = seed_flag(arguments.seed)};
   const Profile profile = read_profile(options.source);
+  Words measures;
+  for (const Measure& measure : profile.measures)
+    measures.push_back(measure.terms.name);
+  options.stage = name_flag("--stage", arguments.stage, profile.stage_names());
+  options.measure = name_flag("--measure", arguments.measure, measures);
+  if (arguments.measure && (arguments.slowdown || arguments.slower_than || arguments.stage))
+    throw InputError("hunt either a --measure or a slowdown");
   options.jobs =
       jobs_flag(arguments.farm.jobs)
           .value_or(std::min<size_t>(

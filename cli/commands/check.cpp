@@ -20,9 +20,11 @@ Exit report_series(const Series& series, const CheckArguments& arguments,
   if (const Format format = format_flag(arguments.format, arguments.json); format != Format::csv)
     return exit_for(print_document(
         {{conclude({series, summary, arguments.folder.value_or(""), std::move(console_of)})}},
-        format));
-  print(csv_header(series.manifest().stages));
-  csv_rows(series, series.manifest().stages, print);
+        format, !arguments.full));
+  CsvColumns columns;
+  columns.add(series.manifest());
+  print(csv_header(columns));
+  csv_rows(series, columns, print);
   return exit_for(summary.decision);
 }
 

@@ -9,13 +9,6 @@
 namespace bootfarm {
 namespace {
 
-std::optional<double> tolerance_flag(std::string_view flag, const FlagValue& typed,
-                                     double (*parse)(std::string_view)) try {
-  return typed ? std::optional(parse(*typed)) : std::nullopt;
-} catch (const InputError& error) {
-  throw InputError(fmt::format("{}: {}", flag, error.what()));
-}
-
 /// A campaign, or its shards.
 std::vector<CampaignFolder> folders_of_one(const std::string& path) {
   const Merges merges = require_merges({path});
@@ -31,9 +24,7 @@ Exit compare_command(const CompareArguments& arguments) {
   if (format == Format::csv)
     throw InputError(
         "--format: a comparison has no rows; use json, or `bootfarm report --format csv`");
-  const Tolerance tolerance{
-      tolerance_flag("--pass-tolerance", arguments.pass_tolerance, parse_share),
-      tolerance_flag("--time-tolerance", arguments.time_tolerance, parse_growth)};
+  const Tolerance tolerance = tolerance_flags(arguments.pass_tolerance, arguments.time_tolerance);
   const auto base_folders = folders_of_one(arguments.base);
   const auto candidate_folders = folders_of_one(arguments.candidate);
   const Series base = load_series(base_folders);
@@ -43,7 +34,7 @@ Exit compare_command(const CompareArguments& arguments) {
       comparison,
       {base, arguments.base, log_commands(base, base_folders)},
       {candidate, arguments.candidate, log_commands(candidate, candidate_folders)}};
-  return exit_for(print_document({{conclude(view)}}, format));
+  return exit_for(print_document({{conclude(view)}}, format, !arguments.full));
 }
 
 } // namespace bootfarm

@@ -29,7 +29,7 @@ Exit export_command(const ExportArguments& arguments) {
     throw InputError(arguments.folder +
                      " is a failure-mechanism study, and not a campaign; pack the whole folder "
                      "with tar, or print it with `bootfarm report --format html`");
-  const Document document = make_document(require_merges({arguments.folder}));
+  const Document document = make_document(require_merges({arguments.folder}), {Format::html});
   std::string json;
   for (const Conclusion& conclusion : document.conclusions)
     json += conclusion.json;

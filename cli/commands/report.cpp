@@ -28,7 +28,7 @@ bool publish_merges(const Words& paths, std::vector<LiveMerge>& live, TerminalOb
         {fs::absolute(folders.size() > 1 ? paths.front() : folders.front().path.string()), first,
          merged.figures(), std::move(merge)});
   }
-  observer.show(std::move(shown));
+  observer.show(std::move(shown), merges);
   return complete;
 }
 
@@ -39,18 +39,24 @@ Ending follow(const Words& paths, TerminalObserver& observer) {
     if (std::error_code unreadable; !fs::exists(path, unreadable))
       say("waiting for " + path + ", which does not exist yet");
   std::vector<LiveMerge> live;
-  for (;; std::this_thread::sleep_for(follow_interval)) {
+  while (true) {
+    const auto began = std::chrono::steady_clock::now();
     if (std::ranges::none_of(paths, is_arriving) && publish_merges(paths, live, observer))
       return {};
-    if (is_stop_requested() || observer.is_out_of_time())
-      return {is_stop_requested() ? StopReason::interrupted : StopReason::time_limit};
+    // A look at a thousand shards takes a while, and most of a core should stay free.
+    const auto now = std::chrono::steady_clock::now();
+    for (const auto next = now + std::max(follow_interval, 10 * (now - began));
+         std::chrono::steady_clock::now() < next; std::this_thread::sleep_for(100ms))
+      if (is_stop_requested() || observer.is_out_of_time())
+        return {is_stop_requested() ? StopReason::interrupted : StopReason::time_limit};
   }
 }
 
 } // namespace
 
 Exit report_command(const ReportArguments& arguments) {
-  const FarmArguments& farm = arguments.farm;
+  FarmArguments farm = arguments.farm;
+  farm.full = true;
   if (!arguments.follow && (farm.metrics || farm.metrics_file || farm.time_limit))
     throw InputError("--metrics, --metrics-file and --time-limit go with --follow; add that");
   if (!arguments.follow && arguments.folders.size() == 1 &&

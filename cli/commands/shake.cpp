@@ -8,8 +8,7 @@
 namespace bootfarm {
 namespace {
 
-Exit finish_shake(const ShakeEnding& end, const FarmArguments& farm,
-                  const TerminalObserver& observer) {
+Exit finish_shake(const ShakeEnding& end, const FarmArguments& farm, TerminalObserver& observer) {
   Manifest manifest = end.folder.step(1).manifest();
   manifest.profile.resize(std::min(manifest.profile.rfind(" step "), manifest.profile.size()));
   const Document document{{conclude(end.folder.result(), manifest, end.folder.path)}};
@@ -37,7 +36,8 @@ Exit resume_shake(const ResumeArguments& arguments) {
 }
 
 Exit report_shake(const std::string& path, const FarmArguments& farm) {
-  return finish_shake({{}, {path}}, farm, TerminalObserver(farm));
+  TerminalObserver observer(farm);
+  return finish_shake({{}, {path}}, farm, observer);
 }
 
 } // namespace bootfarm

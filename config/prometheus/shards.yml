@@ -16,7 +16,7 @@ scrape_configs:
     file_sd_configs:
       - files: [/shared/runs/tonight/*.target.json]
     metric_relabel_configs:
-      # Under a profile of its own, so that no sum counts a run twice.
+      # Under a profile of its own, which the dashboard leaves out of its sums.
       - source_labels: [profile, shard]
         separator: /shard-
         target_label: profile

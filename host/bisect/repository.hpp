@@ -11,8 +11,8 @@ namespace bootfarm {
 std::vector<Revision> list_revisions(const fs::path& repository, const std::string& good,
                                      const std::string& bad);
 
-/// Makes `source` a checkout of its own, at that commit. Untracked files stay, so that builds are
-/// incremental.
+/// Makes `source` a checkout of its own, at that commit and with its submodules. Untracked files
+/// stay, so that builds are incremental.
 void check_out(const fs::path& repository, const std::string& commit, const fs::path& source);
 
 } // namespace bootfarm

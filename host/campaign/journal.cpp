@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 #include <zlib.h>
+#include <cmath>
 #include <msgpack.hpp>
 
 #include "host/campaign/migration.hpp"
@@ -133,7 +134,7 @@ auto fields(Is<RunRecord> auto& record) {
       outcome.error_cause, record.lasted, record.from_log, outcome.untimed_stages,
       outcome.later_classes, outcome.idle_reasons, outcome.result, outcome.skipped_stages,
       outcome.services_unchecked, outcome.boot, outcome.boot_lines, outcome.checks,
-      outcome.collected, record.board);
+      outcome.collected, record.board, outcome.measures, outcome.failed_measures);
 }
 
 template <class Record>
@@ -245,6 +246,11 @@ bool fits(const RunRecord& record, const Manifest& manifest) {
          std::ranges::all_of(outcome.properties, named) &&
          outcome.checks.size() <= manifest.checks.size() &&
          std::ranges::all_of(outcome.checks, named) &&
+         outcome.measures.size() <= manifest.measures.size() &&
+         std::ranges::all_of(outcome.measures,
+                             [](auto value) { return std::isfinite(value.value_or(0)); }) &&
+         std::ranges::all_of(outcome.failed_measures,
+                             [&](size_t place) { return place < manifest.measures.size(); }) &&
          (outcome.verdict == Verdict::pass ? outcome.stage_times.size() == stages
                                            : outcome.stage_times.size() <= stages) &&
          std::ranges::all_of(outcome.known,

@@ -14,8 +14,10 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Plan, runs, duration, until_decided, shard)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(HostInfo, name, system, cpu, cores, memory_bytes, load)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Input, role, path, sha256)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SpecificationFile, path, text)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(BaseProfile, path, text)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(MeasureTerms, name, unit, better, tolerance)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ProfileSource, path, text, overrides, faults, only_given_faults,
-                                   output, commit, specifications, cut)
+                                   output, commit, specifications, cut, bases)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Scenario, place, dose, obstacle)
 
 namespace stored {
@@ -25,7 +27,8 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Fields, profile, fingerprint, ingredients, st
                                    gate, plan, seed, faults, scenario, clock, checkpoint,
                                    longest_run, source, inputs, inputs_kept, disk_budget, version,
                                    started, host, jobs, kernel_version, labels, after_the_fact,
-                                   parts, part, checks, boards, keeps_disks)
+                                   parts, part, checks, boards, keeps_disks, measures,
+                                   started_microseconds)
 
 } // namespace stored
 
@@ -41,7 +44,8 @@ void from_json(const nlohmann::json& from, Manifest& to) {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Revision, name, title, parents)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(BisectOptions, source, repository, build, revisions, confidence,
-                                   rarest, signature, slowdown, slower_than, most_runs, seed, jobs)
+                                   rarest, signature, slowdown, slower_than, most_runs, seed, jobs,
+                                   stage, measure)
 
 namespace {
 
@@ -53,7 +57,8 @@ bool is_sound(const Manifest& manifest) {
   return shard.index < shard.count && shard.count <= limits::runs &&
          manifest.plan.runs.value_or(0) <= limits::runs && !manifest.stages.empty() &&
          manifest.stages.size() <= limits::stages && manifest.faults.size() <= limits::faults &&
-         is_inner(gate.p_min.value_or(0.5)) && gate.confidence > 0.5 && gate.confidence < 1 &&
+         manifest.measures.size() <= limits::measures && is_inner(gate.p_min.value_or(0.5)) &&
+         gate.confidence > 0.5 && gate.confidence < 1 &&
          std::ranges::all_of(gate.time_limits, is_inner, &TimeLimit::share) &&
          std::ranges::all_of(gate.known, is_share, &KnownBug::rate);
 }
@@ -101,8 +106,12 @@ BisectOptions read_bisect_options(const fs::path& file) {
     return options.revisions.size() > 1 && options.rarest > 0;
   };
   return read_versioned<BisectOptions>(
-      file, is_whole, limits::manifest_bytes,
-      [](nlohmann::json& options) { options.at("source").emplace("cut", CutMethod::none); });
+      file, is_whole, limits::manifest_bytes, [](nlohmann::json& options) {
+        options.at("source").emplace("cut", CutMethod::none);
+        options.at("source").emplace("bases", nlohmann::json::array());
+        options.emplace("stage", "");
+        options.emplace("measure", "");
+      });
 }
 
 } // namespace bootfarm

@@ -40,7 +40,9 @@ void migrate_from_format_1(RunRecord& record, const Gate& gate) {
 Manifest in_current_format(Manifest manifest) {
   if (std::exchange(manifest.format_read, Manifest::format) == Manifest::format)
     return manifest;
-  for (auto& [name, value] : judging_parts(read_profile(manifest.source)))
+  const Profile profile = read_profile(manifest.source);
+  manifest.checks = profile.check_names();
+  for (auto& [name, value] : judging_parts(profile))
     if (manifest.ingredients.contains(name))
       manifest.ingredients[name] = std::move(value);
   manifest.source = withhold_secrets(std::move(manifest.source));

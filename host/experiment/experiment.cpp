@@ -44,7 +44,8 @@ std::vector<PreparedProbe> prepare_probes(const Preparation& preparation) {
     const Probe& probe = profile.checks.value().probes[i];
     probes.push_back(
         {probe.name,
-         find_command(probe.command, "probe " + probe.name, "checks", 2, preparation).process,
+         find_command(probe.command, "probe " + probe.name, "probe " + probe.name, 2, preparation)
+             .process,
          profile.check_deadline()});
   }
   return probes;
@@ -92,21 +93,16 @@ std::shared_ptr<const LiteralFilter> last_marker_of(const Profile& profile) {
 Experiment prepare_experiment(ProfileSource source, Profile profile,
                               std::optional<RecordedInputs> recorded) {
   const fs::path folder = folder_of(source);
-  // A command that lists its inputs finds them where it starts.
-  const bool among_copies =
-      recorded && recorded->kept_in && (profile.target.inputs || !fs::is_directory(folder));
-  const fs::path start = among_copies ? fs::absolute(*recorded->kept_in / "inputs") : folder;
   read_secrets(profile, true);
   const MachineType& type = machine_type_of(profile.target);
   profile.target.can = type.can(profile.target);
   Experiment experiment{.needs = type.needs(profile.target), .ingredients = parser_parts(profile)};
-  InputFinder finder(profile, start, std::move(recorded), experiment.watch);
+  InputFinder finder(profile, folder, std::move(recorded), experiment.watch);
   for (const auto& [name, value] : {std::pair{"OUTPUT", source.output}, {"COMMIT", source.commit}})
     if (!value.empty())
       experiment.environment.push_back(fmt::format("BOOTFARM_{}={}", name, value));
   refuse_impossible_cycle(profile);
   const Preparation preparation{profile,
-                                start,
                                 finder,
                                 experiment.watch,
                                 experiment.ingredients,

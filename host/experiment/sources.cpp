@@ -47,11 +47,38 @@ void load_specification(const std::string& name, const fs::path& folder,
   add(path);
 }
 
+void load_bases(ProfileSource& source) {
+  source.bases.clear();
+  const fs::path top = fs::path(source.path).parent_path();
+  std::vector<fs::path> chain{source.path};
+  while (const auto named = next_base_of(source)) {
+    try {
+      const fs::path beside = fs::path(named->folder) / named->name;
+      const fs::path path =
+          own_or_shipped(named->name, top / named->folder, "profile", "config", ".toml");
+      std::error_code unreadable;
+      const bool is_loop = std::ranges::any_of(chain, [&](const fs::path& earlier) {
+        return fs::equivalent(earlier, path, unreadable);
+      });
+      chain.push_back(path);
+      if (is_loop)
+        throw InputError(fmt::format("this makes a loop, {}; take one of them out",
+                                     fmt::join(Words(chain.begin(), chain.end()), " extends ")));
+      if (source.bases.size() == limits::bases)
+        throw InputError(fmt::format("a profile has at most {} bases", limits::bases));
+      source.bases.push_back(
+          {path == top / beside ? beside : path, read_file(path, limits::profile_bytes)});
+    } catch (const InputError& error) {
+      throw InputError(fmt::format("{}: extends: {}", named->where, error.what()));
+    }
+  }
+}
+
 void load_specifications(ProfileSource& source) {
   source.specifications.clear();
-  for (const auto& [name, where] : specifications_in(source)) {
+  for (const auto& [name, where, folder] : specifications_in(source)) {
     try {
-      load_specification(name, fs::path(source.path).parent_path(), source.specifications);
+      load_specification(name, fs::path(source.path).parent_path() / folder, source.specifications);
     } catch (const InputError& error) {
       throw InputError(fmt::format("{}: specs: {}", where, error.what()));
     }
@@ -70,6 +97,7 @@ ProfileSource load_profile_source(const std::string& name, std::vector<std::stri
                        .text = read_file(path, limits::profile_bytes),
                        .overrides = std::move(overrides),
                        .output = output != nullptr && *output != '\0' ? fs::absolute(output) : ""};
+  load_bases(source);
   load_specifications(source);
   return source;
 }

@@ -11,6 +11,9 @@ ProfileSource load_profile_source(const std::string& name, std::vector<std::stri
 /// The same for a study of failure mechanisms.
 ProfileSource load_study_source(const std::string& name, std::vector<std::string> overrides);
 
+/// Reads the profiles that it extends now.
+void load_bases(ProfileSource& source);
+
 /// Reads the specifications that the profile names now.
 void load_specifications(ProfileSource& source);
 

@@ -20,6 +20,14 @@ const Input* find_role(const std::vector<Input>& inputs, const std::string& role
   return found == inputs.end() ? nullptr : &*found;
 }
 
+/// Files beside the profile keep their places, so that a script finds its neighbours.
+fs::path place_of_copy(const fs::path& path, const fs::path& profile_folder) {
+  const fs::path whole = path.lexically_normal();
+  const fs::path place = whole.lexically_relative(profile_folder.lexically_normal());
+  return "inputs" /
+         (place.empty() || *place.begin() == ".." ? "elsewhere" / whole.relative_path() : place);
+}
+
 /// The files that hold the sectors of an image that does not hold them itself.
 std::vector<std::string> data_files_of(const nlohmann::json& info) {
   const auto details = info.value("/format-specific/data"_json_pointer, nlohmann::json::object());
@@ -38,15 +46,27 @@ const Input* RecordedInputs::find(const std::string& role) const {
   return find_role(inputs, role);
 }
 
-fs::path InputFinder::path_for(const std::string& role, const std::string& typed) const {
+fs::path InputFinder::folder_for(const std::string& key) const {
+  const std::string base = profile_->base_folder(key);
+  fs::path folder = base.empty() ? folder_ : folder_ / base;
+  // A command that lists its inputs finds them where it starts.
+  if (!has_copies() || (!profile_->target.inputs && fs::is_directory(folder)))
+    return folder;
+  const fs::path copies = fs::absolute(recorded_->kept_in.value() / "inputs");
+  const fs::path own = recorded_->kept_in.value() / place_of_copy(folder, folder_);
+  return !base.empty() && fs::is_directory(own) ? fs::absolute(own) : copies;
+}
+
+fs::path InputFinder::path_for(const std::string& role, const std::string& key,
+                               const std::string& typed) const {
   const Input* copy = has_copies() ? recorded_->find(role) : nullptr;
-  return fs::absolute(copy != nullptr ? *recorded_->kept_in / copy->path : folder_ / typed);
+  return fs::absolute(copy != nullptr ? *recorded_->kept_in / copy->path : folder_for(key) / typed);
 }
 
 std::string InputFinder::name_disk(const std::string& role, const std::string& key,
                                    const std::string& typed, bool is_folder) {
   static const Pattern packed(R"(\.(?:zst|xz|gz|bz2)$)");
-  fs::path path = path_for(role, typed);
+  fs::path path = path_for(role, key, typed);
   if (is_folder && !fs::is_directory(path))
     throw LocatedError(
         fmt::format("{}: {}: {} is no folder; mend the path, which is relative to the profile",
@@ -71,7 +91,7 @@ std::string InputFinder::name(const std::string& role, const std::string& key,
                               const std::string& typed) {
   if (const Input* known = find_role(inputs_, role))
     return known->path;
-  const fs::path path = path_for(role, typed);
+  const fs::path path = path_for(role, key, typed);
   std::error_code unreadable;
   if (!fs::is_regular_file(path, unreadable))
     throw LocatedError(
@@ -94,7 +114,7 @@ void InputFinder::add_backing_files(const std::string& role, const fs::path& ima
   // From where the runs start, since QEMU looks for a data file there.
   const ToolResult info = run_tool({{require_tool("qemu-img", "qemu-utils"), "info",
                                      "--force-share", "--backing-chain", "--output=json", image},
-                                    folder_},
+                                    folder_for("args")},
                                    {60s});
   if (!info.succeeded)
     throw LocatedError(fmt::format("{}: {}", profile_->origin("disk"), trim(info.messages)));
@@ -109,17 +129,18 @@ void InputFinder::add_backing_files(const std::string& role, const fs::path& ima
       const std::string part = fmt::format("{}{}data {}", role, backing, ++count);
       // A campaign of format 1 has no hash of it.
       if (!recorded_ || recorded_->find(part) != nullptr)
-        inputs_.push_back(watch_->add(part, fs::absolute(folder_ / file)));
+        inputs_.push_back(watch_->add(part, fs::absolute(folder_for("args") / file)));
     }
   }
 }
 
-bool InputFinder::is_input(const std::string& role, const std::string& word) {
+bool InputFinder::is_input(const std::string& role, const std::string& key,
+                           const std::string& word) {
   // A file that the runs have made since is their output.
   if (recorded_)
     return recorded_->find(role) != nullptr;
   std::error_code no_path;
-  const fs::path path = folder_ / word;
+  const fs::path path = folder_for(key) / word;
   return fs::is_regular_file(path, no_path) && fs::file_size(path, no_path) > 0;
 }
 
@@ -138,12 +159,7 @@ std::vector<Input> keep_inputs(const std::vector<Input>& inputs, const fs::path&
           fmt::format("--keep-inputs cannot move a disk that is backed by {}; flatten it "
                       "with qemu-img convert",
                       input.path));
-    // Files beside the profile keep their places, so that a script finds its neighbours.
-    const fs::path whole = fs::path(input.path).lexically_normal();
-    fs::path place = whole.lexically_relative(profile_folder.lexically_normal());
-    if (place.empty() || *place.begin() == "..")
-      place = "elsewhere" / whole.relative_path();
-    place = "inputs" / place;
+    const fs::path place = place_of_copy(input.path, profile_folder);
     fs::create_directories((campaign / place).parent_path());
     if (fs::is_directory(input.path))
       fs::copy(fs::canonical(input.path), campaign / place,

@@ -33,18 +33,21 @@ public:
                    const std::string& typed) override;
   std::string name_disk(const std::string& role, const std::string& key, const std::string& typed,
                         bool is_folder) override;
-  bool is_input(const std::string& role, const std::string& word) override;
+  bool is_input(const std::string& role, const std::string& key, const std::string& word) override;
   std::string disk_format(const std::string& role) override;
 
   /// From now on, the files that a disk image refers to are inputs too.
   void follow_backing_files() { follows_backing_files_ = true; }
+  /// Where the paths and the commands of one of the profile's keys start from.
+  fs::path folder_for(const std::string& key) const;
   bool has_copies() const { return recorded_ && recorded_->kept_in; }
   const std::vector<Input>& inputs() const { return inputs_; }
   /// The disks that were made, by role. Their paths last as long as these do.
   const MadeDisks& made_disks() const { return made_disks_; }
 
 private:
-  fs::path path_for(const std::string& role, const std::string& typed) const;
+  fs::path path_for(const std::string& role, const std::string& key,
+                    const std::string& typed) const;
   void add_backing_files(const std::string& role, const fs::path& image);
 
   const Profile* profile_;
@@ -65,8 +68,8 @@ public:
                    const std::string& /*typed*/) override {
     return "<" + role + ">";
   }
-  bool is_input(const std::string& role, const std::string& word) override {
-    return finder_->is_input(role, word);
+  bool is_input(const std::string& role, const std::string& key, const std::string& word) override {
+    return finder_->is_input(role, key, word);
   }
   std::string disk_format(const std::string& role) override { return finder_->disk_format(role); }
 

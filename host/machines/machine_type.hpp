@@ -9,7 +9,7 @@ namespace bootfarm {
 struct Preparation {
   /// Its target gets the defaults that this host allows.
   Profile& profile;
-  fs::path folder;
+
   InputFinder& finder;
   InputWatch& watch;
   FingerprintParts& fingerprint;

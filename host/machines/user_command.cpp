@@ -27,14 +27,14 @@ std::vector<Span> places_for_files(std::string_view word) {
 
 /// Gives `word` the paths of the kept copies, and `described` the files' roles.
 void find_files_in(std::string& word, std::string& described, const std::string& role,
-                   InputFinder& finder) {
+                   const std::string& key, InputFinder& finder) {
   std::vector<std::tuple<Span, std::string, std::string>> files;
   for (size_t number = 0; const Span place : places_for_files(word)) {
     const std::string part = number++ == 0 ? role : fmt::format("{} part {}", role, number - 1);
     const std::string text = word.substr(place.begin, place.end - place.begin);
     if ((files.empty() || std::get<Span>(files.back()).end <= place.begin) && !text.empty() &&
-        finder.is_input(part, text))
-      files.emplace_back(place, part, finder.name(part, "command", text));
+        finder.is_input(part, key, text))
+      files.emplace_back(place, part, finder.name(part, key, text));
   }
   for (auto file = files.rbegin(); file != files.rend(); ++file) {
     const auto& [place, part, path] = *file;
@@ -48,14 +48,14 @@ void find_files_in(std::string& word, std::string& described, const std::string&
 
 UserCommand find_command(const Words& words, const std::string& role, const std::string& key,
                          size_t hashed, const Preparation& preparation) {
-  UserCommand command{{words, preparation.folder}, words};
+  UserCommand command{{words, preparation.finder.folder_for(key)}, words};
   Words& argv = command.process.argv;
   const bool is_on_path = words.front().find('/') == std::string::npos;
   for (size_t i = is_on_path ? 1 : 0; i < std::min(words.size(), hashed); ++i)
     find_files_in(argv[i], command.described[i],
-                  role.empty() ? "file " + words[i] : fmt::format("{} {}", role, i + 1),
+                  role.empty() ? "file " + words[i] : fmt::format("{} {}", role, i + 1), key,
                   preparation.finder);
-  const auto program = find_program(argv.front(), preparation.folder);
+  const auto program = find_program(argv.front(), command.process.folder);
   if (!program)
     throw HostError(
         fmt::format("{}: {}: cannot start {}; it must be executable, and on PATH or "

@@ -28,8 +28,11 @@ struct BisectFindings {
   /// The last step's, which tells the profile and the host.
   Manifest manifest;
   BisectResult result;
-  /// What counts as slow. In a hunt for a slowdown, none means that the ends are alike.
-  std::optional<Duration> threshold;
+  /// What counts as slow, in seconds or in a measure's unit. In a hunt for a slowdown, none means
+  /// that the ends are alike.
+  std::optional<double> threshold;
+  /// The bad end's measure lies below the threshold.
+  bool hunts_fall = false;
   uint64_t boots = 0;
   size_t builds = 0;
   /// With the steps that only timed the ends, which are not in `weighed`.

@@ -3,6 +3,7 @@
 #include <optional>
 #include <string>
 #include <vector>
+#include "models/campaign/figure.hpp"
 #include "models/campaign/manifest.hpp"
 
 namespace bootfarm {
@@ -36,6 +37,15 @@ struct BisectOptions {
   std::optional<uint64_t> most_runs;
   uint64_t seed = 0;
   size_t jobs = 1;
+  /// At most one of these. The slowdown is then in that stage, or is any change of that measure.
+  std::string stage;
+  std::string measure;
+
+  Figure figure() const {
+    return !measure.empty()
+               ? Figure{Figure::Kind::measure, measure}
+               : Figure{stage.empty() ? Figure::Kind::time : Figure::Kind::stage, stage};
+  }
 
   /// A hash cut short, or a path.
   std::string short_name(size_t revision) const {

@@ -55,6 +55,15 @@ struct SpecificationFile {
   std::string text;
 };
 
+/// A profile that another extends.
+struct BaseProfile {
+  /// From the folder of the profile that the user named.
+  std::string path;
+  std::string text;
+
+  bool operator==(const BaseProfile&) const = default;
+};
+
 /// A profile as the user gave it.
 struct ProfileSource {
   std::string path;
@@ -72,6 +81,8 @@ struct ProfileSource {
   std::vector<SpecificationFile> specifications;
   /// If the power is cut, the runs have the profile of a recovery from that.
   CutMethod cut = CutMethod::none;
+  /// What it extends, then what that extends, and so on.
+  std::vector<BaseProfile> bases;
 };
 
 /// A campaign's part in a sensitivity study.
@@ -95,6 +106,7 @@ struct Manifest {
   std::vector<std::string> stages;
   std::vector<std::string> properties;
   std::vector<std::string> checks;
+  std::vector<MeasureTerms> measures;
   std::vector<std::string> boards;
   Gate gate;
   Plan plan;
@@ -120,6 +132,8 @@ struct Manifest {
 
   std::string version;
   std::string started;
+  /// Within that second, which orders campaigns that follow each other closely.
+  uint32_t started_microseconds = 0;
   HostInfo host;
   size_t jobs = 0;
   std::string kernel_version;

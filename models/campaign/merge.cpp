@@ -89,7 +89,8 @@ std::vector<Manifest> missing_parts(const std::vector<Manifest>& present) {
 
 std::optional<std::string> obstacle_to_merging(const Manifest& earlier, const Manifest& next) {
   if (next.fingerprint != earlier.fingerprint || next.stages != earlier.stages ||
-      next.faults != earlier.faults || next.gate.known.size() != earlier.gate.known.size())
+      next.faults != earlier.faults || next.measures.size() != earlier.measures.size() ||
+      next.gate.known.size() != earlier.gate.known.size())
     return fmt::format("their fingerprints differ, in {}",
                        fmt::join(differences(earlier.ingredients, next.ingredients), ", "));
   if (next.seed != earlier.seed)

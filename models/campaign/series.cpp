@@ -97,6 +97,11 @@ void Series::describe(const RunRecord& record) {
           .verdict = outcome.verdict,
           .set_apart = outcome.ended_by_known,
           .is_timed = outcome.is_timed() && outcome.time > Duration{}};
+  row.place = static_cast<uint32_t>(rows_.size());
+  for (size_t i = 0; i < manifest().measures.size(); ++i)
+    measures_.push_back(i < outcome.measures.size() && outcome.reached_last_stage
+                            ? outcome.measures[i].value_or(NAN)
+                            : NAN);
   row.boot = static_cast<uint32_t>(outcome.boot);
   row.board = static_cast<uint16_t>(std::ranges::find(boards_, record.board) - boards_.begin());
   if (row.board == boards_.size())
@@ -163,19 +168,36 @@ std::pair<size_t, uint64_t> Series::locate(uint64_t run) const {
   return {part, run - offsets_[part]};
 }
 
-std::vector<double> Series::times_s(std::optional<size_t> stage) const {
+double Series::value_of(const Row& row, Figure::Kind kind, size_t place) const {
+  if (kind == Figure::Kind::measure)
+    return measures_.at(size_t{row.place} * manifest().measures.size() + place);
+  if (!row.is_timed_pass())
+    return NAN;
+  if (kind != Figure::Kind::stage)
+    return to_seconds(row.ready);
+  size_t first = place;
+  while (first > 0 && stage_times_s_[row.first_stage_time + first - 1] == skipped_stage)
+    --first;
+  return stage_time_s(row, place) - (first > 0 ? stage_time_s(row, first - 1) : 0);
+}
+
+std::vector<double> Series::values_of(const Figure& figure) const {
   std::vector<double> sample;
-  for (const Row& row : rows_) {
-    if (!row.is_timed_pass())
-      continue;
-    size_t first = stage.value_or(0);
-    while (first > 0 && stage_times_s_[row.first_stage_time + first - 1] == skipped_stage)
-      --first;
-    const double start = first > 0 ? stage_time_s(row, first - 1) : 0;
-    const double time = stage ? stage_time_s(row, *stage) - start : to_seconds(row.time);
-    if (!std::isnan(time))
-      sample.push_back(time);
-  }
+  if (const auto place = figure.place_in(manifest()))
+    for (const Row& row : rows_)
+      if (const double value = value_of(row, figure.kind, *place);
+          row.counted && !std::isnan(value))
+        sample.push_back(value);
+  return sample;
+}
+
+std::vector<double> Series::times_s(std::optional<size_t> stage) const {
+  if (stage)
+    return values_of({Figure::Kind::stage, manifest().stages.at(*stage)});
+  std::vector<double> sample;
+  for (const Row& row : rows_)
+    if (row.is_timed_pass())
+      sample.push_back(to_seconds(row.time));
   return sample;
 }
 

@@ -4,6 +4,7 @@
 #include <deque>
 
 #include "models/campaign/executions.hpp"
+#include "models/campaign/figure.hpp"
 #include "models/campaign/merge.hpp"
 #include "models/campaign/totals.hpp"
 
@@ -61,6 +62,8 @@ struct Row {
   uint64_t first_stage_time = 0;
   float load = 0;
   uint32_t group = 0;
+  /// How many rows were read before it.
+  uint32_t place = 0;
   /// The place of its folder among the merged ones.
   uint16_t part = 0;
   uint16_t stages = 0;
@@ -105,6 +108,10 @@ public:
   std::vector<double> times_s(std::optional<size_t> stage = {}) const;
   /// From launch. NaN if the console does not tell.
   double stage_time_s(const Row& row, size_t stage) const;
+  /// NaN if the run gives none: a time takes a counted pass, and a measure a run that became ready.
+  double value_of(const Row& row, Figure::Kind kind, size_t place) const;
+  /// Those of the counted runs, in launch order.
+  std::vector<double> values_of(const Figure& figure) const;
 
   const std::string& board_of(const Row& row) const { return boards_.at(row.board); }
   const Groups& failures() const { return failures_; }
@@ -142,6 +149,8 @@ private:
   size_t closed_rows_ = 0;
   static constexpr float skipped_stage = -INFINITY;
   std::deque<float> stage_times_s_;
+  /// For each row in turn, one for each measure.
+  std::deque<double> measures_;
   /// The time of the campaign that is being read, since its shards ran side by side.
   Duration longest_shard_{};
   std::vector<std::string> boards_{""};

@@ -226,6 +226,9 @@ Summary summarise(const Series& series) {
                     "it has lasted as long",
                     count_of(evidence.launches_cut, "run")));
   describe_times(series, summary);
+  for (const MeasureTerms& measure : series.manifest().measures)
+    summary.measures.push_back(
+        describe(series.values_of({Figure::Kind::measure, measure.name}), gate.confidence));
   summary.steering = describe(series.steering_delays_s(), gate.confidence);
   summary.hosts = describe_hosts(series);
   summary.boards = describe_boards(series.totals().boards, gate.confidence);

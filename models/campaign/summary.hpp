@@ -24,6 +24,7 @@ struct Summary {
   std::optional<Distribution> observed;
   /// From the stage before.
   std::vector<std::optional<Distribution>> stages;
+  std::vector<std::optional<Distribution>> measures;
   /// From a steering command's cause to its acknowledgement.
   std::optional<Distribution> steering;
   /// Empty unless several folders were merged.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <map>
 
 #include "models/campaign/manifest.hpp"
@@ -77,12 +78,37 @@ struct BoardCounts {
   }
 };
 
+/// One measure, over the runs that became ready.
+struct MeasureCounts {
+  uint64_t count = 0;
+  double sum = 0;
+  double latest = NAN;
+  double min = NAN;
+  double max = NAN;
+  /// A failure here is a value past a limit, or none.
+  Trials trials;
+
+  void add(const Outcome& outcome, size_t place) {
+    const bool has_failed = std::ranges::count(outcome.failed_measures, place) > 0;
+    trials.failed += has_failed ? 1 : 0;
+    const auto value = place < outcome.measures.size() ? outcome.measures[place] : std::nullopt;
+    if (!value || !outcome.reached_last_stage)
+      return;
+    trials.passed += has_failed ? 0 : 1;
+    ++count;
+    sum += latest = *value;
+    min = std::fmin(min, latest);
+    max = std::fmax(max, latest);
+  }
+};
+
 /// The sums over a campaign's runs that both its report and its live figures show.
 struct Totals {
   std::vector<FaultCounts> faults;
   PropertyCounts properties;
   /// By their place in the profile.
   std::vector<Trials> checks;
+  std::vector<MeasureCounts> measures;
   std::map<std::string, BoardCounts> boards;
   Duration child_cpu{};
   /// Passes in which a service of systemd could have failed unseen.
@@ -91,7 +117,8 @@ struct Totals {
   explicit Totals(const Manifest& manifest)
       : faults(manifest.faults.size()),
         properties(manifest.properties.size()),
-        checks(manifest.checks.size()) {
+        checks(manifest.checks.size()),
+        measures(manifest.measures.size()) {
     for (const std::string& board : manifest.boards)
       boards[board];
   }
@@ -105,6 +132,8 @@ struct Totals {
     for (size_t check = 0; check < std::min(checks.size(), record.outcome.checks.size()); ++check)
       if (const CheckResult result = record.outcome.checks[check]; result != CheckResult::not_run)
         ++(result == CheckResult::passed ? checks[check].passed : checks[check].failed);
+    for (size_t place = 0; place < measures.size(); ++place)
+      measures[place].add(record.outcome, place);
     properties.add(record.outcome);
     if (record.outcome.verdict == Verdict::pass && record.outcome.services_unchecked)
       ++services_unchecked;

@@ -51,9 +51,7 @@ Sample sample_of(const Series& series, const std::vector<KnownBug>& known) {
   Sample sample{.trials = {counted.trials.passed, failures(counted)},
                 .method = evidence.method,
                 .doubtful = evidence.doubts() + failures(evidence.seen) - failures(counted)};
-  for (const Row& row : series.rows())
-    if (row.is_timed_pass())
-      sample.times_s.push_back(to_seconds(row.ready));
+  sample.times_s = series.values_of({Figure::Kind::time});
   std::ranges::sort(sample.times_s);
   for (const KnownBug& bug : known)
     sample.known.push_back(runs_with(bug, series));
@@ -104,15 +102,6 @@ Gaps gaps_between(const Series& base, const Series& candidate, const Criteria& c
   return gaps;
 }
 
-Criteria criteria_for(const Gate& base, const Gate& candidate, Tolerance given) {
-  Criteria criteria{.confidence = candidate.confidence};
-  for (const Tolerance& source : {base.tolerance, candidate.tolerance, given}) {
-    criteria.pass_tolerance = source.pass_rate.value_or(criteria.pass_tolerance);
-    criteria.time_tolerance = source.time.value_or(criteria.time_tolerance);
-  }
-  return criteria;
-}
-
 std::vector<Group> only_in(const Groups& own, const Series& other) {
   std::set<std::pair<std::string_view, std::string_view>> shared;
   for (const Groups* groups : {&other.failures(), &other.findings()})
@@ -135,6 +124,37 @@ FingerprintParts described(const Manifest& manifest) {
   for (const auto& [key, value] : manifest.labels)
     parts["label " + key] = value;
   return parts;
+}
+
+/// A measure is judged by the candidate's terms.
+void gather_measures(const Series& base, const Series& candidate, Comparison& comparison) {
+  for (const MeasureTerms& terms : candidate.manifest().measures) {
+    const Figure figure{Figure::Kind::measure, terms.name};
+    const auto place = figure.place_in(base.manifest());
+    if (!place)
+      continue;
+    auto before = base.values_of(figure);
+    auto after = candidate.values_of(figure);
+    const std::string& unit = base.manifest().measures[*place].unit;
+    if (unit != terms.unit || before.empty() || after.empty()) {
+      (terms.better && !before.empty() ? comparison.gaps : comparison.warnings)
+          .push_back(
+              unit != terms.unit
+                  ? fmt::format("measure '{}' is in '{}' in the base and in '{}' in the candidate",
+                                terms.name, unit, terms.unit)
+                  : fmt::format("the {} has no value of measure '{}'",
+                                before.empty() ? "base" : "candidate", terms.name));
+      continue;
+    }
+    std::ranges::sort(before);
+    std::ranges::sort(after);
+    comparison.criteria.measures.push_back(terms);
+    comparison.base.measures.push_back(std::move(before));
+    comparison.candidate.measures.push_back(std::move(after));
+  }
+  for (const MeasureTerms& terms : base.manifest().measures)
+    if (!Figure{Figure::Kind::measure, terms.name}.place_in(candidate.manifest()))
+      comparison.warnings.push_back(fmt::format("only the base has the measure '{}'", terms.name));
 }
 
 void compare_stages(const Series& base, const Series& candidate, Comparison& comparison) {
@@ -192,6 +212,15 @@ void compare_manifests(const Series& base, const Series& candidate, Comparison& 
 
 } // namespace
 
+Criteria criteria_for(const Gate& base, const Gate& candidate, Tolerance given) {
+  Criteria criteria{.confidence = candidate.confidence};
+  for (const Tolerance& source : {base.tolerance, candidate.tolerance, given}) {
+    criteria.pass_tolerance = source.pass_rate.value_or(criteria.pass_tolerance);
+    criteria.time_tolerance = source.time.value_or(criteria.time_tolerance);
+  }
+  return criteria;
+}
+
 std::optional<size_t> Comparison::regressed_time() const {
   const auto found = std::ranges::find_if(assessment.times, &Change::regression);
   return found == assessment.times.end() ? std::nullopt
@@ -210,6 +239,7 @@ Comparison compare(const Series& base, const Series& candidate, Tolerance given)
                         .new_findings = only_in(candidate.findings(), base),
                         .known = known,
                         .gaps = gaps_between(base, candidate, criteria)};
+  gather_measures(base, candidate, comparison);
   comparison.assessment = assess(comparison.base, comparison.candidate, comparison.criteria);
   compare_stages(base, candidate, comparison);
   compare_manifests(base, candidate, comparison);

@@ -44,6 +44,8 @@ struct Comparison {
 };
 
 /// A tolerance that is not `given` is the candidate's profile's, else the base's, else the default.
+Criteria criteria_for(const Gate& base, const Gate& candidate, Tolerance given);
+
 /// Throws InputError if the two do not measure the same thing.
 Comparison compare(const Series& base, const Series& candidate, Tolerance given);
 

@@ -69,6 +69,26 @@ void look_for_slow_tail(const Sample& base, const Sample& candidate, const Crite
   found.slow_tail = share_change(split(base.times_s), split(candidate.times_s), criteria);
 }
 
+Change measure_change(std::vector<double> base, std::vector<double> candidate,
+                      const MeasureTerms& terms, double confidence) {
+  Change change{.percent = 50, .base = quantile(base, 0.5), .candidate = quantile(candidate, 0.5)};
+  change.tolerated = terms.tolerance * std::abs(change.base);
+  change.bounded = std::min(base.size(), candidate.size()) >= count_to_bound(0.5, confidence);
+  // A fall from the base to the candidate is a growth from the candidate to the base.
+  if (terms.better == Better::higher)
+    std::swap(base, candidate);
+  change.worse_by = quantile_change(base, candidate, 0.5, confidence);
+  change.p = mann_whitney(base, candidate).p;
+  return change;
+}
+
+bool are_measures_tolerated(const Assessment& found, const Criteria& criteria) {
+  for (size_t place = 0; const Change& change : found.measures)
+    if (criteria.measures[place++].better && !(change.bounded && change.is_surely_tolerated()))
+      return false;
+  return true;
+}
+
 bool is_past_tolerance(const Change& change) {
   // Ratios such as 0.99 - 0.97 miss 0.02 by a rounding error.
   return change.worse_by.value > change.tolerated + 1e-12;
@@ -117,7 +137,7 @@ std::optional<uint64_t> runs_to_tell(const Sample& base, const Sample& candidate
     runs =
         std::max(runs, runs_to_tell_median(std::min(base.trials.total(), candidate.trials.total()),
                                            median, criteria));
-  // Only a share is in doubt, and twice the runs show a real one twice as often.
+  // Only a share or a measure is in doubt, and twice the runs show a real one twice as often.
   if (runs == 0)
     runs = 2 * std::max(base.trials.total(), candidate.trials.total());
   return runs <= longest_advised ? std::optional(runs) : std::nullopt;
@@ -171,6 +191,16 @@ Assessment assess(const Sample& base, const Sample& candidate, const Criteria& c
     tests.push_back(&change);
     p_values.push_back(change.p);
   }
+  found.measures.reserve(criteria.measures.size());
+  for (size_t place = 0; const MeasureTerms& terms : criteria.measures) {
+    found.measures.push_back(measure_change(base.measures.at(place), candidate.measures.at(place),
+                                            terms, criteria.confidence));
+    ++place;
+    if (!terms.better)
+      continue;
+    tests.push_back(&found.measures.back());
+    p_values.push_back(found.measures.back().p);
+  }
   // What never showed in the candidate can be no regression, and takes none of the others' share.
   std::vector<ShareChange*> shares;
   for (ShareChange& share : found.known)
@@ -198,7 +228,7 @@ Assessment assess(const Sample& base, const Sample& candidate, const Criteria& c
     found.decision = Decision::reject;
   else if (found.pass_rate->is_surely_tolerated() && !found.times.empty() &&
            std::ranges::none_of(shares, &ShareChange::is_suspect) && found.times.front().bounded &&
-           found.times.front().is_surely_tolerated())
+           found.times.front().is_surely_tolerated() && are_measures_tolerated(found, criteria))
     found.decision = Decision::accept;
   else
     found.runs_to_tell = runs_to_tell(base, candidate, found, criteria);

@@ -2,6 +2,7 @@
 
 #include <optional>
 
+#include "models/profile/measure.hpp"
 #include "models/statistics/two_samples.hpp"
 #include "models/verdict.hpp"
 
@@ -16,6 +17,8 @@ struct Sample {
   uint64_t doubtful = 0;
   /// For each known bug, the runs without it and with it.
   std::vector<Trials> known;
+  /// For each of the criteria's measures its values, sorted.
+  std::vector<std::vector<double>> measures;
 };
 
 /// Half of its runs or more did not pass, so it needs mending and not more runs.
@@ -25,6 +28,8 @@ struct Criteria {
   double pass_tolerance = 0.02;
   double time_tolerance = 0.10;
   double confidence = 0.95;
+  /// Those that both series have values of.
+  std::vector<MeasureTerms> measures;
 
   /// The growth of this time that is tolerated.
   double allowance_s(double base_s) const;
@@ -78,6 +83,8 @@ struct Assessment {
   double slow_s = 0;
   /// In the order of the samples' own.
   std::vector<ShareChange> known;
+  /// The medians, in the order of the criteria's. Without a `better`, `worse_by` is the growth.
+  std::vector<Change> measures;
   /// If inconclusive: the runs of each series that would tell, if the figures stay as they are.
   std::optional<uint64_t> runs_to_tell;
 };

@@ -73,6 +73,19 @@ std::string describe_console(const Profile& profile) {
   return all.text();
 }
 
+std::string describe_measures(const std::vector<Measure>& measures) {
+  Description all;
+  const auto limit = [](std::optional<double> value) {
+    return value ? fmt::format("{}", *value) : "";
+  };
+  for (const Measure& measure : measures) {
+    all.add("measure", measure.terms.name).add("pattern", measure.pattern);
+    all.add("min", limit(measure.min)).add("max", limit(measure.max));
+    all.add("optional", measure.optional ? "yes" : "");
+  }
+  return all.text();
+}
+
 std::string describe_checks(const Checks& checks) {
   Description all;
   all.add("require", checks.require).add("ignore", checks.ignore).add("deadline", checks.deadline);
@@ -106,11 +119,23 @@ std::vector<std::string> Profile::property_names() const {
 
 std::vector<std::string> Profile::check_names() const {
   std::vector<std::string> result;
-  if (checks) {
-    std::ranges::transform(checks->commands, std::back_inserter(result), &ShellCheck::name);
-    std::ranges::transform(checks->probes, std::back_inserter(result), &Probe::name);
-  }
+  for (size_t check = 0; check < shell_checks() + probes(); ++check)
+    if (!is_for_measure(check))
+      result.push_back(step_name(check));
+  for (const std::string& required : checks ? checks->require : Words{})
+    if (std::ranges::count(result, required) == 0)
+      result.push_back(required);
   return result;
+}
+
+const std::string& Profile::step_name(size_t check) const {
+  return check < shell_checks() ? checks.value().commands[check].name
+                                : checks.value().probes.at(check - shell_checks()).name;
+}
+
+void Profile::drop_measure_commands() {
+  if (checks)
+    std::erase_if(checks->commands, [](const ShellCheck& check) { return check.is_for_measure; });
 }
 
 size_t Profile::step_from(size_t step, bool is_again) const {
@@ -127,7 +152,11 @@ size_t Profile::last_awaited(size_t stage, bool is_again) const {
 }
 
 bool Profile::plans_resets() const {
-  return cycle.boots > 1 || recovery > 0U || (recovery && power_cut.value().resets > 0) ||
+  return cycle.boots > 1 || recovery > 0U || resets_itself();
+}
+
+bool Profile::resets_itself() const {
+  return (cycle.boots > 1 && !cycle.send.empty()) || (recovery && power_cut.value().resets > 0) ||
          std::ranges::any_of(stages, [](const Stage& stage) { return stage.most_resets > 0; });
 }
 
@@ -193,6 +222,8 @@ FingerprintParts judging_parts(const Profile& profile) {
     parts["recovery"] = fmt::format("resets={}", profile.power_cut.value().resets);
   if (profile.checks)
     parts["checks"] = describe_checks(*profile.checks);
+  if (!profile.measures.empty())
+    parts["measures"] = describe_measures(profile.measures);
   return parts;
 }
 

@@ -10,6 +10,7 @@
 #include "models/finding.hpp"
 #include "models/limits.hpp"
 #include "models/profile/gate.hpp"
+#include "models/profile/measure.hpp"
 #include "models/profile/target.hpp"
 
 namespace bootfarm {
@@ -79,6 +80,8 @@ struct ConsolePolicy {
 struct ShellCheck {
   std::string name;
   std::string command;
+  /// It only prints a measure, so its status does not count, and no report lists it.
+  bool is_for_measure = false;
 };
 
 /// Run on the host after the shell checks, until it exits with 0.
@@ -94,6 +97,8 @@ struct Checks {
   std::vector<Probe> probes;
   /// For each command and each probe.
   Duration deadline = 30s;
+  /// The profile has no [checks], only measures with commands.
+  bool is_implied = false;
 };
 
 /// A run goes through its stages and checks several times, on the same disks.
@@ -139,6 +144,7 @@ struct Profile {
   std::vector<Rule> rules;
   ConsolePolicy console;
   std::optional<Checks> checks;
+  std::vector<Measure> measures;
   Cycle cycle;
   Collect collect;
   std::optional<PowerCut> power_cut;
@@ -155,7 +161,15 @@ struct Profile {
   /// Where each key of [target] was written, such as "gateway.toml:4"; "" gives the table itself.
   std::map<std::string, std::string> origins;
 
+  /// For each key of [target], and each "probe NAME", that a base in another folder gave: that
+  /// folder.
+  std::map<std::string, std::string> base_folders;
+
   std::string origin(const std::string& target_key) const;
+  /// What the key's paths are relative to, from the profile's own folder.
+  std::string base_folder(const std::string& key) const {
+    return base_folders.contains(key) ? base_folders.at(key) : "";
+  }
   std::vector<std::string> stage_names() const;
   std::vector<std::string> property_names() const;
   /// Whether its properties send commands to the guest.
@@ -171,13 +185,22 @@ struct Profile {
   size_t step_from(size_t step, bool is_again) const;
   /// Whether a run may go on after a reset.
   bool plans_resets() const;
+  /// The same, for a reset that the guest brings about.
+  bool resets_itself() const;
   /// Whether the kernel's command line is ours, and has the journal copied to the console.
   bool forwards_journal() const;
   /// A boot's steps are its stages, then its shell checks, and then its probes.
   size_t steps() const { return stages.size() + shell_checks() + probes(); }
   size_t probes() const { return checks ? checks->probes.size() : 0; }
-  /// Those of the shell checks, and then those of the probes.
+  /// The checks that reports list: the shell's, the probes, and then the required results.
   std::vector<std::string> check_names() const;
+  /// A step that follows the stages, by its place among those.
+  const std::string& step_name(size_t check) const;
+  bool is_for_measure(size_t check) const {
+    return check < shell_checks() && checks.value().commands[check].is_for_measure;
+  }
+  /// For a console that is judged afterwards, where a measure's output is all that counts.
+  void drop_measure_commands();
   Duration check_deadline() const { return checks ? checks->deadline : Checks{}.deadline; }
   /// Whether the farm may type at the guest.
   bool types() const;

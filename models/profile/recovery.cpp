@@ -71,6 +71,7 @@ Profile recovery_profile(Profile profile, CutMethod method) {
   profile.checks = std::move(checks);
   profile.cycle = {.by = Cycle::By::power, .deadline = profile.cycle.deadline};
   profile.gate = {.confidence = profile.gate.confidence};
+  profile.measures.clear();
   profile.specification = nullptr;
   profile.faults.clear();
   profile.checkpoint.reset();

@@ -20,7 +20,7 @@ const Checks& or_no_checks(const std::optional<Checks>& checks) {
 
 CheckLedger::CheckLedger(const std::optional<Checks>& checks, Excuse excuse)
     : checks_(&or_no_checks(checks)),
-      counts_all_(checks.has_value()),
+      counts_all_(checks && !checks->is_implied),
       excuse_(std::move(excuse)),
       missing_(checks_->require.begin(), checks_->require.end()) {}
 

@@ -102,6 +102,16 @@ struct CheckEnded {
   bool operator==(const CheckEnded&) const = default;
 };
 
+/// A measure's pattern has matched.
+struct Measured {
+  size_t measure = 0;
+  /// None if what its group caught is no number.
+  std::optional<double> value;
+  std::string line;
+
+  bool operator==(const Measured&) const = default;
+};
+
 /// The host should run this probe now.
 struct ProbeDue {
   size_t probe = 0;
@@ -229,7 +239,8 @@ struct Event {
                event::Tap, event::CheckEnded, event::Keys, event::Proof, event::Traced,
                event::SecretTyped, event::Held, event::PowerDown, event::Reset, event::End,
                event::TestResult, event::ServicesQuestion, event::Leftover, event::ClockSet,
-               event::ProbeDue, event::RestartDue, event::Promised, event::WrappedUp>
+               event::ProbeDue, event::RestartDue, event::Promised, event::WrappedUp,
+               event::Measured>
       what;
 
   bool operator==(const Event&) const = default;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "models/profile/measure.hpp"
 #include "models/run/outcome.hpp"
 
 namespace bootfarm {
@@ -16,6 +17,7 @@ struct JudgedLog {
   /// From 1.
   uint64_t boot = 1;
   bool is_one_of_several = false;
+  std::vector<Measure> measures;
 };
 
 } // namespace bootfarm

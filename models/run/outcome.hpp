@@ -54,6 +54,10 @@ struct Outcome {
   std::vector<uint64_t> boot_lines;
   /// By their place in the profile.
   std::vector<CheckResult> checks;
+  /// Likewise. None for one that was not printed.
+  std::vector<std::optional<double>> measures;
+  /// The measures that were missing or past a limit.
+  std::vector<size_t> failed_measures;
   std::vector<CollectedFile> collected;
   /// The known bugs that showed, by their place in the profile.
   std::vector<size_t> known;

@@ -26,6 +26,7 @@ Readiness::Readiness(const Profile& profile)
     properties_.emplace(profile);
   awaited_step_ = profile.step_from(0, is_again_);
   outcome_.checks.resize(check_names_.size());
+  outcome_.measures.resize(profile.measures.size());
 }
 
 Duration Readiness::allowance() const {
@@ -101,7 +102,7 @@ std::string Readiness::awaited() const {
     return "reset";
   if (awaited_step_ < stages.size())
     return fmt::format("stage '{}'", stages[profile_->last_awaited(awaited_step_, is_again_)].name);
-  return fmt::format("check '{}'", check_names_.at(awaited_step_ - stages.size()));
+  return fmt::format("check '{}'", profile_->step_name(awaited_step_ - stages.size()));
 }
 
 bool Readiness::timed_out() const {
@@ -167,7 +168,7 @@ void Readiness::let_time_pass(const Stamp& stamp) {
   if (ready_)
     return finish_ready();
   if (!awaits_restart_ && awaited_step_ >= profile_->stages.size())
-    note_check(awaited_step_ - profile_->stages.size(), false);
+    note_check(profile_->step_name(awaited_step_ - profile_->stages.size()), false);
   fail(FailureClass::timeout, "no " + awaited(), {*due}, 0);
 }
 
@@ -209,19 +210,33 @@ void Readiness::skip_stages_to(size_t stage) {
   }
 }
 
-void Readiness::note_check(size_t check, bool has_passed) {
-  CheckResult& result = outcome_.checks.at(check);
+void Readiness::note_check(const std::string& name, bool has_passed) {
+  const auto listed = std::ranges::find(check_names_, name);
+  if (listed == check_names_.end())
+    return;
+  CheckResult& result = outcome_.checks.at(listed - check_names_.begin());
   result = std::max(result, has_passed ? CheckResult::passed : CheckResult::failed);
+}
+
+void Readiness::note_required(const std::string& name, bool has_passed) {
+  if (profile_->checks && std::ranges::count(profile_->checks->require, name) > 0)
+    note_check(name, has_passed);
 }
 
 void Readiness::on(const event::CheckEnded& ended, const Event& event) {
   if (!ended.is_skipped)
-    note_check(ended.check, ended.status == 0U);
+    note_check(profile_->step_name(ended.check), ended.status == 0U);
   if (timed_out() && ended.step == awaited_step_ && ended.status)
     outcome_.late_by = now_.at - outcome_.time;
   if (decided_)
     return;
-  if (auto failure = ledger_.add(check_names_.at(ended.check), ended)) {
+  const bool is_for_measure = profile_->is_for_measure(ended.check) && ended.status;
+  // While the shell is still there, so that a failure gets what [collect] asks for.
+  if (is_for_measure && ended.check + 1 == profile_->shell_checks())
+    if (judge_measures(false); decided_)
+      return;
+  if (auto failure =
+          is_for_measure ? std::nullopt : ledger_.add(profile_->step_name(ended.check), ended)) {
     if (judge_now(recoverable_); decided_)
       return;
     outcome_.excerpt = ended.excerpt;
@@ -359,6 +374,9 @@ void Readiness::on(const event::Found& found, const Event& /*event*/) {
 }
 
 void Readiness::on(const event::Tap& tap, const Event& event) {
+  using enum event::Tap::Kind;
+  if ((tap.kind == ok || tap.kind == not_ok) && tap.directive == event::Tap::Directive::none)
+    note_required(tap.name, tap.kind == ok);
   if (!can_fail())
     return;
   if (auto failure = ledger_.add(tap))
@@ -370,6 +388,9 @@ void Readiness::on(const event::Tap& tap, const Event& event) {
 }
 
 void Readiness::on(const event::TestResult& result, const Event& event) {
+  using enum event::TestResult::Kind;
+  if (result.kind == passed || result.kind == failed)
+    note_required(result.name, result.kind == passed);
   if (auto failure = can_fail() ? ledger_.add(result) : std::nullopt)
     fail(FailureClass::check_failed, std::move(*failure), now_, event.line);
 }

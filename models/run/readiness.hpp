@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include "models/run/check_ledger.hpp"
 #include "models/run/property_watch.hpp"
 #include "models/text.hpp"
@@ -80,6 +81,7 @@ private:
   void on(const event::WrappedUp& wrapped, const Event& /*event*/) {
     outcome_.collected = wrapped.files;
   }
+  void on(const event::Measured& measured, const Event& event);
   void on(const event::End& end, const Event& event);
 
   void dispatch(const Event& event);
@@ -87,7 +89,10 @@ private:
   void judge_now(Events& held);
   bool may_be_recovered_from(const Event& event) const;
   void begin_stages_again(size_t first_stage, uint64_t line);
-  void note_check(size_t check, bool has_passed);
+  void note_check(const std::string& name, bool has_passed);
+  /// One that has not been printed may still come, unless `is_last_chance`.
+  void judge_measures(bool is_last_chance);
+  void note_required(const std::string& name, bool has_passed);
   void skip_stages_to(size_t stage);
   bool awaits_probe() const;
   void let_time_pass(const Stamp& stamp);
@@ -130,6 +135,8 @@ private:
   const Profile* profile_;
   Words check_names_ = profile_->check_names();
   CheckLedger ledger_;
+  /// Each measure's last match, with its line.
+  std::map<size_t, std::pair<event::Measured, uint64_t>> last_measured_;
   std::optional<PropertyWatch> properties_;
   std::optional<Suspicion> suspicion_;
   Outcome outcome_;

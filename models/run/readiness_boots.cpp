@@ -49,6 +49,8 @@ void Readiness::begin_stages_again(size_t first_stage, uint64_t line) {
   // A recovery may be cut short anywhere, but each boot of a cycle owes all its results.
   if (auto problem = profile_->recovery ? std::nullopt : ledger_.close())
     return fail(FailureClass::check_failed, std::move(*problem), now_, line);
+  if (judge_measures(false); decided_)
+    return;
   if (!profile_->recovery && !first_boot_) {
     first_boot_ = {outcome_, last_stage_};
     first_boot_->outcome.observed = step_start_.at - first_marker_.value_or(step_start_.at);

@@ -17,6 +17,8 @@ void Readiness::on(const event::End& end, const Event& /*event*/) {
   outcome_.had_output = end.had_output;
   outcome_.kernel_version = end.kernel_version;
   judge_end(end);
+  if (outcome_.verdict == Verdict::pass)
+    judge_measures(true);
   outcome_.reached_last_stage =
       !profile_->stages.empty() && outcome_.stage_times.size() == profile_->stages.size();
   if (timed_out())

@@ -28,6 +28,8 @@ struct Distribution {
   Estimate mean;
   /// The median, p95 and p99.
   std::vector<Percentile> percentiles;
+
+  double median() const { return percentiles.front().estimate.value; }
 };
 
 /// None for an empty sample. The same sample always gives the same intervals.

@@ -38,6 +38,7 @@ ConsoleParser::ConsoleParser(const ConsoleRules& rules, bool live, RunTerms term
              [this](std::string answer) { input_.press(std::move(answer), acting_at_); }),
       input_(out_, live),
       watched_(rules.watched, out_),
+      measures_(rules, input_, out_),
       shell_(input_),
       checks_(rules.profile, shell_, out_),
       wrap_up_(rules.profile, shell_, checks_, out_),
@@ -108,10 +109,12 @@ void ConsoleParser::take(const StreamItem& item) {
   acting_at_ = now_.at;
   if (item.kind == Kind::reset || item.is_last()) {
     is_ending_ = true;
+    is_cut_short_ = !rested_ && item.kind != Kind::exit;
     // The host may have cut a line anywhere, so after its error `$` has nothing to match.
     const bool by_host = item.kind == Kind::host_error || item.kind >= Kind::host_fault;
     lines_.show(by_host ? Line::State::growing : Line::State::finished);
     crashes_.close();
+    is_cut_short_ = false;
     rested_ = true;
     unseen_since_.reset();
   }
@@ -281,6 +284,7 @@ void ConsoleParser::take_line(const Line& line) {
       out_.push(line.last_arrival(), line.number, std::move(*tap));
     if (reading.test && !input_.is_echo(line))
       out_.push(line.last_arrival(), line.number, std::move(*reading.test));
+    measures_.observe(line, is_cut_short_);
   }
   // A quiet boot may have a systemd that has shown no sign of itself.
   checks_.want_services(

@@ -7,6 +7,7 @@
 #include "parsers/console/crash_parser.hpp"
 #include "parsers/console/diagnosis.hpp"
 #include "parsers/console/line_assembler.hpp"
+#include "parsers/console/measure_watch.hpp"
 #include "parsers/console/restart_timer.hpp"
 #include "parsers/console/stage_tracker.hpp"
 #include "parsers/console/tap_line.hpp"
@@ -58,6 +59,7 @@ private:
   LineAssembler lines_;
   InputSender input_;
   PatternWatch watched_;
+  MeasureWatch measures_;
   GuestShell shell_;
   CheckSequence checks_;
   WrapUp wrap_up_;
@@ -91,6 +93,8 @@ private:
   bool rested_ = true;
   bool overflowed_ = false;
   bool is_ending_ = false;
+  /// The last line was still growing when the farm or a reset ended it.
+  bool is_cut_short_ = false;
   /// The last reset was a planned one, and was counted at the kernel's farewell.
   bool is_reset_announced_ = false;
   /// The length of the console at the machine's last report of a reset.

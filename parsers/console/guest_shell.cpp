@@ -29,6 +29,16 @@ std::string success_marker(const std::string& job) {
   return fmt::format("-check:{}:0:", job);
 }
 
+std::vector<std::string_view> job_result_in(std::string_view line) {
+  static const Pattern result(R"((?:bootfarm|bf)-check:(\w+):(\d{1,3}):)");
+  return result.groups(line);
+}
+
+bool is_echo_of_job(std::string_view line) {
+  return line.find("PAGER=cat ") != std::string_view::npos ||
+         line.find(":$?:") != std::string_view::npos;
+}
+
 Words guests_own_lines(Words lines) {
   static const Pattern end_of_job(R"(bf-check:\w+:(?:\$\?|\d+):)");
   std::string echo;
@@ -84,7 +94,6 @@ GuestShell::Result GuestShell::end_job(std::optional<unsigned> status) {
 }
 
 std::optional<GuestShell::Result> GuestShell::observe(const Line& line, Duration now) {
-  static const Pattern result(R"((?:bootfarm|bf)-check:(\w+):(\d{1,3}):)");
   if (line.from_kernel || line.is_status)
     return std::nullopt;
   if (!line.finished()) {
@@ -100,7 +109,7 @@ std::optional<GuestShell::Result> GuestShell::observe(const Line& line, Duration
   open_text_.clear();
   if (!job_)
     return std::nullopt;
-  const auto found = result.groups(line.text);
+  const auto found = job_result_in(line.text);
   const bool is_result = !found.empty() && found[1] == job_->name;
   // Without an echo the output starts behind the prompt, and its last line may have no end.
   const auto output =

@@ -9,6 +9,11 @@ namespace bootfarm {
 std::string job_of_stage(std::string_view stage_name);
 std::string success_marker(const std::string& job);
 
+/// The text that ends a job, its name and its status; empty if the line has none.
+std::vector<std::string_view> job_result_in(std::string_view line);
+/// Whether the line holds the start of a job as it was typed, or its end.
+bool is_echo_of_job(std::string_view line);
+
 /// A console's lines without prompts, blank ones, and the echoes and results of jobs.
 Words guests_own_lines(Words lines);
 

@@ -1,7 +1,5 @@
 #include "parsers/console/pattern_watch.hpp"
 
-#include <charconv>
-
 #include "models/temporal/terms.hpp"
 #include "models/temporal/world.hpp"
 #include "models/text.hpp"
@@ -11,15 +9,7 @@ namespace bootfarm {
 namespace {
 
 double captured_value(std::string_view text) {
-  const std::string lower = lower_case(trim(text));
-  const char* end = lower.data() + lower.size();
-  if (uint64_t hex = 0; lower.starts_with("0x"))
-    if (const auto read = std::from_chars(lower.data() + 2, end, hex, 16);
-        read.ptr == end && read.ec == std::errc{})
-      return static_cast<double>(hex);
-  return text.empty() ? undefined
-                      : parse_number(lower.substr(lower.starts_with('+') ? 1 : 0))
-                            .value_or(value_of_text(text));
+  return text.empty() ? undefined : parse_printed_number(text).value_or(value_of_text(text));
 }
 
 } // namespace

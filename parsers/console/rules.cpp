@@ -61,12 +61,14 @@ ConsoleRules::ConsoleRules(Profile source)
       literals(dialect_words()),
       marker_filter(marker_sources(profile), literals),
       ban_filter(ban_sources(bans), literals),
-      has_only_worded_patterns(watched.empty() && !profile.power_cut &&
+      has_only_worded_patterns(watched.empty() && profile.measures.empty() && !profile.power_cut &&
                                !marker_filter.has_wordless() && !ban_filter.has_wordless()) {
   for (const Stage& stage : profile.stages) {
     markers.push_back(compile(stage.markers));
     allowed_by_stage.push_back(compile(stage.allow));
   }
+  for (const Measure& measure : profile.measures)
+    measures.emplace_back(measure.pattern);
   for (size_t i = 0; profile.power_cut && i < profile.power_cut->durable.size(); ++i)
     promises.emplace_back(profile.power_cut->durable[i].after);
 }

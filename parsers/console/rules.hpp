@@ -36,6 +36,7 @@ struct ConsoleRules {
   std::vector<std::vector<Pattern>> allowed_by_stage;
   /// What makes each promise under [powercut].
   std::vector<Pattern> promises;
+  std::vector<Pattern> measures;
   /// The patterns of the temporal properties.
   std::vector<Pattern> watched;
 

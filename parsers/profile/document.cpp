@@ -3,8 +3,10 @@
 #include <sstream>
 
 #include <fmt/format.h>
+#include <filesystem>
 
 #include "parsers/pattern.hpp"
+#include "parsers/profile/inheritance.hpp"
 #include "parsers/profile/table.hpp"
 #include "parsers/qemu/options.hpp"
 #include "parsers/quantities.hpp"
@@ -130,16 +132,15 @@ void add_fault(toml::array& faults, const std::string& spec) {
 
 } // namespace
 
-toml::table read_document(const ProfileSource& source) {
+toml::table parse_profile_file(const std::string& path, const std::string& text) {
   // toml++ limits the nesting of values, but recurses once for each part of a dotted key.
   static const Pattern deep_key(
       fmt::format(R"((?m)^[^=#\n]*?(?:\.[^=.#\n]*){{{}}})", limits::key_parts));
-  if (deep_key.matches(source.text))
-    throw InputError(fmt::format("{}: a key has over {} parts; is this a profile?", source.path,
-                                 limits::key_parts));
-  toml::table document;
+  if (deep_key.matches(text))
+    throw InputError(
+        fmt::format("{}: a key has over {} parts; is this a profile?", path, limits::key_parts));
   try {
-    document = toml::parse(source.text, source.path);
+    return toml::parse(text, path);
   } catch (const toml::parse_error& error) {
     const std::string_view problem = error.description();
     std::string_view remedy = "see docs/profile.md for the format";
@@ -150,8 +151,33 @@ toml::table read_document(const ProfileSource& source) {
     else if (problem.find("redefine") == std::string_view::npos)
       remedy = R"(this is TOML: text and durations go in straight quotes, as in deadline = "10s")";
     throw InputError(
-        fmt::format("{}:{}: {}; {}", source.path, error.source().begin.line, problem, remedy));
+        fmt::format("{}:{}: {}; {}", path, error.source().begin.line, problem, remedy));
   }
+}
+
+std::string origin_of(const ProfileSource& source, const BaseProfile& base) {
+  return std::filesystem::path(source.path).parent_path() / base.path;
+}
+
+std::string base_folder_of(const ProfileSource& source, const toml::node& node) {
+  for (const BaseProfile& base : source.bases)
+    if (node.source().path && *node.source().path == origin_of(source, base))
+      return std::filesystem::path(base.path).parent_path();
+  return {};
+}
+
+toml::table read_document(const ProfileSource& source) {
+  std::optional<toml::table> merged;
+  const auto lay_over = [&](toml::table layer) {
+    if (const toml::node* extends = layer.get("extends"); extends != nullptr && !merged)
+      Value(*extends, "extends").fail("the file that this names has not been read");
+    layer.erase("extends");
+    merged = merged ? extend_profile(std::move(*merged), std::move(layer)) : std::move(layer);
+  };
+  for (auto base = source.bases.rbegin(); base != source.bases.rend(); ++base)
+    lay_over(parse_profile_file(origin_of(source, *base), base->text));
+  lay_over(parse_profile_file(source.path, source.text));
+  toml::table document = std::move(merged).value();
   for (const auto& assignment : source.overrides)
     override_key(document, assignment);
   if (toml::node* target = document.get("target"); target != nullptr && !source.output.empty())

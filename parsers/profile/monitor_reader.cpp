@@ -27,12 +27,12 @@ std::map<std::string, std::string> read_settings(const Value& value) {
 
 } // namespace
 
-std::vector<NamedSpecification> specifications_in(const ProfileSource& source) {
+std::vector<NamedFile> specifications_in(const ProfileSource& source) {
   const toml::table document = read_document(source);
-  std::vector<NamedSpecification> named;
+  std::vector<NamedFile> named;
   if (const toml::node* monitor = document.get("monitor"))
     for (const Value& name : monitor_table({*monitor, "monitor"}).list("specs"))
-      named.push_back({name.text(), name.where()});
+      named.push_back({name.text(), name.where(), base_folder_of(source, name.node())});
   return named;
 }
 

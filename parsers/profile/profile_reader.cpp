@@ -8,6 +8,7 @@
 #include "parsers/profile/check_reader.hpp"
 #include "parsers/profile/document.hpp"
 #include "parsers/profile/fault_reader.hpp"
+#include "parsers/profile/measure_reader.hpp"
 #include "parsers/profile/monitor_reader.hpp"
 #include "parsers/profile/stage_reader.hpp"
 #include "parsers/profile/target_reader.hpp"
@@ -91,6 +92,17 @@ Tolerance read_tolerance(const Value& value) {
   return tolerance;
 }
 
+void note_base_folders(const ProfileSource& source, const toml::table& document, Profile& profile) {
+  const auto note = [&](const toml::table* table, const std::string& prefix) {
+    if (table != nullptr)
+      for (const auto& [key, node] : *table)
+        if (std::string folder = base_folder_of(source, node); !folder.empty())
+          profile.base_folders[prefix + std::string(key.str())] = std::move(folder);
+  };
+  note(document["target"].as_table(), "");
+  note(document["checks"]["probes"].as_table(), "probe ");
+}
+
 KnownBug read_known(const Value& value) {
   const Table table(value, "[[known]]", {"signature", "ticket", "rate"});
   const Value signature = table.require("signature", R"("NULL pointer dereference in probe")");
@@ -102,11 +114,28 @@ KnownBug read_known(const Value& value) {
 
 } // namespace
 
+std::optional<NamedFile> next_base_of(const ProfileSource& source) {
+  const toml::table last =
+      source.bases.empty()
+          ? parse_profile_file(source.path, source.text)
+          : parse_profile_file(origin_of(source, source.bases.back()), source.bases.back().text);
+  const toml::node* extends = last.get("extends");
+  if (extends == nullptr)
+    return std::nullopt;
+  const Value value(*extends, "extends");
+  if (!extends->is_string())
+    value.fail(R"(name one file, as in extends = "base.toml"; that one may extend another)");
+  return NamedFile{value.text(), value.where(), base_folder_of(source, *extends)};
+}
+
 Profile read_profile(const ProfileSource& source) {
   const toml::table document = read_document(source);
-  const Table top(Value(document, ""), "the profile",
-                  {"name", "target", "stage", "rule", "console", "checks", "gate", "compare",
-                   "known", "fault", "monitor", "collect", "cycle", "powercut"});
+  const Table top(
+      Value(document, ""), "the profile",
+      {"name", "target", "stage", "rule", "console", "checks", "gate", "compare", "known", "fault",
+       "monitor", "collect", "cycle", "powercut", "measure", "extends"});
+  if (const auto extends = top.find("extends"))
+    extends->fail("this belongs in the file; name the variant there");
   Profile profile{.name = printable(std::filesystem::path(source.path).stem().string())};
   top.read("name", profile.name, &Value::label);
   profile.origins[""] = source.path;
@@ -117,6 +146,8 @@ Profile read_profile(const ProfileSource& source) {
     profile.rules.push_back(read_rule(rule, profile));
   top.read("console", profile.console, read_console);
   top.read("checks", profile.checks, [&](const Value& v) { return read_checks(v, profile); });
+  read_measures(top.list("measure"), profile);
+  note_base_folders(source, document, profile);
   top.read("collect", profile.collect, read_collect);
   top.read("cycle", profile.cycle, [&](const Value& v) { return read_cycle(v, profile); });
   top.read("powercut", profile.power_cut,

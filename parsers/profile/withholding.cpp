@@ -36,6 +36,25 @@ void blank_out(std::string& text, const toml::source_region& region) {
   text.replace(begin, offset_of(text, region.end) - begin, fmt::format("\"{}\"", withheld_send));
 }
 
+/// Blanks out the secret sends of the bases. One that a later file replaces or removes is never
+/// typed, so nothing would tell whether it is a secret, and it goes too.
+void withhold_bases(ProfileSource& source, const std::set<size_t>& stages) {
+  const toml::table document =
+      read_document({.path = source.path, .text = source.text, .bases = source.bases});
+  std::set<std::pair<std::string, toml::source_position>> open;
+  for (size_t place = 0; const Value& table : stage_tables(document))
+    if (const toml::node* send = send_of(table); !stages.contains(place++) && send != nullptr)
+      open.emplace(*send->source().path, send->source().begin);
+  for (BaseProfile& base : source.bases) {
+    const toml::table own = parse_profile_file(origin_of(source, base), base.text);
+    const auto tables = stage_tables(own);
+    for (auto table = tables.rbegin(); table != tables.rend(); ++table)
+      if (const toml::node* send = send_of(*table);
+          send != nullptr && !open.contains({*send->source().path, send->source().begin}))
+        blank_out(base.text, send->source());
+  }
+}
+
 /// Blanks out the sends that the last override gave, or else those of the text.
 void withhold_last_layer(ProfileSource& source, const std::set<size_t>& stages) {
   const toml::table document = read_document(source);
@@ -46,11 +65,16 @@ void withhold_last_layer(ProfileSource& source, const std::set<size_t>& stages) 
   const std::string key = is_text ? "" : source.overrides.back().substr(0, equals);
   // An override's value is parsed behind these four characters.
   std::string layer = is_text ? source.text : "v = " + source.overrides.back().substr(equals + 1);
+  std::vector<const toml::node*> sends;
+  for (const size_t stage : stages)
+    if (const toml::node* send = stage < tables.size() ? send_of(tables[stage]) : nullptr;
+        send != nullptr && send->source().path && *send->source().path == origin)
+      sends.push_back(send);
   // From the end, so that the places of the others stay as they are.
-  for (auto stage = stages.rbegin(); stage != stages.rend(); ++stage) {
-    const toml::node* send = *stage < tables.size() ? send_of(tables[*stage]) : nullptr;
-    if (send == nullptr || !send->source().path || *send->source().path != origin)
-      continue;
+  std::ranges::sort(sends, [](const toml::node* a, const toml::node* b) {
+    return b->source().begin < a->source().begin;
+  });
+  for (const toml::node* send : sends) {
     if (trim(key).ends_with("send") || trim(key).ends_with("send]"))
       layer = fmt::format("v = {}", withheld_send);
     else
@@ -69,6 +93,7 @@ ProfileSource withhold_secrets(ProfileSource source, const std::vector<size_t>& 
       stages.insert(place);
     ++place;
   }
+  withhold_bases(source, stages);
   if (stages.empty())
     return source;
   // Layer by layer, since a send that a later one overrides is a secret too.

@@ -19,17 +19,36 @@ std::string fault_cell(const Manifest& manifest, unsigned chosen) {
 
 } // namespace
 
-std::string csv_header(const std::vector<std::string>& stages) {
+void CsvColumns::add(const Manifest& manifest) {
+  const auto add_new = [](Words& list, const std::string& name) {
+    if (std::ranges::count(list, name) == 0)
+      list.push_back(name);
+  };
+  for (const std::string& stage : manifest.stages)
+    add_new(stages, stage);
+  for (const MeasureTerms& measure : manifest.measures)
+    add_new(measures, measure.name);
+}
+
+std::string csv_header(const CsvColumns& columns) {
   std::string header =
       "run,seed,verdict,class,stage,time_s,observed_s,signature,counted,profile,launched_s,load,"
       "faults,faults_fired";
-  for (const auto& stage : stages)
+  for (const auto& stage : columns.stages)
     header += "," + csv_cell("stage_" + stage + "_s");
-  return header + ",boot,board\n";
+  header += ",boot,board";
+  for (const auto& measure : columns.measures)
+    header += "," + csv_cell("measure_" + measure);
+  return header + "\n";
 }
 
-void csv_rows(const Series& series, const std::vector<std::string>& stages,
+void csv_rows(const Series& series, const CsvColumns& columns,
               const std::function<void(std::string_view)>& write) {
+  std::vector<std::optional<size_t>> measures;
+  measures.reserve(columns.measures.size());
+  for (const auto& name : columns.measures)
+    measures.push_back(Figure{Figure::Kind::measure, name}.place_in(series.manifest()));
+  const auto& stages = columns.stages;
   const auto& own = series.manifest().stages;
   std::vector<size_t> places;
   std::vector<std::string> stage_cells{""};
@@ -63,7 +82,14 @@ void csv_rows(const Series& series, const std::vector<std::string>& stages,
         fmt::format_to(out, "{:.6f}", series.stage_time_s(row, place));
     }
     const std::string& board = series.board_of(row);
-    fmt::format_to(out, ",{},{}\n", row.boot, board.empty() ? "" : csv_cell(board));
+    fmt::format_to(out, ",{},{}", row.boot, board.empty() ? "" : csv_cell(board));
+    for (const auto place : measures) {
+      text += ',';
+      if (const double value = place ? series.value_of(row, Figure::Kind::measure, *place) : NAN;
+          !std::isnan(value))
+        fmt::format_to(out, "{}", value);
+    }
+    text += '\n';
     write(text);
     text.clear();
   }

@@ -106,6 +106,18 @@ void add_boards_and_checks(const CampaignView& view, Json& report) {
                                 {"failed", trials.failed}});
 }
 
+Json measures_json(const CampaignView& view) {
+  Json measures = Json::object();
+  for (size_t place = 0; const MeasureTerms& terms : view.series.manifest().measures) {
+    Json figures{{"min", nullptr}, {"max", nullptr}};
+    figures.update(to_json(view.summary.measures.at(place)));
+    figures.update({{"unit", terms.unit},
+                    {"failed", view.series.totals().measures.at(place++).trials.failed}});
+    measures[terms.name] = figures;
+  }
+  return measures;
+}
+
 void add_property_results(const CampaignView& view, Json& report) {
   const PropertyCounts& counts = view.series.totals().properties;
   report["properties"] = Json::array();
@@ -200,6 +212,7 @@ std::string json_report(const CampaignView& view) {
                                {"time_s", to_json(time)}});
   add_trouble(view, report);
   report["clues"] = clues_json(view);
+  report["measures"] = measures_json(view);
   add_boards_and_checks(view, report);
   add_property_results(view, report);
   add_circumstances(view, report);

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include <fmt/core.h>
+#include <span>
 
 #include "reports/phrases.hpp"
 
@@ -143,6 +144,26 @@ Plot histogram_plot(const CampaignView& view) {
   if (times.size() >= 10 && range.max - range.min >= 0.006)
     plot.sketch = histogram_sketch(times, range);
   return plot;
+}
+
+Plot measure_plot(const Series& series, size_t measure) {
+  const MeasureTerms& terms = series.manifest().measures.at(measure);
+  const auto values = series.values_of({Figure::Kind::measure, terms.name});
+  Plot::Layer layer{"median, range"};
+  const size_t step = values.size() / curve_points + 1;
+  for (size_t first = 0; first < values.size(); first += step) {
+    const auto some = std::span(values).subspan(first, std::min(step, values.size() - first));
+    std::vector sorted(some.begin(), some.end());
+    std::ranges::sort(sorted);
+    const auto from = static_cast<double>(first) + 0.5;
+    const auto to = from + static_cast<double>(some.size());
+    layer.boxes.push_back({{from, sorted.front()}, {to, sorted.back()}, 0.25});
+    layer.line.push_back({(from + to) / 2, quantile(sorted, 0.5)});
+  }
+  return {terms.name,
+          {.label = "runs with a value", .least = 0, .counts = true},
+          {.label = terms.unit},
+          {layer}};
 }
 
 Plot waterfall_plot(const CampaignView& view) {

@@ -3,16 +3,12 @@
 #include <fmt/format.h>
 
 #include "models/text.hpp"
-#include "reports/campaign/clues.hpp"
 #include "reports/campaign/plots.hpp"
+#include "reports/campaign/trouble.hpp"
 #include "reports/phrases.hpp"
 
 namespace bootfarm {
 namespace {
-
-std::string label_of(Decision decision) {
-  return std::array{"ACCEPT", "INCONCLUSIVE", "REJECT"}.at(static_cast<size_t>(decision));
-}
 
 std::string headline(const CampaignView& view) {
   const Manifest& manifest = view.series.manifest();
@@ -34,6 +30,19 @@ std::string headline(const CampaignView& view) {
                      trials.total(), despite, fmt::join(view.summary.reasons, "; "));
 }
 
+std::vector<Block> fault_notes(const Series& series) {
+  std::vector<Block> notes;
+  for (size_t i = 0; i < series.totals().faults.size(); ++i) {
+    const FaultCounts& counts = series.totals().faults[i];
+    notes.emplace_back(Note{fmt::format("fault {}: drawn in {}, fired in {}, caught in {}",
+                                        series.manifest().faults[i], count_of(counts.drawn, "run"),
+                                        counts.fired, counts.detected)});
+    for (const auto& [reason, count] : counts.not_fired)
+      notes.emplace_back(Note{fmt::format("{} × not fired: {}", count, reason)});
+  }
+  return notes;
+}
+
 Section pass_rate(const CampaignView& view) {
   const Series& series = view.series;
   const Gate& gate = series.manifest().gate;
@@ -53,42 +62,7 @@ Section pass_rate(const CampaignView& view) {
                           Note{"with known bugs, it " +
                                in_words(lower_bound({trials.passed, trials.failed + set_apart},
                                                     gate.confidence, series.evidence().method))});
-  for (size_t i = 0; i < series.totals().faults.size(); ++i) {
-    const FaultCounts& counts = series.totals().faults[i];
-    section.blocks.emplace_back(Note{
-        fmt::format("fault {}: drawn in {}, fired in {}, caught in {}", series.manifest().faults[i],
-                    count_of(counts.drawn, "run"), counts.fired, counts.detected)});
-    for (const auto& [reason, count] : counts.not_fired)
-      section.blocks.emplace_back(Note{fmt::format("{} × not fired: {}", count, reason)});
-  }
-  return section;
-}
-
-Section failures(const CampaignView& view) {
-  Section section{"Failures"};
-  for (size_t place = 0; const Group& group : view.summary.failures) {
-    std::string where = after_stage(view.series.manifest().stages, group.stage);
-    if (group.boot > 1)
-      where += fmt::format(", first in boot {}", group.boot);
-    if (group.boards.size() == 1 && view.summary.boards.size() > 1)
-      where += fmt::format(", only on board '{}'", group.boards.begin()->first);
-    section.blocks.emplace_back(
-        excerpt_of(group, fmt::format("{} {}", group.kind, where), view.console_of(group.example)));
-    // Only the largest groups have clues, and looking for them ranks all groups.
-    if (place++ < limits::explained_groups && !view.clues.empty())
-      std::ranges::move(clue_notes(view, group, 2), std::back_inserter(section.blocks));
-    for (const CollectedFile& file : group.collected)
-      section.blocks.emplace_back(
-          Excerpt{fmt::format("the end of {}{}", file.name,
-                              file.is_cut ? ", of which only a part was collected" : ""),
-                  fmt::format("{} --file {}", view.console_of(group.collected_from),
-                              shell_quote(file.name)),
-                  file.excerpt, false});
-  }
-  if (view.series.manifest().keeps_disks && !view.summary.failures.empty())
-    section.blocks.emplace_back(
-        Note{fmt::format("the disks of up to {} failed runs are in {}", limits::kept_disks,
-                         view.folder.empty() ? "each folder's disks/" : view.folder + "/disks")});
+  std::ranges::move(fault_notes(series), std::back_inserter(section.blocks));
   return section;
 }
 
@@ -135,30 +109,6 @@ Section properties(const CampaignView& view) {
   return section;
 }
 
-std::string error_title(std::string_view cause) {
-  if (cause == name_of(ErrorCause::unproven))
-    return "error, held against an accept";
-  return fmt::format("error of the {}, not held against the image", cause);
-}
-
-Section other_trouble(const CampaignView& view) {
-  Section section{"Other trouble"};
-  for (size_t i = 0; const KnownBug& bug : view.series.manifest().gate.known) {
-    const auto& runs = view.series.known_runs()[i++];
-    const auto title = fmt::format("{} × known bug {}, tolerated in {} of runs: {}", runs.size(),
-                                   bug.ticket, format_percent(bug.rate), bug.signature);
-    section.blocks.push_back(runs.empty() ? Block(Note{title})
-                                          : Excerpt{title, view.console_of(runs.front())});
-  }
-  for (const Group& group : view.series.errors().ranked())
-    section.blocks.emplace_back(
-        excerpt_of(group, error_title(group.kind), view.console_of(group.example)));
-  for (const Group& group : view.series.findings().ranked())
-    section.blocks.emplace_back(excerpt_of(group, fmt::format("also seen, {}", group.kind),
-                                           view.console_of(group.example)));
-  return section;
-}
-
 template <class Show>
 Cells time_row(std::string title, const Distribution& times, Show show) {
   Cells row{std::move(title), show(Percentile{.estimate = times.mean})};
@@ -196,6 +146,48 @@ Section times(const CampaignView& view) {
   return {"Times", {grid, histogram_plot(view), waterfall_plot(view)}};
 }
 
+Section measures(const CampaignView& view) {
+  Grid grid{{"measure", "runs", "failed", "min", "mean", "median", "p95", "max", "unit"},
+            {},
+            "lrrrrrrrl"};
+  std::vector<Block> plots;
+  for (size_t place = 0; const MeasureTerms& measure : view.series.manifest().measures) {
+    const auto& values = view.summary.measures.at(place);
+    Cells& row = grid.rows.emplace_back(
+        Cells{measure.name, std::to_string(values ? values->count : 0),
+              std::to_string(view.series.totals().measures.at(place).trials.failed)});
+    if (values) {
+      for (const double value : {values->min, values->mean.value, values->median(),
+                                 values->percentiles.at(1).estimate.value, values->max})
+        row.push_back(format_number(value));
+      plots.emplace_back(measure_plot(view.series, place));
+    }
+    row.resize(grid.header.size());
+    row.back() = measure.unit;
+    ++place;
+  }
+  plots.insert(plots.begin(), grid);
+  return grid.rows.empty() ? Section{} : Section{"Measures", plots};
+}
+
+std::vector<Case> cases(const CampaignView& view) {
+  const Manifest& manifest = view.series.manifest();
+  const Totals& totals = view.series.totals();
+  std::vector<Case> all;
+  for (size_t i = 0; i < totals.checks.size(); ++i)
+    all.push_back({"check", manifest.checks[i], totals.checks[i]});
+  for (size_t i = 0; i < totals.measures.size(); ++i)
+    all.push_back({"measure", manifest.measures[i].name, totals.measures[i].trials});
+  for (size_t i = 0; i < manifest.properties.size(); ++i) {
+    const uint64_t violated = totals.properties.of(i, PropertyResult::violated);
+    const uint64_t exercised = view.series.everything().exercised.at(i);
+    all.push_back({"property",
+                   manifest.properties[i],
+                   {exercised - std::min(exercised, violated), violated}});
+  }
+  return all;
+}
+
 Section hosts(const CampaignView& view) {
   if (view.summary.hosts.empty())
     return {};
@@ -230,7 +222,7 @@ std::string identity(const CampaignView& view) {
 
 std::optional<std::string> next_step(const CampaignView& view) {
   const Series& series = view.series;
-  if (view.summary.decision == Decision::reject)
+  if (view.summary.decision == Decision::reject || view.is_running)
     return std::nullopt;
   if (view.summary.is_failing && view.summary.decision == Decision::inconclusive)
     return "so far it falls short of the gate, which more runs will not mend; look into the "
@@ -282,6 +274,35 @@ Section circumstances(const CampaignView& view) {
   return section;
 }
 
+std::vector<Block> brief(const CampaignView& view) {
+  const Manifest& manifest = view.series.manifest();
+  std::vector<Block> lines = trouble_in_brief(view);
+  std::ranges::move(fault_notes(view.series), std::back_inserter(lines));
+  for (const auto& warning : view.summary.warnings)
+    lines.emplace_back(Note{warning, true});
+  Words figures;
+  if (const auto& time = view.summary.time)
+    figures.push_back(fmt::format(
+        "ready in {} (median), {} (p95){}", format_duration(from_seconds(time->median())),
+        format_duration(from_seconds(time->percentiles.at(1).estimate.value)),
+        manifest.clock == RunClock::host ? "" : " of the guest's time"));
+  for (size_t place = 0; const auto& values : view.summary.measures)
+    if (const MeasureTerms& measure = manifest.measures.at(place++); values)
+      figures.push_back(measure.name + " " + measure.show(values->median()));
+  if (!figures.empty())
+    lines.emplace_back(Note{fmt::format("{}", fmt::join(figures, "; "))});
+  if (view.summary.decision == Decision::accept && view.series.evidence().counted.set_apart == 0)
+    lines.emplace_back(
+        Note{fmt::format("it {}, with {} confidence", in_words(view.summary.lower_bound),
+                         format_percent(manifest.gate.confidence))});
+  lines.emplace_back(Note{view.folder.empty()
+                              ? "--full shows the rest"
+                              : "the rest: bootfarm report " + shell_path(view.folder)});
+  if (auto step = next_step(view))
+    lines.emplace_back(Note{std::move(*step)});
+  return lines;
+}
+
 } // namespace
 
 Conclusion conclude(const CampaignView& view) {
@@ -291,9 +312,12 @@ Conclusion conclude(const CampaignView& view) {
           label_of(view.summary.decision),
           headline(view),
           {pass_rate(view), failures(view), boards(view), checks(view), properties(view),
-           other_trouble(view), times(view), hosts(view), circumstances(view)},
+           other_trouble(view), times(view), measures(view), hosts(view), circumstances(view)},
           json_report(view),
-          view.series.costs().elapsed};
+          view.series.costs().elapsed,
+          {},
+          brief(view),
+          cases(view)};
 }
 
 Conclusion conclude_missing(const Manifest& manifest) {
@@ -306,22 +330,6 @@ Conclusion conclude_missing(const Manifest& manifest) {
           manifest.profile + ": " + reason,
           {},
           json_report_of_missing(manifest.profile, reason)};
-}
-
-void add_to_overview(Grid& overview, const CampaignView& view) {
-  const Manifest& manifest = view.series.manifest();
-  const Trials trials = view.series.evidence().counted.trials;
-  overview.header = {"profile", "decision", "passed", "at least", "mean s", "median", "p95", "p99"};
-  overview.alignment = "ll";
-  Cells row{manifest.profile + marks(manifest), label_of(view.summary.decision),
-            fmt::format("{}/{}", trials.passed, trials.total()),
-            format_probability(view.summary.lower_bound, manifest.gate.p_min)};
-  if (view.summary.time) {
-    const Cells figures = time_row("", *view.summary.time, estimated);
-    row.insert(row.end(), figures.begin() + 1, figures.end());
-  }
-  row.resize(overview.header.size());
-  overview.rows.push_back(std::move(row));
 }
 
 } // namespace bootfarm

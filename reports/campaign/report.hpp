@@ -17,19 +17,28 @@ struct CampaignView {
   /// Where a run's console can be had: a command, or a file.
   std::function<std::string(uint64_t run)> console_of;
   std::vector<Clue> clues;
+  /// A run's console, where the format has room for one.
+  std::function<std::string(uint64_t run)> read_console;
+  /// A farm is at work on it, so it needs no `resume`.
+  bool is_running = false;
 };
 
 Conclusion conclude(const CampaignView& view);
 
-/// Adds a campaign's row to a table of several.
-void add_to_overview(Grid& overview, const CampaignView& view);
-
 /// One line.
 std::string json_report(const CampaignView& view);
 
-/// A header for these stages, and then a row a run, passed on piece by piece.
-std::string csv_header(const std::vector<std::string>& stages);
-void csv_rows(const Series& series, const std::vector<std::string>& stages,
+/// The stages and measures of all campaigns that share one table.
+struct CsvColumns {
+  Words stages;
+  Words measures;
+
+  void add(const Manifest& manifest);
+};
+
+/// A header, and then a row a run, passed on piece by piece.
+std::string csv_header(const CsvColumns& columns);
+void csv_rows(const Series& series, const CsvColumns& columns,
               const std::function<void(std::string_view)>& write);
 
 /// For a campaign that was planned beside others, and whose folder is not there.

@@ -91,6 +91,7 @@ std::string json_report(const ComparisonView& view) {
       {"new_failures", failures_json(comparison.new_failures, view.candidate.series)},
       {"gone_failures", failures_json(comparison.gone_failures, view.base.series)},
       {"new_findings", Json::array()},
+      {"measures", Json::object()},
       {"slow_tail",
        found.slow_tail ? share_json(*found.slow_tail, {{"over_s", found.slow_s}}) : Json()},
       {"known", Json::array()},
@@ -98,6 +99,14 @@ std::string json_report(const ComparisonView& view) {
       {"warnings", comparison.warnings}};
   for (const auto& [name, times] : comparison.stages)
     report["stages"].push_back({{"name", name}, {"duration_s", times_json(times, false)}});
+  for (size_t place = 0; const Change& change : found.measures) {
+    const MeasureTerms& terms = criteria.measures.at(place++);
+    Json& entry = report["measures"][terms.name] = change_json(change, terms.better.has_value());
+    entry.erase("growth");
+    entry.update({{"worse_by", terms.better ? Json(change.worse_by.value) : Json()},
+                  {"unit", terms.unit},
+                  {"regression", change.regression}});
+  }
   for (const Group& group : comparison.new_findings)
     report["new_findings"].push_back({{"kind", group.kind},
                                       {"signature", group.signature},

@@ -18,8 +18,9 @@ std::string points(double share) {
   return fmt::format("{:.3g} points", share * 100);
 }
 
-std::string growth(double seconds, const Change& change) {
-  return fmt::format("{:+.1f}%", 100 * seconds / change.base);
+std::string growth(double amount, const Change& change) {
+  return change.base == 0 ? fmt::format("{:+g}", amount)
+                          : fmt::format("{:+.1f}%", 100 * amount / std::abs(change.base));
 }
 
 std::string format_p(double p) {
@@ -100,6 +101,17 @@ Section tests(const Comparison& comparison) {
          time.bounded ? growth(time.worse_by.low, time) + " to " + growth(time.worse_by.high, time)
                       : "",
          format_p(time.adjusted_p), standing(time)});
+  for (size_t place = 0; const Change& change : found.measures) {
+    const MeasureTerms& terms = comparison.criteria.measures.at(place++);
+    const auto [low, high] = terms.better == Better::higher
+                                 ? std::pair(-change.worse_by.high, -change.worse_by.low)
+                                 : std::pair(change.worse_by.low, change.worse_by.high);
+    grid.rows.push_back({terms.name, terms.show(change.base), terms.show(change.candidate),
+                         growth(change.candidate - change.base, change),
+                         change.bounded ? growth(low, change) + " to " + growth(high, change) : "",
+                         terms.better ? format_p(change.adjusted_p) : "",
+                         terms.better ? standing(change) : "not judged"});
+  }
   for (const auto& [name, share] : shares_of(comparison))
     grid.rows.push_back(
         {name, out_of(share.base), out_of(share.candidate), "", "", format_p(share.adjusted_p),
@@ -198,6 +210,19 @@ Section campaigns(const ComparisonView& view) {
   return section;
 }
 
+/// The tests, what is new, and all that the last section says in words.
+std::vector<Block> comparison_in_brief(const std::vector<Section>& sections) {
+  std::vector<Block> lines;
+  for (const Section& section : sections)
+    for (const Block& block : section.blocks)
+      if (const auto* shown = std::get_if<Excerpt>(&block))
+        lines.emplace_back(Excerpt{shown->title, shown->command});
+      else if (&block == sections.front().blocks.data() ||
+               (&section == &sections.back() && std::holds_alternative<Note>(block)))
+        lines.push_back(block);
+  return lines;
+}
+
 } // namespace
 
 std::vector<std::string> reasons(const Comparison& comparison) {
@@ -212,6 +237,13 @@ std::vector<std::string> reasons(const Comparison& comparison) {
     if (found.decision == Decision::reject ? share.regression : share.is_suspect)
       result.push_back(
           fmt::format("{} went from {} to {}", name, out_of(share.base), out_of(share.candidate)));
+  for (size_t place = 0; const Change& change : found.measures)
+    if (const MeasureTerms& terms = comparison.criteria.measures.at(place++);
+        found.decision == Decision::reject ? change.regression
+                                           : terms.better && standing(change) != "tolerated")
+      result.push_back(fmt::format("{} {} from {} to {}", terms.name,
+                                   change.regression ? "went" : "may be worse, going",
+                                   terms.show(change.base), terms.show(change.candidate)));
   if (found.decision == Decision::reject) {
     if (rate.regression)
       result.push_back("the pass rate dropped by " + points(rate.worse_by.value));
@@ -254,7 +286,7 @@ Conclusion conclude(const ComparisonView& view) {
                   comparison.new_findings.empty()
                       ? ""
                       : "; " + count_of(comparison.new_findings.size(), "new finding"));
-  return {
+  Conclusion conclusion{
       "compare",
       candidate,
       decision,
@@ -267,6 +299,8 @@ Conclusion conclude(const ComparisonView& view) {
        campaigns(view)},
       json_report(view),
       view.candidate.series.costs().elapsed};
+  conclusion.brief = comparison_in_brief(conclusion.sections);
+  return conclusion;
 }
 
 } // namespace bootfarm

@@ -9,7 +9,13 @@ std::string as_csv(const Document& document) {
   std::string text = fmt::format("{}\n", fmt::join(document.conclusions.front().rows.header, ","));
   for (const Conclusion& conclusion : document.conclusions)
     for (Cells row : conclusion.rows.rows) {
-      std::ranges::transform(row, row.begin(), csv_cell);
+      std::ranges::transform(row, row.begin(), [](const std::string& cell) {
+        // A negative number is no formula.
+        return cell.size() > 1 && cell.find_first_not_of("0123456789.", 1) == cell.npos &&
+                       cell[0] == '-'
+                   ? cell
+                   : csv_cell(cell);
+      });
       text += fmt::format("{}\n", fmt::join(row, ","));
     }
   return text;

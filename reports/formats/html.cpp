@@ -7,11 +7,8 @@
 namespace bootfarm {
 namespace {
 
-// The policy makes the browser refuse any script and any request.
-constexpr std::string_view page_start = R"(<!DOCTYPE html>
-<html lang="en"><head><meta charset="utf-8">
-<meta name="viewport" content="width=device-width, initial-scale=1">
-<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'; img-src data:">
+constexpr std::string_view page_start =
+    R"(<meta name="viewport" content="width=device-width, initial-scale=1">
 <link rel="icon" href="data:,">
 <style>
 :root { color-scheme: light dark; --page: #fff; --text: #1b1f24; --faint: #57606a; --line: #d8dee4;
@@ -45,6 +42,8 @@ details { margin: .7rem 0; break-inside: avoid }
 pre, code { font: 12.5px/1.4 ui-monospace, monospace }
 pre { margin: .4rem 0; padding: .6rem; background: var(--panel); white-space: pre-wrap }
 code { user-select: all }
+details details { margin: .3rem 0 } details details summary, .runs, #state { color: var(--faint); font-weight: 400 }
+details details pre { max-height: 30rem; overflow-y: auto }
 svg { width: 100%; font-size: 11px }
 .first { color: var(--first) } .second { color: var(--second) } .bad { color: var(--reject) }
 .fourth { color: var(--accept) } .fifth { color: var(--inconclusive) } .sixth { color: #0f9ba8 }
@@ -96,7 +95,8 @@ private:
   }
 
   void write(const Excerpt& shown) {
-    const size_t size = shown.title.size() + shown.command.size() + shown.excerpt.size() + 100;
+    const size_t size =
+        shown.title.size() + shown.command.size() + shown.excerpt.size() + shown.runs.size() + 100;
     if (excerpt_bytes_ == 0) {
       ++left_out_;
       return;
@@ -107,6 +107,14 @@ private:
     if (!shown.excerpt.empty())
       add_element(details, "pre", {}, shown.excerpt);
     add_element(details, "code", {}, shown.command);
+    if (!shown.runs.empty())
+      add_element(details, "p", {{"class", "runs"}}, shown.runs);
+    if (shown.console.empty() || shown.console.size() > console_bytes_)
+      return;
+    console_bytes_ -= shown.console.size();
+    const auto console = add_element(details, "details");
+    add_element(console, "summary", {}, "The console that this command prints");
+    add_element(console, "pre", {}, shown.console);
   }
 
   void write(const Plot& plot) {
@@ -120,16 +128,18 @@ private:
   pugi::xml_node body_;
   size_t excerpt_bytes_ = 0;
   size_t left_out_ = 0;
+  size_t console_bytes_ = limits::page_console_bytes;
 };
 
 // For all of a page's failures. Escaping can make it five times as long.
 constexpr size_t page_excerpt_bytes = 300 * limits::kib;
 
-} // namespace
-
-std::string as_html(const Document& document) {
+/// A page with a `state` is live.
+std::string html_page(const Document& document, const std::string& state) {
   pugi::xml_document tree;
   const auto body = add_element(tree, "body");
+  if (!state.empty())
+    add_element(body, "p", {{"id", "state"}}, state);
   Cells titles;
   for (const Conclusion& conclusion : document.conclusions) {
     titles.push_back(conclusion.label + " " + conclusion.manifest.profile);
@@ -150,8 +160,55 @@ std::string as_html(const Document& document) {
   const auto title =
       add_element(tree, "title", {}, fmt::format("bootfarm: {}", fmt::join(titles, ", ")));
   constexpr unsigned as_html = pugi::format_raw | pugi::format_no_empty_element_tags;
-  return fmt::format("{}{}</head>\n{}</html>\n", page_start, serialise(title, as_html),
-                     serialise(body, as_html));
+  // The policy makes the browser refuse any other script and any other request.
+  return fmt::format(R"(<!DOCTYPE html>
+<html lang="en"><head><meta charset="utf-8">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'; img-src data:{}">
+{}{}{}</head>
+{}</html>
+)",
+                     state.empty() ? "" : "; script-src 'self'; connect-src 'self'", page_start,
+                     state.empty() ? "" : R"(<script src="live.js" defer></script>)",
+                     serialise(title, as_html), serialise(body, as_html));
+}
+
+} // namespace
+
+std::string as_html(const Document& document) {
+  return html_page(document, "");
+}
+
+std::string as_live_html(const Document& document, const std::string& state) {
+  return html_page(document, state);
+}
+
+std::string_view live_script() {
+  // A reload would lose the reader's place, and show an error once the farm has gone.
+  return R"(let last = '';
+async function refresh() {
+  try {
+    const answer = await fetch(location.href, { cache: 'no-cache' });
+    if (!answer.ok) throw new Error(answer.statusText);
+    const text = await answer.text();
+    if (text !== last && getSelection().isCollapsed) {
+      const page = new DOMParser().parseFromString(last = text, 'text/html');
+      const old = [...document.querySelectorAll('details')];
+      page.querySelectorAll('details').forEach((one, i) => { one.open = (old[i] ?? one).open; });
+      const places = [...document.querySelectorAll('pre')].map(one => one.scrollTop);
+      document.title = page.title;
+      document.body.replaceChildren(...page.body.childNodes);
+      document.querySelectorAll('pre').forEach((one, i) => { one.scrollTop = places[i] ?? 0; });
+    }
+  } catch {
+    const state = document.getElementById('state');
+    if (!state.classList.contains('warning')) state.append('. The farm no longer answers.');
+    state.classList.add('warning');
+    last = '';
+  }
+  setTimeout(refresh, 3000);
+}
+setTimeout(refresh, 3000);
+)";
 }
 
 } // namespace bootfarm

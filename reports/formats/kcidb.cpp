@@ -32,10 +32,18 @@ std::string add_object(Json& list, const std::string& origin, const std::string&
   return object["id"];
 }
 
+std::string patchset_hash(const Manifest& manifest) {
+  std::string hash = lower_case(value_in(manifest.labels, "patchset_hash"));
+  if (!hash.empty() && (hash.size() != 64 || !consists_of(hash, "0123456789abcdef")))
+    throw InputError(fmt::format("KCIDB refuses the label patchset_hash={}; give a SHA-256", hash));
+  return hash;
+}
+
 /// A test has to belong to a build, and that to a checkout. The labels tell what is known of them.
 std::string add_build(Json& report, const std::string& origin, const Manifest& manifest) {
   const std::string commit = lower_case(value_in(manifest.labels, "commit"));
-  Json checkout{{"start_time", manifest.started}};
+  // An empty hash says that no patch was applied, and KCIDB groups checkouts by it and the commit.
+  Json checkout{{"start_time", manifest.started}, {"patchset_hash", patchset_hash(manifest)}};
   if (!commit.empty())
     checkout[commit.size() == 40 && consists_of(commit, "0123456789abcdef") ? "git_commit_hash"
                                                                             : "git_commit_name"] =
@@ -47,13 +55,15 @@ std::string add_build(Json& report, const std::string& origin, const Manifest& m
     if (manifest.labels.contains(label))
       checkout[field] = value_in(manifest.labels, label);
 
-  const std::string name = commit.empty() ? manifest.fingerprint : commit;
+  const std::string name =
+      (commit.empty() ? manifest.fingerprint : commit) + patchset_hash(manifest);
   Json build{{"checkout_id", add_object(report["checkouts"], origin, name, checkout)},
              {"comment", printable(manifest.kernel_version)}};
   if (const Architecture* arch = find_architecture(value_in(manifest.ingredients, "arch"));
       arch != nullptr && !arch->linux_name.empty())
     build["architecture"] = arch->linux_name;
-  return add_object(report["builds"], origin, commit + manifest.fingerprint, build);
+  return add_object(report["builds"], origin,
+                    commit + patchset_hash(manifest) + manifest.fingerprint, build);
 }
 
 void add_test(Json& report, const Conclusion& conclusion) {
@@ -71,20 +81,22 @@ void add_test(Json& report, const Conclusion& conclusion) {
   // DONE is a test that ran and has no verdict.
   const char* status =
       std::array{"PASS", "DONE", "FAIL"}.at(static_cast<size_t>(conclusion.decision));
-  add_object(report["tests"], origin,
-             fmt::format("{}-{}-{}-{}", conclusion.kind, printable(manifest.profile),
-                         manifest.fingerprint, manifest.seed),
-             {{"build_id", build},
-              {"path", "boot.bootfarm." + conclusion.kind},
-              {"status", status},
-              {"comment", printable(conclusion.headline)},
-              {"start_time", manifest.started},
-              {"duration", to_seconds(conclusion.elapsed)},
-              {"environment",
-               {{"comment", value_in(manifest.ingredients, "qemu", "a console")},
-                {"misc", {{"platform", manifest.profile}}}}},
-              {"log_excerpt", clip(as_text({{conclusion}}, {}), longest_log_excerpt)},
-              {"misc", Json::parse(conclusion.json)}});
+  add_object(
+      report["tests"], origin,
+      fmt::format("{}-{}-{}-{}-{}-{}-{}.{}", conclusion.kind, printable(manifest.profile),
+                  manifest.fingerprint, manifest.seed, manifest.plan.shard.index,
+                  printable(manifest.host.name), manifest.started, manifest.started_microseconds),
+      {{"build_id", build},
+       {"path", "boot.bootfarm." + conclusion.kind},
+       {"status", status},
+       {"comment", printable(conclusion.headline)},
+       {"start_time", manifest.started},
+       {"duration", to_seconds(conclusion.elapsed)},
+       {"environment",
+        {{"comment", value_in(manifest.ingredients, "qemu", "a console")},
+         {"misc", {{"platform", manifest.profile}}}}},
+       {"log_excerpt", clip(as_text({{conclusion}}, {}), longest_log_excerpt)},
+       {"misc", Json::parse(conclusion.json)}});
 }
 
 } // namespace

@@ -13,15 +13,25 @@ namespace {
 class TextWriter {
 public:
   explicit TextWriter(TerminalStyle style)
-      : columns_(std::max<size_t>(style.columns.value_or(SIZE_MAX), 24)), colour_(style.colour) {}
+      : columns_(std::max<size_t>(style.columns.value_or(SIZE_MAX), 24)),
+        colour_(style.colour),
+        is_brief_(style.is_brief) {}
 
-  void write(const Conclusion& conclusion) {
-    end_paragraph();
+  /// If `is_in_table`, a row of that tells all that there is to a conclusion that accepts.
+  void write(const Conclusion& conclusion, bool is_in_table) {
+    const bool is_brief = is_brief_ && !conclusion.brief.empty();
+    if (!is_brief)
+      end_paragraph();
     const size_t start = text_.size();
     wrap(conclusion.label + "  " + conclusion.headline, 0);
     paint(start, conclusion.label.size(),
           std::array{"1;32", "1;33", "1;31"}.at(static_cast<size_t>(conclusion.decision)));
-    for (const Section& section : conclusion.sections) {
+    std::vector<Section> brief{{"", conclusion.brief}};
+    if (is_in_table && conclusion.decision == Decision::accept)
+      std::erase_if(brief.front().blocks, [](const Block& block) {
+        return std::holds_alternative<Note>(block) && !std::get<Note>(block).is_warning;
+      });
+    for (const Section& section : is_brief ? brief : conclusion.sections) {
       excerpts_ = 0;
       for (const Block& block : section.blocks)
         std::visit([this](const auto& what) { write(what); }, block);
@@ -128,6 +138,7 @@ private:
 
   size_t columns_;
   bool colour_;
+  bool is_brief_;
   size_t excerpts_ = 0;
   std::string text_;
 };
@@ -137,7 +148,7 @@ private:
 std::string as_text(const Document& document, TerminalStyle style) {
   TextWriter writer(style);
   for (const Conclusion& conclusion : document.conclusions)
-    writer.write(conclusion);
+    writer.write(conclusion, document.overview.has_value());
   if (document.overview)
     writer.write(*document.overview);
   return writer.take();

@@ -32,12 +32,8 @@ RACES = {
 }
 
 
-def racy_profile(farm, lab, busybox, name, mended=False):
-    program, script, start, remedy, second = RACES[name]
-    files = {f"bin/{program}": f"#!/bin/sh\n{script}\n",
-             "bin/app": f"#!/bin/sh\n({second}) || echo 'app: FATAL, cannot start'\n",
-             "etc/init.d/rcS":
-             f"{START}{start}\n{remedy if mended else ''}\n{HARMLESS}app\necho 'rcS: done'\n"}
+def overlaid_initrd(farm, busybox, files):
+    """The BusyBox root with these scripts in it."""
     for path, text in files.items():
         farm.write(f"overlay/{path}", text).chmod(0o755)
         os.utime(farm.folder / "overlay" / path, (0, 0))
@@ -45,8 +41,18 @@ def racy_profile(farm, lab, busybox, name, mended=False):
                              cwd=farm.folder / "overlay",
                              input="\n".join(files).encode(), stdout=subprocess.PIPE).stdout
     (farm.folder / "initrd").write_bytes((busybox / "rootfs.cpio.gz").read_bytes() + overlay)
+    return "initrd"
+
+
+def racy_profile(farm, lab, busybox, name, mended=False):
+    program, script, start, remedy, second = RACES[name]
+    files = {f"bin/{program}": f"#!/bin/sh\n{script}\n",
+             "bin/app": f"#!/bin/sh\n({second}) || echo 'app: FATAL, cannot start'\n",
+             "etc/init.d/rcS":
+             f"{START}{start}\n{remedy if mended else ''}\n{HARMLESS}app\necho 'rcS: done'\n"}
     return farm.write(f"{name}.toml",
-                      table("[target]", arch="aarch64", kernel=lab, initrd="initrd",
+                      table("[target]", arch="aarch64", kernel=lab,
+                            initrd=overlaid_initrd(farm, busybox, files),
                             disk=busybox / "rootfs.ext2")
                       + stage("kernel", "Linux version", "20s") + stage("init", "rcS: done", "20s")
                       + stage("login", "gateway login: ", "10s")

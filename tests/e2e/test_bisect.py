@@ -211,3 +211,34 @@ def test_a_hunt_has_every_format(farm, repository):
     for form, words in [("csv", f",{culprit},"), ("markdown", "**FOUND**"), ("html", culprit[:12]),
                         ("junit", 'name="bisect"'), ("kcidb", "boot.bootfarm.bisect")]:
         assert words in farm(*hunt(farm, "--format", form)).stdout
+
+
+def test_a_partial_clone_with_a_submodule(farm, repository):
+    library = Repository(farm.folder / "library")
+    library.commit({"guest.sh": SOUND})
+    repository.git("-c", "protocol.file.allow=always", "submodule", "add", "../library", "lib")
+    repository.commit({"notes": "first"})
+    repository.git("tag", "-f", "good")
+    repository.commit({"notes": "second"})
+    library.commit({"guest.sh": "exit"})
+    repository.git("-C", "lib", "pull")
+    culprit = repository.commit()
+    repository.commit({"notes": "third"})
+    repository.git("config", "uploadpack.allowFilter", "true")
+    repository.git("-c", "protocol.file.allow=always", "clone", "--filter=blob:none",
+                   "--recurse-submodules", repository.folder.as_uri(), "../clone")
+    words = list(hunt(farm, build='git describe --tags && cp lib/guest.sh "$BOOTFARM_OUTPUT/guest"'))
+    words[words.index("the repo")] = "clone"
+    assert farm.all(*words)[-1]["culprit"] == culprit
+
+
+def test_a_repository_of_another_user_is_named_as_that(farm, repository, monkeypatch):
+    monkeypatch.setenv("GIT_TEST_ASSUME_DIFFERENT_OWNER", "1")
+    monkeypatch.setenv("GIT_CONFIG_GLOBAL", "/dev/null")
+    monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
+    assert "safe.directory" in farm.refusal(*hunt(farm))
+
+
+def test_a_hunt_lingers_for_its_metrics(farm, repository):
+    repository.commit({"z.sh": "exit"})
+    assert "stay up for" in farm(*hunt(farm, "--metrics", "127.0.0.1:0", "--linger", "10ms")).stderr

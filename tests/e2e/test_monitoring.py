@@ -9,10 +9,19 @@ import urllib.parse
 
 import pytest
 
-from harness import ROOT, fetch, free_port, table, wait_until
+from harness import ROOT, fetch, free_port, stage, table, wait_until
 
 DASHBOARDS = sorted(ROOT.glob("grafana/dashboards/*.json"))
 FLAKY = "sleep 0.05; [ $((BOOTFARM_RUN % 10)) = 0 ] && echo 'BUG: tenth' && exit; echo READY"
+ENDS = """Mobscr
+  export event Booting, Ready;
+  event Booting = console('booting'); event Ready = console('READY');
+END
+Eventspec
+  import event Booting, Ready;
+  property ends = G(Booting -> F Ready);
+END
+"""
 
 
 def test_the_final_metrics_equal_the_report(farm):
@@ -63,13 +72,26 @@ def test_the_alerts_fire_when_they_should():
     subprocess.run(["promtool", "test", "rules", ROOT / "tests/prometheus/alerts.yml"], check=True)
 
 
-def test_every_panels_query_returns_data(farm):
+def test_every_panels_query_returns_data_and_counts_a_run_once(farm, stand):
     address = f"127.0.0.1:{free_port()}"
     soak = farm.start("run", farm.scripted(FLAKY, table("[gate]", p_min=0.5)), "--for", "10m",
                       "--metrics", "127.0.0.1:0")
     study = farm.start("sensitivity", "rv64", "-n", 1, "--only", "--fault", "panic",
                        "--metrics", "127.0.0.1:0", "--linger", "10m")
-    targets = [process.stderr.readline().split("/")[2] for process in (soak, study)]
+    farm.write("ends.spec", ENDS)
+    script = "echo booting; echo free 7; echo 1..1; echo ok 1 disk; echo READY"
+    pool = farm.write("pool.toml", stand.board("left", stand.scripted("left", script))
+                      + stage("boot", "booting") + stage("ready", "READY")
+                      + table("[[measure]]", name="free", pattern=r"free (\d+)")
+                      + table("[checks]", require=["disk"]) + table("[monitor]", specs=["ends.spec"]))
+    boards = farm.start("run", pool, "--for", "10m", "--metrics", "127.0.0.1:0")
+    sharded = farm.scripted("echo READY", name="night")
+    for shard in "01":
+        farm("run", sharded, "-n", 6, "--seed", 1, "--shard", f"{shard}/2", "-o", f"night/{shard}")
+    merge, shards = (farm.start(*words, "night", "--metrics", "127.0.0.1:0", "--linger", "10m")
+                     for words in (["report", "--follow"], ["resume"]))
+    targets = [process.stderr.readline().split("/")[2]
+               for process in (soak, study, boards, merge, shards)]
     study.stdout.readline()
     config = farm.write("prometheus.yml", json.dumps({
         "global": {"scrape_interval": "500ms"},
@@ -78,15 +100,15 @@ def test_every_panels_query_returns_data(farm):
         ["prometheus", f"--config.file={config}", f"--web.listen-address={address}"],
         cwd=farm.folder, stderr=subprocess.DEVNULL))
 
-    def has_data(expression):
-        for name, value in {"$profile": ".*", "$__range": "1h", "$__rate_interval": "1m"}.items():
+    def values(expression, profile=".*"):
+        for name, value in {"$profile": profile, "$__range": "1h", "$__rate_interval": "1m"}.items():
             expression = expression.replace(name, value)
         # Asked tomorrow, last night's campaign is this one.
         now = time.time() + (86400 if "offset 1d" in expression else 0)
         query = urllib.parse.urlencode({"query": expression, "time": now})
         answer = fetch(f"http://{address}/api/v1/query?{query}")
-        return answer and any(series["value"][1] != "NaN"
-                              for series in json.loads(answer)["data"]["result"])
+        return [float(series["value"][1]) for series in json.loads(answer)["data"]["result"]
+                if series["value"][1] != "NaN"] if answer else []
 
     waiting = {target["expr"] for dashboard in DASHBOARDS
                for panel in json.loads(dashboard.read_text())["panels"]
@@ -94,11 +116,15 @@ def test_every_panels_query_returns_data(farm):
     assert len(waiting) > 20
 
     def all_answered():
-        waiting.difference_update([expression for expression in waiting if has_data(expression)])
+        waiting.difference_update([expression for expression in waiting if values(expression)])
         return not waiting
 
     wait_until(all_answered)
-    assert not has_data("bootfarm_runs_totl")
+    assert not values("bootfarm_runs_totl")
+    wait_until(lambda: sum(values('bootfarm_runs_total{profile=~"night.*"}')) == 12)
+    (runs,) = [panel["targets"][0]["expr"] for panel in json.loads(DASHBOARDS[1].read_text())["panels"]
+               if panel["title"] == "Runs"]
+    assert [sum(values(runs, chosen)) for chosen in ("night.*", "night/.*", "night")] == [6, 6, 6]
 
 
 def test_the_dashboards_have_grafanas_types(farm):

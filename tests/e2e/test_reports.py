@@ -7,6 +7,8 @@ import shutil
 import signal
 import subprocess
 import tarfile
+import urllib.error
+import urllib.request
 
 import junitparser
 import pytest
@@ -31,7 +33,8 @@ def flaky(farm):
 @pytest.fixture(scope="module")
 def browser():
     options = webdriver.ChromeOptions()
-    for flag in "--headless=new", "--no-sandbox", "--host-resolver-rules=MAP * ~NOTFOUND":
+    for flag in "--headless=new", "--no-sandbox", \
+            "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1":
         options.add_argument(flag)
     with webdriver.Chrome(service=Service("/usr/bin/chromedriver"), options=options) as driver:
         yield driver
@@ -184,3 +187,67 @@ def test_an_export_is_no_more_open_than_its_files(farm):
     with tarfile.open(farm.folder / "c.tar") as archive:
         assert {member.mode & 0o077 for member in archive} == {0}
     assert (farm.folder / "c.tar").stat().st_mode & 0o077 == 0
+
+
+def test_a_page_lists_each_groups_runs_and_holds_a_console(farm, flaky, browser):
+    text, _ = show(browser, farm, "report", flaky)
+    assert "Runs 5, 10, 15, 20, 25, 30, 35, 40" in text
+    console = browser.execute_script("return document.querySelector('details details pre').textContent")
+    assert console.startswith("booting\nKernel panic - not syncing: " + HOSTILE)
+
+
+def test_a_trends_page_marks_its_changes(farm, browser):
+    for night in range(6):
+        farm("run", farm.scripted(f"echo free {9 if night < 3 else 5}; echo READY", table(
+            "[[measure]]", name=HOSTILE, pattern=r"free (\d)", better="higher")), "-n", 5,
+            "-o", f"nights/n{night}")
+    _, charts = show(browser, farm, "trend", "nights")
+    assert charts == ["pass_ratio", "time_s", "stage boot", "stage ready", HOSTILE]
+    assert browser.execute_script(
+        "return [...document.querySelectorAll('svg')].pop().querySelector('.rule + text')"
+        ".textContent") == "n3"
+
+
+def test_the_result_on_a_terminal_is_a_few_lines(farm):
+    farm.write("hostile", "x")
+    words = "run", farm.scripted(FLAKY, table("[gate]", p_min=0.5)), "-n", 40
+    brief = farm(*words, "-o", "out").stdout.splitlines()
+    assert brief[0].startswith("ACCEPT") and "8 × panic" in brief[1] and len(brief) <= 6
+    assert "bootfarm report out" in brief[-1]
+    assert "launch to ready" in farm(*words, "--full").stdout
+
+
+def test_the_live_page_keeps_itself_current_and_is_read_only(farm, browser):
+    farm.write("hostile", HOSTILE)
+    profile = farm.scripted("[ $BOOTFARM_RUN -le 3 ] || until [ -e go ]; do sleep 0.05; done\n" + FLAKY)
+    process = farm.start("run", profile, "-n", 10, "--metrics", "127.0.0.1:0")
+    url = process.stderr.readline().split()[-1].removesuffix("metrics")
+
+    def text():
+        return browser.execute_script("return document.body.innerText")
+    browser.get(url)
+    wait_until(lambda: "3/3 passed" in text())
+    assert "Running" in text() and "bootfarm resume" not in text()
+
+    direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+    for path, more, status in (("", {"data": b"x"}, 405), ("manifest.json", {}, 404),
+                               ("", {"headers": {"Host": "elsewhere.test"}}, 403)):
+        with pytest.raises(urllib.error.HTTPError, match=str(status)):
+            direct.open(urllib.request.Request(url + path, **more))
+
+    farm.write("go", "")
+    assert process.wait() == 1
+    wait_until(lambda: "no longer answers" in text())
+    assert "Ended" in text() and "8/10 passed" in text() and HOSTILE in text()
+    assert browser.execute_script("return document.querySelectorAll('body script, img').length") == 0
+    browser.get("about:blank")
+    browser.get_log("browser")
+
+
+def test_kcidb_tells_two_campaigns_with_one_seed_apart(farm):
+    profile = farm.scripted("echo READY")
+    first, second = (json.loads(farm("run", profile, "-n", 1, "--seed", 1, "--format", "kcidb",
+                                     "-o", name).stdout) for name in ("a", "b"))
+    assert first["tests"][0]["id"] != second["tests"][0]["id"]
+    assert first["tests"] == json.loads(farm("report", "a", "--format", "kcidb").stdout)["tests"]
+    assert first["checkouts"][0]["patchset_hash"] == ""

@@ -34,7 +34,9 @@ void report_on(std::string_view manifest_text, std::string_view entries) {
   as_text(document, {80});
   for (const auto write : {as_html, as_markdown, as_junit, as_kcidb})
     write(document);
-  csv_rows(series, series.manifest().stages, [](std::string_view /*row*/) {});
+  CsvColumns columns;
+  columns.add(series.manifest());
+  csv_rows(series, columns, [](std::string_view /*row*/) {});
 }
 
 /// No mutation would get past a checksum.

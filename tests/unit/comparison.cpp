@@ -7,14 +7,14 @@
 namespace bootfarm {
 namespace {
 
-struct Build {
+struct SimulatedBuild {
   double failure_rate = 0;
   double slower = 1;
   /// The share of boots that take four times as long.
   double slow_share = 0;
 };
 
-Sample boot(const Build& build, size_t runs, Random& random) {
+Sample boot(const SimulatedBuild& build, size_t runs, Random& random) {
   Sample sample;
   for (size_t run = 0; run < runs; ++run) {
     if (random.uniform() < build.failure_rate) {
@@ -29,8 +29,8 @@ Sample boot(const Build& build, size_t runs, Random& random) {
   return sample;
 }
 
-size_t decisions(Decision wanted, size_t trials, const Build& base, const Build& candidate,
-                 const Criteria& criteria = {}) {
+size_t decisions(Decision wanted, size_t trials, const SimulatedBuild& base,
+                 const SimulatedBuild& candidate, const Criteria& criteria = {}) {
   Random random(trials);
   size_t count = 0;
   for (size_t trial = 0; trial < trials; ++trial) {
@@ -41,7 +41,7 @@ size_t decisions(Decision wanted, size_t trials, const Build& base, const Build&
 }
 
 TEST_CASE("two equal series are a regression at most 5% of the time, even with no tolerance") {
-  const Build flaky{.failure_rate = 0.1, .slow_share = 0.05};
+  const SimulatedBuild flaky{.failure_rate = 0.1, .slow_share = 0.05};
   CHECK(decisions(Decision::reject, 400, flaky, flaky, {0, 0}) <= 20);
 }
 

@@ -72,7 +72,9 @@ private:
   BisectFindings findings_{.options = options_,
                            .folder = folder_.path(),
                            .manifest = draft_manifest(source_, read_profile(source_), {}),
-                           .threshold = options_.slower_than};
+                           .threshold = options_.slower_than
+                                            ? std::optional(to_seconds(*options_.slower_than))
+                                            : std::nullopt};
   std::map<size_t, SharedExperiment> experiments_;
   /// By revision: runs in a row that told nothing of what is hunted.
   std::map<size_t, uint64_t> mute_runs_;
@@ -219,31 +221,37 @@ std::optional<Series> Bisection::take_step(size_t revision, Plan plan) {
 }
 
 void Bisection::find_threshold() {
-  observer_.farm.note(fmt::format("timing {} boots of each end", timing_runs));
+  observer_.farm.note(fmt::format("measuring {} boots of each end", timing_runs));
   const auto times_of = [&](size_t end) {
-    auto times = take_step(end, {.runs = timing_runs}).value().times_s();
+    auto times = take_step(end, {.runs = timing_runs}).value().values_of(options_.figure());
     if (times.empty())
-      skip(end, "it never became ready, so it has no time; see bootfarm report " +
+      skip(end, "it never became ready, or gave no value to go by; see bootfarm report " +
                     folder_.step(findings_.steps).path.string());
     std::ranges::sort(times);
     return times;
   };
   const auto before = times_of(0);
   const auto after = times_of(options_.revisions.size() - 1);
-  if (mann_whitney(before, after).p < 0.001)
-    findings_.threshold = from_seconds((quantile(before, 0.5) + quantile(after, 0.5)) / 2);
+  findings_.hunts_fall = !options_.measure.empty() && quantile(after, 0.5) < quantile(before, 0.5);
+  if ((findings_.hunts_fall ? mann_whitney(after, before) : mann_whitney(before, after)).p < 0.001)
+    findings_.threshold = (quantile(before, 0.5) + quantile(after, 0.5)) / 2;
 }
 
 void Bisection::weigh(size_t revision, const Series& series) {
   BisectFindings::Step step{findings_.steps, folder_.step(findings_.steps).path, revision};
+  if (findings_.threshold)
+    for (const double value : series.values_of(options_.figure()))
+      ++((findings_.hunts_fall ? value < *findings_.threshold : value > *findings_.threshold)
+             ? step.trials.failed
+             : step.trials.passed);
   for (const Row& row : series.rows()) {
     const Group* group =
         row.verdict == Verdict::fail ? &series.failures().all().at(row.group) : nullptr;
-    if (row.counted && group == nullptr) {
-      ++(findings_.threshold && row.time > *findings_.threshold ? step.trials.failed
-                                                                : step.trials.passed);
-    } else if (row.counted && !options_.slowdown &&
-               (group->kind == options_.signature ||
+    if (!row.counted || options_.slowdown)
+      continue;
+    if (group == nullptr) {
+      ++step.trials.passed;
+    } else if ((group->kind == options_.signature ||
                 group->signature.find(options_.signature) != std::string::npos)) {
       ++step.trials.failed;
       auto& seen = findings_.signatures[fmt::format("{}: {}", group->kind, group->signature)];
@@ -325,8 +333,9 @@ void require_same_hunt(const BisectFolder& folder, BisectOptions asked) {
   asked.source =
       withhold_secrets(std::move(asked.source), withheld_stages(folder.options().source));
   const auto essence = [](const BisectOptions& options) {
-    return std::tie(options.source.text, options.source.overrides, options.build, options.signature,
-                    options.slowdown, options.slower_than, options.confidence, options.rarest);
+    return std::tie(options.source.text, options.source.bases, options.stage, options.measure,
+                    options.source.overrides, options.build, options.signature, options.slowdown,
+                    options.slower_than, options.confidence, options.rarest);
   };
   if (essence(folder.options()) != essence(asked) ||
       !std::ranges::equal(folder.options().revisions, asked.revisions, {}, &Revision::name,

@@ -31,12 +31,22 @@ SharedExperiment prepare_profile(ProfileSource source, Observer& observer,
 }
 
 ProfileSource read_again(ProfileSource stored, bool follows_edits, const Words& overrides) {
-  const auto withheld =
-      follows_edits ? std::vector<size_t>{} : withheld_stages({stored.path, stored.text});
-  if ((follows_edits || !withheld.empty()) && fs::exists(stored.path)) {
-    const std::string text = read_file(stored.path, limits::profile_bytes);
-    if (follows_edits || withhold_secrets({stored.path, text}, withheld).text == stored.text)
-      stored.text = text;
+  const auto files_of = [](const ProfileSource& source) {
+    return ProfileSource{.path = source.path, .text = source.text, .bases = source.bases};
+  };
+  const auto withheld = follows_edits ? std::vector<size_t>{} : withheld_stages(files_of(stored));
+  const auto is_there = [&](const BaseProfile& base) {
+    return fs::exists(folder_of(stored) / base.path);
+  };
+  if ((follows_edits || !withheld.empty()) && fs::exists(stored.path) &&
+      std::ranges::all_of(stored.bases, is_there)) {
+    ProfileSource now{stored.path, read_file(stored.path, limits::profile_bytes)};
+    load_bases(now);
+    const ProfileSource kept = follows_edits ? stored : withhold_secrets(now, withheld);
+    if (kept.text == stored.text && kept.bases == stored.bases) {
+      stored.text = now.text;
+      stored.bases = now.bases;
+    }
     if (follows_edits)
       load_specifications(stored);
   }

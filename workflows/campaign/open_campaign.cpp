@@ -1,6 +1,7 @@
 #include "workflows/campaign/open_campaign.hpp"
 
 #include <fmt/chrono.h>
+#include <chrono>
 
 #include "host/system.hpp"
 #include "models/run/watch.hpp"
@@ -39,19 +40,24 @@ OpenCampaign reopen_campaign(const CampaignFolder& folder,
 
 Manifest draft_manifest(const ProfileSource& source, const Profile& profile,
                         const FingerprintParts& ingredients) {
+  std::vector<MeasureTerms> measures;
+  std::ranges::transform(profile.measures, std::back_inserter(measures), &Measure::terms);
+  const auto now = std::chrono::system_clock::now().time_since_epoch();
   return {.profile = profile.name,
           .fingerprint = fingerprint_of(ingredients),
           .ingredients = ingredients,
           .stages = profile.stage_names(),
           .properties = profile.property_names(),
           .checks = profile.check_names(),
+          .measures = measures,
           .gate = profile.gate,
           .faults = profile.fault_descriptions(),
           .checkpoint = profile.checkpoint_name(),
           .longest_run = longest_run(profile),
           .source = source,
           .version = BOOTFARM_VERSION,
-          .started = fmt::format("{:%FT%TZ}", fmt::gmtime(time(nullptr))),
+          .started = fmt::format("{:%FT%TZ}", fmt::gmtime(now / 1s)),
+          .started_microseconds = static_cast<uint32_t>(now % 1s / 1us),
           .host = describe_host()};
 }
 

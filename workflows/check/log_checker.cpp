@@ -18,6 +18,7 @@ Profile judging_profile(const ProfileSource& source) {
     return {.console = {.max_bytes = SIZE_MAX}};
   Profile profile = read_profile(source);
   read_secrets(profile, false);
+  profile.drop_measure_commands();
   return profile;
 }
 
@@ -203,7 +204,8 @@ Outcome LogChecker::tell(const Judge& judge, const Place& place, SecretList& sec
                 judge.findings_left_out(),
                 rules_.profile.property_names(),
                 place.boot,
-                place.is_one_of_several};
+                place.is_one_of_several,
+                rules_.profile.measures};
   secrets.mask(log.outcome);
   if (manifest_)
     return log.outcome;

@@ -25,7 +25,7 @@ public:
 
   std::string name(const std::string& /*role*/, const std::string& key,
                    const std::string& typed) override {
-    if (!is_input({}, typed))
+    if (!is_input({}, {}, typed))
       throw InputError(fmt::format("{}: there is no file {}; check the path", key, typed));
     // The file's own name is kept, since a build moves a link such as Image to each new version.
     const fs::path whole =
@@ -36,7 +36,8 @@ public:
     return near.starts_with("-") ? "./" + near : near;
   }
 
-  bool is_input(const std::string& /*role*/, const std::string& word) override {
+  bool is_input(const std::string& /*role*/, const std::string& /*key*/,
+                const std::string& word) override {
     std::error_code no_path;
     return fs::is_regular_file(word, no_path);
   }
@@ -103,7 +104,7 @@ Words hook_words(std::string_view flag, const std::optional<std::string>& line, 
   }
   // Hooks start in the profile's folder.
   for (std::string& word : words)
-    if (word.find('/') != std::string::npos && rebaser.is_input({}, word))
+    if (word.find('/') != std::string::npos && rebaser.is_input({}, {}, word))
       if (word = rebaser.name({}, std::string(flag), word); word.find('/') == std::string::npos)
         word.insert(0, "./");
   return words;

@@ -75,13 +75,6 @@ std::string port_of(const Board& board, const fs::path& folder) {
              : fmt::format("{}:{}", lower_case(board.host), board.service);
 }
 
-bool resets_itself(const Profile& profile) {
-  return !profile.cycle.send.empty() ||
-         (profile.recovery && profile.power_cut.value().resets > 0) ||
-         std::ranges::any_of(profile.stages,
-                             [](const Stage& stage) { return stage.most_resets > 0; });
-}
-
 SharedMachine prepare_boards(const Preparation& preparation) {
   const Profile& profile = preparation.profile;
   const Target& target = profile.target;
@@ -93,17 +86,17 @@ SharedMachine prepare_boards(const Preparation& preparation) {
   };
   std::vector<PreparedBoard> boards;
   for (const Board& board : target.boards) {
-    const std::string port = port_of(board, preparation.folder);
+    const std::string port = port_of(board, preparation.finder.folder_for("board"));
     boards.push_back({board, &Stand::of(port), hook(board.power_on, 0), hook(board.power_off, 0),
                       hook(board.reset, 0), hook(board.flash, target.inputs ? 1 : SIZE_MAX)});
     preparation.needs.boards.push_back({board.name, port});
   }
   find_listed_inputs(preparation);
-  std::string inputs = preparation.folder;
+  std::string inputs = preparation.finder.folder_for("board");
   for (const Input& input : preparation.finder.inputs())
     inputs += input.sha256;
   for (PreparedBoard& prepared : boards) {
-    prepared.may_reset = resets_itself(profile);
+    prepared.may_reset = profile.resets_itself();
     if (profile.stages.size() > 1)
       prepared.first_marker = Pattern::any_of(profile.stages.front().markers);
     prepared.image = shell_line(prepared.flash.argv) + inputs + shell_line(preparation.environment);

@@ -90,7 +90,7 @@ std::string isolate_value(std::string_view option, const std::string& value,
                              (key.empty() && option == "-plugin");
     if (is_image && !text.empty())
       text = files.name_disk(part, "args", text, false);
-    else if (may_be_file && files.is_input(part, text))
+    else if (may_be_file && files.is_input(part, "args", text))
       text = files.name(part, "args", text);
   }
   return options.text() == as_given ? value : options.text();

@@ -171,11 +171,10 @@ void complete(QemuSetup& setup, const Profile& profile) {
 }
 
 SharedMachine prepare_qemu(const Preparation& preparation) {
-  const auto& [profile, folder, finder, watch, fingerprint, warnings, needs, environment] =
-      preparation;
+  const auto& [profile, finder, watch, fingerprint, warnings, needs, environment] = preparation;
   Target& target = profile.target;
   refuse_unbootable(profile);
-  const fs::path qemu = find_qemu(profile, folder);
+  const fs::path qemu = find_qemu(profile, finder.folder_for("qemu"));
   if (target.clock != RunClock::host) {
     target.clock = choose_guest_clock(profile, qemu);
     fingerprint["clock"] = name_of(target.clock);
@@ -188,7 +187,7 @@ SharedMachine prepare_qemu(const Preparation& preparation) {
   if (!target.dtb.empty() && !target.kernel.empty() && target.append.empty() &&
       !target.keeps_bootargs)
     target.append = bootargs_in(finder.name("dtb", "dtb", target.dtb));
-  QemuSetup setup{.target = target, .folder = folder};
+  QemuSetup setup{.target = target, .folder = finder.folder_for("args")};
   try {
     setup.config = configure_qemu(target, finder);
   } catch (const LocatedError&) {
@@ -199,6 +198,7 @@ SharedMachine prepare_qemu(const Preparation& preparation) {
   setup.config.program = qemu;
   setup.made_files = finder.made_disks();
   complete(setup, profile);
+  const fs::path folder = finder.folder_for("symbols");
   // A campaign that has moved on without them still resumes.
   if (!target.symbols.empty() && (!finder.has_copies() || fs::exists(folder / target.symbols)))
     setup.symbols = load_symbols(profile, folder);
