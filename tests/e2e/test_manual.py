@@ -20,7 +20,7 @@ SHORTER = {r"-n \d\d+": "-n 3", r"--for 8h": "--for 1s", r"--time-limit \w+": "-
 # Any other example exits with 0. A gate cannot accept the few boots that these are cut to.
 CODES = {r"\|\| true": 0, r"workload=boost": 1, r"check .* logs/": 1,
          r"run (gateway|old)\.toml|compare|resume|report (night|boots|runs/tonight)": 3,
-         r"check .* runs/gateway": 3}
+         r"check .* runs/gateway|trend": 3}
 # They wait for a person, or boot for minutes. Other tests cover them.
 SLOW = re.compile(r"--gdb|bisect|run debian|powercut|shake|init --serial|(doctor|run) rig|"
                   r"sensitivity gateway.toml +(#|--fault)|--sweep|"
@@ -81,6 +81,7 @@ def test_a_profile_or_study_is_read(farm, text):
         farm.write("inputs/nested.json", "[]")
         farm("mechanism", "trace", farm.write("study.toml", text))
         return
+    farm.write("gateway.toml", blocks(ROOT / "docs/profile.md", "toml")[0])
     farm.write("gateway.spec", blocks(ROOT / "docs/languages.md", "")[0])
     stages = "" if "stage" in keys else stage("init", "init") + stage("ready", "READY")
     farm("check", "-p", farm.write("p.toml", text + stages), farm.write("log", "x\n"), code=1)

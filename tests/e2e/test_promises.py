@@ -114,7 +114,7 @@ def test_profile_keys(farm):
     found = set()
     for title in ("", "[target]", "[[stage]]", "[[rule]]", "[console]", "[checks]", "[gate]",
                   "[compare]", "[[known]]", "[monitor]", "[[target.board]]", "[collect]", "[cycle]",
-                  "[powercut]"):
+                  "[powercut]", "[[measure]]"):
         profile = farm.write("p.toml", f"{title}\nzzzzzz = 1\n" + stage("ready", "READY"))
         keys = farm.refusal("check", "-p", profile, profile).split("use one of: ")[1]
         found |= {f"{title} {key}".strip() for key in keys.strip().split(", ")}
@@ -127,7 +127,9 @@ def rig(stand):
     shell = "export PS1='# '; exec socat - EXEC:'sh -i',pty,stderr,setsid,ctty"
     return stand.farm.write("rig.toml", stand.board("one", stand.scripted("one", shell))
                             + stage("shell", "# ") + table("[checks.commands]", no="false")
-                            + table("[collect]", commands={"log": "echo text"}))
+                            + table("[collect]", commands={"log": "echo text"})
+                            + table("[[measure]]", name="m", pattern=r"^(\d)$",
+                                    command="echo 1", optional=True))
 
 
 def test_json_fields_and_csv_columns(farm, firmware, gateway, rig, lab, busybox):
@@ -143,6 +145,10 @@ def test_json_fields_and_csv_columns(farm, firmware, gateway, rig, lab, busybox)
     for shard in 0, 1:
         farm("run", farm.scripted("echo $$; sleep 0.01; echo READY"), "-n", 2, "--seed", 1,
              "--shard", f"{shard}/2", "-o", f"shards/{shard}")
+    for night in range(4):
+        farm("run", farm.scripted(f"echo {1 + night // 2}; echo READY", table(
+            "[[measure]]", name="m", pattern=r"^(\d)$", better="lower"), "measured"), "-n", 5,
+            "-o", f"nights/{night}", "--label", f"commit={night}", "-j", 1 + night // 3)
     images = [farm.write("good", "echo READY"), farm.write("bad", "")]
     hunted = farm.write("hunted.toml", table("[target]", command=["sh", "$BOOTFARM_OUTPUT"])
                         + stage("ready", "READY"))
@@ -154,6 +160,7 @@ def test_json_fields_and_csv_columns(farm, firmware, gateway, rig, lab, busybox)
             ("shake", racy_profile(farm, lab, busybox, "folder"), "-n", 1, "--set",
              "console.forbid=['rcS']"),
             ("report", "shards"), ("check", "-p", sound, log), ("compare", "sound", "sound"),
+            ("trend", "clued", "nights"), ("compare", "nights/0", "nights/2"),
             ("compare", "sound", "shards"), ("replay", "shards", 1), ("export", "sound"),
             ("sensitivity", sound, "-n", 1, "--only", "--fault", "marker-removal"),
             ("bisect", hunted, "--images", *images), ("monitor", "--spec", "mission"),
