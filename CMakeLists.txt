@@ -51,6 +51,7 @@ find_library(BUDDY bdd REQUIRED)
 find_library(CAF_CORE caf_core REQUIRED)
 find_library(CAPSTONE capstone REQUIRED)
 find_library(CIVETWEB civetweb REQUIRED)
+find_library(DW dw REQUIRED)
 find_library(ELF elf REQUIRED)
 find_library(EXT2FS ext2fs REQUIRED)
 find_library(FDT fdt REQUIRED)
@@ -77,7 +78,7 @@ function(add_layer name)
 endfunction()
 
 add_layer(models PUBLIC fmt::fmt Boost::headers PRIVATE ${BUDDY} Eigen3::Eigen)
-add_layer(parsers PUBLIC models PRIVATE ${CAPSTONE} ${ELF} ${RE2} PkgConfig::toml yaml-cpp
+add_layer(parsers PUBLIC models PRIVATE ${CAPSTONE} ${DW} ${ELF} ${RE2} PkgConfig::toml yaml-cpp
           nlohmann_json::nlohmann_json simdjson::simdjson taocpp::pegtl)
 add_layer(host PUBLIC parsers PRIVATE ${CIVETWEB} Threads::Threads OpenSSL::Crypto LibArchive::LibArchive
           ZLIB::ZLIB ${BLKID} ${ELF} ${EXT2FS} ${FDT} ${ZSTD} nlohmann_json::nlohmann_json)
@@ -104,12 +105,18 @@ set_target_properties(bootfarm-keeper PROPERTIES
                       RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/bootfarm)
 add_dependencies(bootfarm bootfarm-keeper)
 
-# Loaded into QEMU, and under its licence, so it is never linked into the program.
+# Loaded into QEMU, and under its licence, so these two are never linked into the program.
 add_library(bootfarm-clock MODULE qemu/clock.c qemu/virtio.c)
 target_compile_definitions(bootfarm-clock PRIVATE _GNU_SOURCE)
 set_target_properties(bootfarm-clock PROPERTIES
                       LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/bootfarm)
 add_dependencies(bootfarm bootfarm-clock)
+
+add_library(bootfarm-code MODULE qemu/code.c)
+set_target_properties(bootfarm-code PROPERTIES
+                      LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/bootfarm)
+target_compile_definitions(bootfarm-code PRIVATE _GNU_SOURCE)
+add_dependencies(bootfarm bootfarm-code)
 
 # Linked with Valgrind, and under its licence, so it is a program of its own.
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)

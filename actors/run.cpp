@@ -109,6 +109,7 @@ private:
     }
     conditions_ = delivery.conditions;
     save_disks_ = std::move(delivery.save_disks);
+    code_run_ = std::move(delivery.code_run);
     if (conditions_)
       note_end();
     send(parser_, Chunk{std::move(delivery.items), credit});
@@ -207,6 +208,8 @@ private:
       return;
     discount_late_faults(*outcome_, *faults_);
     secrets_.mask(*outcome_);
+    if (!code_run_.empty())
+      outcome_->result = std::move(code_run_);
     RunRecord record{.run = assignment_.attempt.run,
                      .seed = assignment_.spec.seed,
                      .launched = assignment_.launched,
@@ -252,6 +255,7 @@ private:
   std::optional<Outcome> outcome_;
   std::optional<std::vector<FaultResult>> faults_;
   std::optional<HostConditions> conditions_;
+  std::string code_run_;
 };
 
 } // namespace

@@ -30,12 +30,22 @@ void declare(Flags flags, RunArguments& to) {
 
 void declare(Flags flags, SensitivityArguments& to) {
   flags.operand("PROFILE", to.profile, "A TOML file, or a shipped one such as rv64")
-      .value("-n,--runs", "RUNS", to.runs, "Boots for each fault and for the control (default: 20)")
+      .value("-n,--runs", "RUNS", to.runs,
+             "Boots for each fault and for the control (default: 20), or mutants (default: 100)")
       .repeated("--fault", "NAME[:KEY=VALUE,...]", to.faults,
                 "Also try this: reset, freeze, noise, low-memory, disk-error, or a standard fault "
                 "with options")
       .value("--sweep", "NAME:KEY=V1,V2,...", to.sweep, "Also try one fault at each of these sizes")
       .flag("--only", to.only, "Leave out the five standard faults")
+      .value(
+          "--mutate", "PATH", to.mutate,
+          "In place of faults: plant a bug a run in this program of the guest, or in its firmware")
+      .value("--min-score", "SHARE", to.min_score, "Exit with 1 if fewer of those bugs are caught")
+      .value("--functions", "PATTERN", to.functions, "Plant them only in these functions")
+      .value("--debug-file", "FILE", to.debug_file,
+             "The program before it was stripped, or its debug information")
+      .value("--source", "DIR", to.source, "Its sources, if they have moved since it was built")
+      .full(to.farm.full)
       .value("-o,--output", "DIR", to.folder, "The study's folder (default: a new one under runs/)")
       .value("--seed", "S", to.seed, "The seed that each run's is made from (default: random)")
       .overrides(to.overrides)
@@ -205,9 +215,10 @@ void declare(Flags flags, MonitorArguments& to) {
 
 void declare(Flags flags, MechanismArguments& to) {
   flags
-      .operand("STUDY", to.words,
-               "A TOML file, small, debian or a study's folder; before it perhaps one step: trace, "
-               "spectra, inject, run, classify, cluster, reliability or mutant")
+      .operand(
+          "STUDY", to.words,
+          "A TOML file, small, debian or a study's folder; before it perhaps one step: trace, "
+          "spectra, inject, run, classify, cluster, reliability or mutant. Or sites and a program")
       .value("-o,--output", "DIR", to.folder, "The study's folder (default: a new one under runs/)")
       .repeated("--set", "KEY=VALUE", to.overrides,
                 "Override a key of the study, as in k=4 or clusters=2")

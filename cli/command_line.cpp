@@ -108,6 +108,7 @@ Exit dispatch(int argc, const char* const* argv) {
   line.add("sensitivity", "Inject faults, and see whether a profile catches them",
            sensitivity_command,
            {"sensitivity rv64 -n 4", "sensitivity gateway.toml --fault reset --fault disk-error",
+            "sensitivity gateway.toml --mutate /usr/sbin/httpd",
             "sensitivity rv64 --only --sweep pid1-delay:delay=1s,4s,6s"});
   line.add(
       "monitor", "Check temporal properties on a trace", monitor_command,

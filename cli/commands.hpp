@@ -54,6 +54,11 @@ struct RunArguments {
 };
 
 struct SensitivityArguments : FaultChoice {
+  FlagValue mutate;
+  FlagValue min_score;
+  FlagValue debug_file;
+  FlagValue source;
+  FlagValue functions;
   std::string profile;
   Words overrides;
   FlagValue runs;

@@ -10,8 +10,10 @@
 #include "reports/campaign/report.hpp"
 #include "reports/phrases.hpp"
 #include "reports/powercut/report.hpp"
+#include "reports/sensitivity/mutation.hpp"
 #include "reports/sensitivity/report.hpp"
 #include "workflows/explain.hpp"
+#include "workflows/mutation.hpp"
 #include "workflows/read_console.hpp"
 
 namespace bootfarm {
@@ -40,9 +42,23 @@ Conclusion conclude_cuts(const Series& series, const std::vector<CampaignFolder>
   return conclude(CutView{study, first.path, log_commands(series, folders)});
 }
 
+/// The study of mutants that these campaigns make, if they do. One of them alone is a campaign.
+std::optional<MutationFolder> mutation_of(const Merges& merges) {
+  const bool is_study =
+      (merges.size() > 1 || merges.front().front().is_inner ||
+       merges.front().front().path.filename() == name_of(MutationPart::control)) &&
+      std::ranges::all_of(merges, [](const auto& folders) {
+        return folders.size() == 1 && !folders.front().manifest().source.mutated.empty();
+      });
+  const MutationFolder folder{merges.front().front().path.parent_path()};
+  return is_study && folder.exists() ? std::optional(folder) : std::nullopt;
+}
+
 /// One series is in memory at a time, and `see` gets each.
 Document gather(const Merges& merges, ReportStyle style, Scope scope,
                 const std::function<void(const Series&)>& see) {
+  if (const auto folder = mutation_of(merges))
+    return {{conclude(read_mutation(*folder), folder->path)}};
   const bool is_study = std::ranges::all_of(merges, [&](const auto& folders) {
     return (merges.size() > 1 || folders.front().is_inner) && folders.front().manifest().scenario;
   });
@@ -129,7 +145,7 @@ Decision print_document(const Document& document, Format format, bool is_brief) 
 }
 
 Decision print_reports(const Merges& merges, ReportStyle style, Scope scope) {
-  if (style.format != Format::csv)
+  if (style.format != Format::csv || mutation_of(merges))
     return print_document(make_document(merges, style, scope), style.format, style.is_brief);
   CsvColumns columns;
   for (const auto& folders : merges)

@@ -97,11 +97,17 @@ constexpr size_t monitor_edges = 100'000;
 constexpr size_t edges_in_all = 400'000;
 /// Tasks, queues and mutexes that a guest has at one time.
 constexpr size_t traced_objects = 1024;
+constexpr size_t heap_blocks = 1'000'000;
 constexpr size_t dump_bytes = 256 * mib;
 /// Steering commands that await their acknowledgement.
 constexpr size_t open_commands = 256;
 
 constexpr size_t program_bytes = 256 * mib;
+constexpr size_t debug_file_bytes = 2048 * mib;
+constexpr size_t source_bytes = 16 * mib;
+/// The places in a guest's program at which a plain boot is watched, and the mutants of one study.
+constexpr size_t watched_sites = 900'000;
+constexpr uint64_t image_mutants = 100'000;
 constexpr size_t study_pairs = 500;
 constexpr size_t mutants_per_operator = 1000;
 constexpr size_t mutant_list_bytes = 1024 * mib;

@@ -2,6 +2,7 @@
 
 #include <climits>
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -66,6 +67,8 @@ struct MachineChanges {
   Duration disk_delay{};
   /// The CPU runs at 2 to this power of its usual speed.
   int speed_doublings = 0;
+  /// A bug in the program that the launch names: new bytes, by their address in its ELF file.
+  std::map<uint64_t, std::string> patches;
 
   bool changes_hardware() const { return memory_bytes > 0 || !bad_disks.empty(); }
   bool any() const {

@@ -5,7 +5,7 @@ add_custom_command(TARGET bootfarm POST_BUILD BYPRODUCTS ${manual_page} VERBATIM
                    COMMAND ${CMAKE_CURRENT_LIST_DIR}/manual $<TARGET_FILE:bootfarm> ${manual_page})
 
 install(TARGETS bootfarm DESTINATION bin)
-install(TARGETS bootfarm-clock bootfarm-keeper DESTINATION lib/bootfarm)
+install(TARGETS bootfarm-clock bootfarm-code bootfarm-keeper DESTINATION lib/bootfarm)
 if(TARGET bootfarm-tracer)
   install(TARGETS bootfarm-tracer DESTINATION lib/bootfarm)
 endif()

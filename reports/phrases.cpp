@@ -31,7 +31,9 @@ std::string marks(const Manifest& manifest) {
       manifest.checkpoint.empty()
           ? ""
           : fmt::format(" (from a checkpoint at '{}')", manifest.checkpoint);
-  return faulted + restored +
+  const bool has_mutants =
+      !manifest.source.mutated.empty() && manifest.scenario && manifest.scenario->place > 0;
+  return faulted + (has_mutants ? " (BUGS PLANTED)" : "") + restored +
          (manifest.source.cut != CutMethod::none ? " (after a power cut)" : "") +
          (manifest.after_the_fact ? " (judged after the fact)" : "");
 }

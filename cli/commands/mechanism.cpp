@@ -5,6 +5,7 @@
 #include "cli/terminal_observer.hpp"
 #include "host/mechanism/findings.hpp"
 #include "host/mechanism/runs.hpp"
+#include "host/mechanism/site_finder.hpp"
 #include "host/mechanism/state_file.hpp"
 #include "models/errors.hpp"
 #include "reports/mechanism/report.hpp"
@@ -59,8 +60,21 @@ Exit run_one(const StudyFolder& folder, const MechanismArguments& arguments) {
   } else {
     print(fmt::format("{}{}\n", result_marker, result_text(run_mutant(folder, study, mutant))));
   }
-  say(fmt::format("{} at {:#x} in {}, for {}", name_of(mutant.site.kind), mutant.site.address(),
-                  mutant.site.function, pair.name));
+  const Results results = folder.results();
+  say(fmt::format(
+      "{} at {} in {}, for {}: {}{}", name_of(mutant.site.kind), mutant.site.location(),
+      mutant.site.function, pair.name, mutant.site.change(),
+      results.contains(*run) && results.at(*run).differs_untraced ? untraced_warning : ""));
+  return Exit::success;
+}
+
+Exit print_sites(const std::string& path) {
+  std::string program = read_file(path, limits::program_bytes);
+  try {
+    print_document({{{.rows = site_rows(find_program_sites({std::move(program)}))}}}, Format::csv);
+  } catch (const InputError& error) {
+    throw InputError(fmt::format("{}: {}", path, error.what()));
+  }
   return Exit::success;
 }
 
@@ -86,6 +100,8 @@ Exit mechanism_command(const MechanismArguments& arguments) {
   const Words& words = arguments.words;
   if (words.size() == 2 && (words.front() == "mutant" || words.front() == "golden"))
     return run_one({words.back()}, arguments);
+  if (words.size() == 2 && words.front() == "sites")
+    return print_sites(words.back());
   const auto only = words.size() == 2 ? from_name<Step>(words.front()) : std::nullopt;
   if (words.size() > 1 && !only)
     throw InputError(fmt::format("give a study, after at most one of these steps: {}",

@@ -103,7 +103,7 @@ auto fields(Is<CollectedFile> auto& file) {
 auto fields(Is<RunSpec> auto& spec) {
   return msgpack::type::make_define_array(spec.seed, spec.faults, spec.changes.shim_orders,
                                           spec.changes.memory_bytes, spec.changes.bad_disks,
-                                          spec.state, spec.cut_after);
+                                          spec.state, spec.cut_after, spec.changes.patches);
 }
 
 auto fields(Is<LaunchRecord> auto& launch) {

@@ -17,7 +17,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SpecificationFile, path, text)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(BaseProfile, path, text)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(MeasureTerms, name, unit, better, tolerance)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ProfileSource, path, text, overrides, faults, only_given_faults,
-                                   output, commit, specifications, cut, bases)
+                                   output, commit, specifications, cut, bases, mutated)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Scenario, place, dose, obstacle)
 
 namespace stored {
@@ -109,6 +109,7 @@ BisectOptions read_bisect_options(const fs::path& file) {
       file, is_whole, limits::manifest_bytes, [](nlohmann::json& options) {
         options.at("source").emplace("cut", CutMethod::none);
         options.at("source").emplace("bases", nlohmann::json::array());
+        options.at("source").emplace("mutated", "");
         options.emplace("stage", "");
         options.emplace("measure", "");
       });

@@ -145,7 +145,8 @@ Launch Experiment::launch_of(uint64_t run, RunSpec spec) const {
                 .environment = environment,
                 .probes = probes,
                 .recorder = recorder,
-                .recording = recording};
+                .recording = recording,
+                .code = code};
   launch.environment.push_back(fmt::format("BOOTFARM_RUN={}", run));
   launch.environment.push_back(fmt::format("BOOTFARM_SEED={}", launch.spec.seed));
   return launch;

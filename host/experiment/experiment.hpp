@@ -31,6 +31,8 @@ struct Experiment {
   /// For a power cut: what records a run's writes, or the writes that runs start from.
   std::shared_ptr<WriteRecorder> recorder;
   std::shared_ptr<const RecordedDisks> recording;
+  /// For a study of mutants: the program that they are made of.
+  std::shared_ptr<const WatchedCode> code;
   /// If set, a run's console goes there at its verdict.
   std::shared_ptr<ConsoleHandover> handover;
   /// Where the host could not give what the profile asks for.

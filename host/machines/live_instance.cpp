@@ -124,8 +124,8 @@ void LiveInstance::end_stream(StreamItem last) {
   }
   console_.close();
   input_.close();
-  std::exchange(sink_, nullptr)(
-      {std::exchange(pending_, {}), conditions_, false, std::exchange(save_disks_, nullptr)});
+  std::exchange(sink_, nullptr)({std::exchange(pending_, {}), conditions_, false,
+                                 std::exchange(save_disks_, nullptr), std::move(code_run_)});
 }
 
 } // namespace bootfarm

@@ -78,6 +78,7 @@ protected:
   std::optional<Duration> cut_at_;
   std::optional<StreamItem> given_up_;
   HostConditions conditions_;
+  std::string code_run_;
   DiskSaver save_disks_;
 
 private:

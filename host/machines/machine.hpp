@@ -5,6 +5,7 @@
 
 #include <filesystem>
 #include "host/disks/disk_image.hpp"
+#include "host/machines/watched_code.hpp"
 #include "host/process/spawn.hpp"
 #include "models/campaign/record.hpp"
 #include "models/errors.hpp"
@@ -49,6 +50,8 @@ struct Launch {
   std::shared_ptr<WriteRecorder> recorder;
   /// The writes that `spec.state` speaks of.
   std::shared_ptr<const RecordedDisks> recording;
+  /// The program that `spec` may have patches for.
+  std::shared_ptr<const WatchedCode> code;
 };
 
 /// Writes a run's disks to files whose names begin with this path. It blocks, and may throw.
@@ -63,6 +66,8 @@ struct Delivery {
   bool awaits_steering = false;
   /// With the last piece, if the launch has asked for the disks.
   DiskSaver save_disks;
+  /// With the last piece, if the launch watches code: '1' or '0' for each place, by whether it ran.
+  std::string code_run;
 
   /// The credit that it takes, until its reader gives that back.
   size_t cost() const {
@@ -115,6 +120,10 @@ public:
   /// The files that a recording of its writes covers, in that order.
   virtual std::vector<DiskFile> writable_disks() const { return {}; }
 
+  /// A file in the image, by its path in the guest. It blocks. Throws InputError.
+  virtual std::optional<std::string> guest_file(const std::string& /*path*/) const {
+    return std::nullopt;
+  }
   /// Throws FaultNotInjectable if the image does not take these changes.
   virtual void try_changes(const MachineChanges& /*changes*/) const {}
 

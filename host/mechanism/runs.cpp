@@ -79,6 +79,7 @@ Golden record_golden(const StudyFolder& folder, const Study& study, size_t pair)
                        folder.code(program).function_at(error.address), advice));
   if (failure_between(golden.end, second.end) != FailureType::none)
     refuse(fmt::format("it is not repeatable: two runs differ in their output; {}", advice));
+  replace_file(folder.output_file(pair), first.output);
   folder.save(pair, golden);
   return golden;
 }
@@ -93,10 +94,23 @@ MutantResult run_mutant(const StudyFolder& folder, const Study& study, const Mut
       std::max<Duration>(study.limits.time, golden->took * study.limits.slowdown * 4)};
   StateReader reader(folder.states_file(mutant.pair));
   ErrorFinder finder([&] { return reader.next(); });
-  const TracedRun run = trace_run(folder, study, mutant.pair,
-                                  folder.mutated(study.pairs.at(mutant.pair).program, mutant.site),
-                                  allowance, [&](States states) { finder.add(states); });
-  return {finder.finish(), failure_between(golden->end, run.end), finder.count(), run.end.status};
+  const std::string executable = folder.mutated(study.pairs.at(mutant.pair).program, mutant.site);
+  const TracedRun run = trace_run(folder, study, mutant.pair, executable, allowance,
+                                  [&](States states) { finder.add(states); });
+  MutantResult result{finder.finish(), failure_between(golden->end, run.end), finder.count(),
+                      run.end.status};
+  if (result.failure != FailureType::wrong_output)
+    return result;
+  if (const fs::path output = folder.output_file(mutant.pair); fs::exists(output))
+    result.diff = short_diff(read_file(output, limits::mib), run.output);
+  // Stale bytes on the stack differ from run to run, and one run may happen on the tracer's.
+  constexpr int untraced_runs = 3;
+  for (int tried = 0; tried < untraced_runs && !result.differs_untraced; ++tried)
+    result.differs_untraced =
+        failure_between(run.end, run_untraced(folder, study, mutant.pair, executable,
+                                              golden->took * study.limits.slowdown + 2s)) !=
+        FailureType::none;
+  return result;
 }
 
 } // namespace bootfarm::mechanism

@@ -4,10 +4,10 @@
 #include <sys/file.h>
 
 #include <fmt/core.h>
-#include <boost/algorithm/hex.hpp>
 
 #include "host/campaign/console_codec.hpp"
 #include "host/json_file.hpp"
+#include "host/mechanism/site_json.hpp"
 #include "host/process/tool.hpp"
 #include "models/text.hpp"
 #include "parsers/mechanism/executable.hpp"
@@ -24,17 +24,10 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Study, name, seed, mutants, programs, pairs, 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RunEnd, status, output)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Golden, states, blocks, took, end, covered)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FirstError, type, state, address)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(MutantResult, error, failure, states, status)
+// A study of format 1 has only the first four.
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(MutantResult, error, failure, states, status, diff,
+                                                differs_untraced)
 
-void to_json(nlohmann::json& to, const Patch& patch) {
-  to = {patch.address, boost::algorithm::hex_lower(patch.bytes)};
-}
-
-void from_json(const nlohmann::json& from, Patch& patch) {
-  patch = {from.at(0), boost::algorithm::unhex(from.at(1).get<std::string>())};
-}
-
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Site, kind, function, patches)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Mutant, pair, site, run)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Injection, sites, reached, mutants, runs)
 
@@ -57,7 +50,7 @@ void copy_input(const fs::path& from, const fs::path& to, const std::string& ori
 
 void compile(const Program& program, const fs::path& home, const fs::path& to) {
   // Without optimisation, the code still has the source's statements.
-  std::vector<std::string> words{require_tool("cc", "gcc"), "-O0", "-o", fs::absolute(to)};
+  std::vector<std::string> words{require_tool("cc", "gcc"), "-O0", "-g", "-o", fs::absolute(to)};
   for (const std::string& source : program.sources)
     words.push_back(source.starts_with('/') ? source : "./" + source);
   words.insert(words.end(), program.flags.begin(), program.flags.end());
@@ -77,7 +70,13 @@ std::string gather(const Study& study, const fs::path& home, const StudyFolder& 
     else
       copy_input(home / program.file, file, program.origin);
     try {
-      into.code(i - 1);
+      const Code code = into.code(i - 1);
+      if (code.entry == 0)
+        throw InputError("it is a library; link it into a program");
+      if (code.architecture != "x86_64")
+        throw InputError(
+            "only x86-64 can be traced; to plant bugs in it as your image boots, use `bootfarm "
+            "sensitivity --mutate`");
     } catch (const InputError& error) {
       throw InputError(
           fmt::format("{}: {} cannot be studied: {}", program.origin, program.name, error.what()));
@@ -234,7 +233,7 @@ std::string StudyFolder::mutated(size_t program, const Site& site) const {
 }
 
 std::string result_text(const MutantResult& result) {
-  return nlohmann::json(result).dump();
+  return nlohmann::json(result).dump(-1, ' ', true, nlohmann::json::error_handler_t::replace);
 }
 
 } // namespace bootfarm::mechanism

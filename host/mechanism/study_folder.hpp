@@ -18,6 +18,8 @@ struct StudyFolder {
   fs::path states_file(size_t pair) const {
     return path / "golden" / (std::to_string(pair + 1) + ".states");
   }
+  /// The start of a golden run's standard output. A study of format 1 has none.
+  fs::path output_file(size_t pair) const { return states_file(pair).replace_extension(".out"); }
   CampaignFolder campaign() const { return {path / "runs"}; }
   fs::path scratch() const { return path / "scratch"; }
 

@@ -5,6 +5,7 @@
 #include <set>
 
 #include <fmt/format.h>
+#include <csignal>
 
 #include "host/process/tool.hpp"
 #include "host/shipped.hpp"
@@ -66,12 +67,8 @@ struct Scratch {
   ~Scratch() { remove_scratch(path); }
 };
 
-Words command_for(const Study& study, size_t pair, const Code& code, const fs::path& scratch,
-                  uint64_t most_blocks) {
-  fs::path tracer = library_folder() / "bootfarm-tracer";
-  if (!fs::exists(tracer))
-    throw HostError(
-        "the tracer is missing; it is built on x86-64 hosts, with Valgrind's libraries");
+/// All that comes before the program. `tracer` is given the path that it has in the sandbox.
+Words confinement(const Study& study, const fs::path& scratch, fs::path& tracer) {
   Words words;
   if (study.is_sandboxed) {
     words = sandbox();
@@ -82,32 +79,28 @@ Words command_for(const Study& study, size_t pair, const Code& code, const fs::p
                    "--chdir", "/scratch/work"});
   }
   const RunLimits& limits = study.limits;
-  extend(words, {"/usr/bin/prlimit",
-                 "--core=0",
-                 "--nofile=256",
-                 "--stack=8388608",
+  extend(words, {"/usr/bin/prlimit", "--core=0", "--nofile=256", "--stack=8388608",
                  fmt::format("--as={}", limits.memory_bytes + tracer_memory),
-                 fmt::format("--fsize={}", limits.output_bytes + limits::mib),
-                 "/usr/bin/env",
-                 "-i",
-                 "PATH=/usr/bin:/bin",
-                 "TMPDIR=../tmp",
-                 fmt::format("LD_LIBRARY_PATH={}", fmt::join(study.readable, ":")),
-                 "VALGRIND_LAUNCHER=none",
-                 tracer,
-                 "--tool=bootfarm",
-                 "-q",
-                 "--vgdb=no",
-                 "--command-line-only=yes",
-                 "--num-transtab-sectors=4",
-                 "--input=../stdin",
-                 "--output=../stdout",
-                 fmt::format("--entry={}", code.entry),
-                 fmt::format("--text={}", code.address),
-                 fmt::format("--text-size={}", code.bytes.size()),
-                 fmt::format("--most-blocks={}", most_blocks),
-                 fmt::format("--most-output={}", limits.output_bytes),
-                 "./program"});
+                 fmt::format("--fsize={}", limits.output_bytes + limits::mib), "/usr/bin/env", "-i",
+                 "PATH=/usr/bin:/bin", "TMPDIR=../tmp",
+                 fmt::format("LD_LIBRARY_PATH={}", fmt::join(study.readable, ":"))});
+  return words;
+}
+
+Words command_for(const Study& study, size_t pair, const Code& code, const fs::path& scratch,
+                  uint64_t most_blocks) {
+  fs::path tracer = library_folder() / "bootfarm-tracer";
+  if (!fs::exists(tracer))
+    throw HostError(
+        "the tracer is missing; it is built on x86-64 hosts, with Valgrind's libraries");
+  Words words = confinement(study, scratch, tracer);
+  extend(words,
+         {"VALGRIND_LAUNCHER=none", tracer, "--tool=bootfarm", "-q", "--vgdb=no",
+          "--command-line-only=yes", "--num-transtab-sectors=4", "--input=../stdin",
+          "--output=../stdout", fmt::format("--entry={}", code.entry),
+          fmt::format("--text={}", code.address), fmt::format("--text-size={}", code.bytes.size()),
+          fmt::format("--most-blocks={}", most_blocks),
+          fmt::format("--most-output={}", study.limits.output_bytes), "./program"});
   extend(words, study.pairs[pair].args);
   return words;
 }
@@ -150,6 +143,22 @@ void require_room(const fs::path& scratch) {
   const Fd file = open_output(probe, O_CREAT | O_TRUNC);
   fs::remove(probe);
   write_at(file, 0, std::string(256 * limits::kib, 'x'), scratch.parent_path());
+}
+
+/// Gives the folder in which the program starts.
+fs::path furnish(const Scratch& scratch, const StudyFolder& folder, size_t pair,
+                 const std::string& executable) {
+  fs::path work = scratch.path / "work";
+  fs::copy(folder.input_folder(pair) / "files", work);
+  fs::copy_file(folder.input_folder(pair) / "stdin", scratch.path / "stdin");
+  fs::create_directory(scratch.path / "tmp");
+  for (const fs::path& file : fs::directory_iterator(work))
+    fs::permissions(file, fs::perms::owner_all);
+  write_at(open_output(work / "program", O_CREAT), 0, executable, work / "program");
+  fs::permissions(work / "program", fs::perms::owner_all);
+
+  require_room(scratch.path);
+  return work;
 }
 
 /// Cuts the tracer's bytes into records, and sorts those.
@@ -220,16 +229,8 @@ TracedRun trace_run(const StudyFolder& folder, const Study& study, size_t pair,
                     const std::function<void(States)>& take,
                     const std::function<void(uint64_t, uint64_t)>& cover) {
   const Scratch scratch(folder.scratch());
-  const fs::path work = scratch.path / "work";
-  fs::copy(folder.input_folder(pair) / "files", work);
-  fs::copy_file(folder.input_folder(pair) / "stdin", scratch.path / "stdin");
-  fs::create_directory(scratch.path / "tmp");
-  for (const fs::path& file : fs::directory_iterator(work))
-    fs::permissions(file, fs::perms::owner_all);
-  write_at(open_output(work / "program", O_CREAT), 0, executable, work / "program");
-  fs::permissions(work / "program", fs::perms::owner_all);
+  const fs::path work = furnish(scratch, folder, pair, executable);
 
-  require_room(scratch.path);
   RecordReader reader(take, cover);
   const ToolResult run = run_tool(
       {command_for(study, pair, read_executable(executable), scratch.path, allowance.blocks), work},
@@ -241,9 +242,27 @@ TracedRun trace_run(const StudyFolder& folder, const Study& study, size_t pair,
   if (!reader.last || reader.last->condition != trace_out_of_output)
     require_room(scratch.path);
   const bool ran_away = run.timed_out || (reader.last && reader.last->condition != trace_exited);
-  return {{run.status, ran_away, ran_away ? "" : hash_outputs(scratch.path)},
-          reader.last,
-          std::string(clip(trim(run.messages), 500))};
+  const RunEnd end{run.status, ran_away, ran_away ? "" : hash_outputs(scratch.path)};
+  // The program may have put a link in its place.
+  const fs::path output = scratch.path / "stdout";
+  return {end, reader.last, std::string(clip(trim(run.messages), 500)),
+          !ran_away && fs::is_regular_file(fs::symlink_status(output))
+              ? read_at(open_input(output), 0, limits::mib)
+              : ""};
+}
+
+RunEnd run_untraced(const StudyFolder& folder, const Study& study, size_t pair,
+                    const std::string& executable, Duration time) {
+  const Scratch scratch(folder.scratch());
+  const fs::path work = furnish(scratch, folder, pair, executable);
+  fs::path tracer = library_folder() / "bootfarm-tracer";
+  Words words = confinement(study, scratch.path, tracer);
+  // The shell only opens the two files. The program's words reach it as arguments.
+  extend(words, {"/bin/sh", "-c", R"(exec ./program "$@" <../stdin >../stdout)", "sh"});
+  extend(words, study.pairs[pair].args);
+  const ToolResult run = run_tool({words, work}, {.patience = time});
+  const bool ran_away = run.timed_out || run.status == 128 + SIGXFSZ;
+  return {run.status, ran_away, ran_away ? "" : hash_outputs(scratch.path)};
 }
 
 } // namespace bootfarm::mechanism

@@ -10,6 +10,8 @@ struct TracedRun {
   std::optional<State> last;
   /// The start of its standard error.
   std::string messages;
+  /// The start of its standard output.
+  std::string output;
 };
 
 /// How long a run may take.
@@ -27,6 +29,10 @@ TracedRun trace_run(const StudyFolder& folder, const Study& study, size_t pair,
                     const std::string& executable, Allowance allowance,
                     const std::function<void(States)>& take,
                     const std::function<void(uint64_t, uint64_t)>& cover = {});
+
+/// The same run without the tracer, as a user who has saved the executable would have it.
+RunEnd run_untraced(const StudyFolder& folder, const Study& study, size_t pair,
+                    const std::string& executable, Duration time);
 
 /// Also what a program has made unwritable.
 void remove_scratch(const fs::path& folder);

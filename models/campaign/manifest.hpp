@@ -83,6 +83,8 @@ struct ProfileSource {
   CutMethod cut = CutMethod::none;
   /// What it extends, then what that extends, and so on.
   std::vector<BaseProfile> bases;
+  /// In a study of mutants, the program that gets them.
+  std::string mutated;
 };
 
 /// A campaign's part in a sensitivity study.

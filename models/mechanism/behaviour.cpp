@@ -5,6 +5,16 @@
 namespace bootfarm::mechanism {
 namespace {
 
+/// Clopper and Pearson's interval, at the size that an unweighted sample of the same precision has.
+Estimate weighted_share(double weight, double total, double squares, double confidence) {
+  const double tail = (1 - confidence) / 2;
+  const double hits = total > 0 ? weight * total / squares : 0;
+  const double misses = total > 0 ? (total - weight) * total / squares : 0;
+  return {total > 0 ? weight / total : 0,
+          hits > 1e-9 ? boost::math::ibeta_inv(hits, std::max(misses, 0.0) + 1, tail) : 0,
+          misses > 1e-9 ? boost::math::ibeta_inv(hits + 1, misses, 1 - tail) : 1};
+}
+
 template <class Type, class Read>
 std::vector<Estimate> estimate_shares(const Strata& strata, double reached_share, double confidence,
                                       Read type_of) {
@@ -20,18 +30,12 @@ std::vector<Estimate> estimate_shares(const Strata& strata, double reached_share
     }
   }
   std::vector<Estimate> shares;
-  const double tail = (1 - confidence) / 2;
   for (const double weight : weights) {
-    const double hits = total > 0 ? weight * total / squares : 0;
-    const double misses = total > 0 ? (total - weight) * total / squares : 0;
+    const auto [share, low, high] = weighted_share(weight, total, squares, confidence);
     // A fault that is never reached does nothing.
     const double certain = shares.empty() ? 1 - reached_share : 0;
-    shares.push_back(
-        {certain + reached_share * (total > 0 ? weight / total : 0),
-         certain +
-             reached_share * (hits > 1e-9 ? boost::math::ibeta_inv(hits, misses + 1, tail) : 0),
-         certain + reached_share *
-                       (misses > 1e-9 ? boost::math::ibeta_inv(hits + 1, misses, 1 - tail) : 1)});
+    shares.push_back({certain + reached_share * share, certain + reached_share * low,
+                      certain + reached_share * high});
   }
   return shares;
 }
@@ -82,13 +86,21 @@ Spectrum spectrum_of(const std::vector<Estimate>& estimates) {
 }
 
 std::vector<FragileFunction> rank_functions(const Study& study, const std::vector<Strata>& strata) {
+  struct Sums {
+    double sites = 0;
+    double weights = 0;
+    double squares = 0;
+  };
   std::map<std::pair<size_t, std::string>, FragileFunction> functions;
-  std::vector<double> sites(study.programs.size());
+  std::vector<Sums> sums(study.programs.size());
   for (size_t pair = 0; pair < strata.size(); ++pair) {
     const size_t program = study.pairs[pair].program;
     for (const Stratum& stratum : strata[pair]) {
-      sites[program] += study.view.reached_only ? stratum.reached : stratum.sites;
+      sums[program].sites += study.view.reached_only ? stratum.reached : stratum.sites;
       for (const auto& [mutant, result] : stratum.sample) {
+        const double weight = stratum.reached / static_cast<double>(stratum.sample.size());
+        sums[program].weights += weight;
+        sums[program].squares += weight * weight;
         const std::string& name = mutant->site.function;
         FragileFunction& function =
             functions.try_emplace({program, name}, FragileFunction{program, name}).first->second;
@@ -96,16 +108,31 @@ std::vector<FragileFunction> rank_functions(const Study& study, const std::vecto
         if (result->failure != FailureType::wrong_output)
           continue;
         ++function.wrong_outputs;
-        function.share += stratum.reached / static_cast<double>(stratum.sample.size());
-        function.example = mutant->run;
+        function.share.value += weight;
+        if (function.result == nullptr || function.result->differs_untraced ||
+            !result->differs_untraced)
+          std::tie(function.example, function.result) = std::pair(mutant, result);
       }
     }
   }
   std::vector<FragileFunction> ranked;
-  for (const auto& [key, function] : functions)
+  for (auto& [key, function] : functions) {
+    const auto& [sites, weights, squares] = sums[function.program];
+    const auto [share, low, high] =
+        weighted_share(function.share.value, weights, squares, study.view.confidence);
+    function.share = {share * weights / sites, low * weights / sites, high * weights / sites};
     if (function.wrong_outputs > 0)
-      ranked.emplace_back(function).share /= sites[function.program];
-  std::ranges::stable_sort(ranked, std::greater{}, &FragileFunction::share);
+      ranked.push_back(function);
+  }
+  std::ranges::stable_sort(ranked, std::greater{},
+                           [](const FragileFunction& function) { return function.share.value; });
+  for (FragileFunction& function : ranked) {
+    function.worst_rank = 0;
+    for (const auto& [key, other] : functions) {
+      function.best_rank += other.share.low > function.share.high ? 1 : 0;
+      function.worst_rank += other.share.high >= function.share.low ? 1 : 0;
+    }
+  }
   return ranked;
 }
 

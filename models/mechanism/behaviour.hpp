@@ -42,11 +42,15 @@ struct FragileFunction {
   size_t program = 0;
   std::string name;
   /// The share of its program's faults that lie here and give wrong output in silence.
-  double share = 0;
+  Estimate share;
+  /// The places in the ranking, from 1, that the intervals leave open to it.
+  size_t best_rank = 1;
+  size_t worst_rank = 1;
   uint64_t mutants = 0;
   uint64_t wrong_outputs = 0;
-  /// The run of one of those.
-  uint64_t example = 0;
+  /// One of those, which does the same outside the tracer if any does.
+  const Mutant* example = nullptr;
+  const MutantResult* result = nullptr;
 };
 
 /// Worst first, and only those with some wrong output.

@@ -1,6 +1,8 @@
 #include "models/mechanism/study.hpp"
 
+#include <fmt/format.h>
 #include "models/statistics/random.hpp"
+#include "models/text.hpp"
 
 namespace bootfarm::mechanism {
 
@@ -20,6 +22,21 @@ bool Golden::reaches(const Site& site) const {
     const auto after = covered.lower_bound(patch.address + patch.bytes.size());
     return after != covered.begin() && std::prev(after)->second > patch.address;
   });
+}
+
+std::string short_diff(std::string_view golden, std::string_view mutant) {
+  constexpr size_t shown = 60;
+  if (golden == mutant)
+    return {};
+  const auto same = golden.substr(0, std::ranges::mismatch(golden, mutant).in1 - golden.begin());
+  const size_t start =
+      std::max(same.rfind('\n') + 1, same.size() - std::min(same.size(), shown / 2));
+  const auto part = [&](std::string_view text) {
+    text = text.substr(start);
+    return text.empty() ? "(the end)" : printable(text.substr(0, std::min(text.find('\n'), shown)));
+  };
+  return fmt::format("line {}:\n- {}\n+ {}", std::ranges::count(same, '\n') + 1, part(golden),
+                     part(mutant));
 }
 
 Injection draw_mutants(const Study& study, const std::vector<std::vector<Site>>& sites,

@@ -117,6 +117,13 @@ struct MutantResult {
   FailureType failure{};
   uint64_t states = 0;
   int status = 0;
+  /// Where its standard output first differs.
+  std::string diff;
+  /// Outside the tracer it ends in another way, as one that reads uninitialised memory may.
+  bool differs_untraced = false;
 };
+
+/// The first lines that differ, each behind "-" or "+". Empty if there is none.
+std::string short_diff(std::string_view golden, std::string_view mutant);
 
 } // namespace bootfarm::mechanism

@@ -79,8 +79,12 @@ void PropertyWatch::note_steering(Outcome& outcome, bool is_last) {
       steering_log_ += steered.in_words() + "\n";
   }
   if (is_last && outcome.verdict == Verdict::fail &&
-      outcome.failure_class == FailureClass::property_violation)
+      outcome.failure_class == FailureClass::property_violation) {
+    if (const auto lateness = checker_.lateness();
+        lateness && outcome.signature.find("missed its deadline") != std::string::npos)
+      outcome.excerpt += *lateness + "\n";
     outcome.excerpt += steering_log_;
+  }
 }
 
 } // namespace bootfarm

@@ -38,9 +38,11 @@ public:
   std::optional<Duration> property_deadline() const;
   /// Commands for the guest.
   std::string take_commands();
-  /// A command awaits its answer, or the event that undoes it.
+  /// A command awaits its answer, or the event that undoes it. Or a late job may yet end.
   bool is_steering() const {
-    return properties_ && !properties_->checker().feedback().is_settled() &&
+    return properties_ &&
+           (!properties_->checker().feedback().is_settled() ||
+            properties_->checker().awaits_lateness()) &&
            !properties_->checker().gap();
   }
 

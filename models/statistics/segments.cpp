@@ -164,7 +164,8 @@ Segmentation find_segments(const std::vector<Observation>& history, double usual
     const double gain = std::min(std::pow(whole / (whole - own), 2), 4.0);
     // The usual noise tells little of a history that is plainly noisier.
     const double usual_share = std::min(usual_noise * usual_noise / (whole - own), 1.0);
-    const double next = scale * price_at(std::max(freedom + usual_noise_weight * usual_share, 1.0) * gain);
+    const double next =
+        scale * price_at(std::max(freedom + usual_noise_weight * usual_share, 1.0) * gain);
     if (next <= price * 1.001)
       break;
     price = next;

@@ -80,7 +80,12 @@ void Checker::step(size_t property, const Moment& moment) {
   const Record& record = moment.record;
   const Duration now = now_[watched.clock];
   for (PropertyMonitor& monitor : watched.monitors) {
-    if (!monitor.step(moment, now))
+    const bool was_step = monitor.step(moment, now);
+    // A bound of NaN, for a property that is for no object, equals nothing.
+    if (first_miss_ && first_miss_->property == property && monitor.missed() &&
+        !(monitor.bound() < first_miss_->bound || monitor.bound() > first_miss_->bound))
+      first_miss_->missed = *monitor.missed();
+    if (!was_step)
       continue;
     if (is_timed && !record.is_timed && record.is_on_run_clock() == (watched.clock == run)) {
       watched.untimed_line = record.line;
@@ -96,6 +101,25 @@ void Checker::step(size_t property, const Moment& moment) {
   }
 }
 
+std::optional<std::string> Checker::lateness() const {
+  if (!first_miss_)
+    return std::nullopt;
+  const auto& [due, goal, met_at] = first_miss_->missed;
+  if (met_at)
+    return fmt::format("it came {} late, after {}", format_duration(*met_at - due.at),
+                       format_duration(*met_at - due.at + due.allowance));
+  return fmt::format(
+      "it was at least {} late, and had not come when the trace ended",
+      format_duration(std::max(now_[watched_[first_miss_->property].clock] - due.at, Duration{})));
+}
+
+bool Checker::awaits_lateness() const {
+  constexpr int patience = 5;
+  return first_miss_ && !first_miss_->missed.met_at &&
+         watched_[first_miss_->property].clock == guest && !gap_ &&
+         now_[guest] < first_miss_->missed.due.at + patience * first_miss_->missed.due.allowance;
+}
+
 void Checker::expire(Timebase clock, Duration time) {
   // One due time after another, so that violations and steering keep their order.
   while (due_[clock] < time) {
@@ -108,6 +132,9 @@ void Checker::expire(Timebase clock, Duration time) {
         if (monitor.due().at <= due) {
           raise(property, monitor, {.kind = Violation::Kind::missed_deadline, .time = due},
                 "missed its deadline of " + format_duration(monitor.due().allowance));
+          monitor.note_missed();
+          if (!first_miss_)
+            first_miss_ = {property, monitor.bound(), monitor.missed().value()};
           monitor.fail();
         }
         due_[clock] = std::min(due_[clock], monitor.due().at);

@@ -55,6 +55,10 @@ public:
   const std::optional<WitnessStep>& gap() const { return gap_; }
   /// Why the guest's counter is no clock, if so. The properties that it times are then unjudged.
   const std::optional<std::string>& clock_fault() const { return clock_check_.fault(); }
+  /// How late the first missed deadline was met, or how long it has been overdue, in a sentence.
+  std::optional<std::string> lateness() const;
+  /// A little more of the guest's trace may tell that.
+  bool awaits_lateness() const;
   Standing standing(size_t index) const;
   /// The one monitor of a property that is not for each object. It is quick to ask.
   const PropertyMonitor& monitor(size_t property) const {
@@ -102,6 +106,12 @@ private:
   std::vector<std::pair<size_t, double>> violated_;
   std::vector<Violation> violations_;
   std::optional<WitnessStep> gap_;
+  struct FirstMiss {
+    size_t property = 0;
+    double bound = 0;
+    PropertyMonitor::Missed missed;
+  };
+  std::optional<FirstMiss> first_miss_;
 };
 
 } // namespace bootfarm

@@ -15,7 +15,12 @@ PropertyMonitor::PropertyMonitor(const Property& property, double bound, Duratio
 }
 
 bool PropertyMonitor::step(const Moment& moment, Duration now) {
-  if (has_failed_ || !signals_.step(moment, now))
+  const bool is_overdue = missed_ && !missed_->met_at;
+  if ((has_failed_ && !is_overdue) || !signals_.step(moment, now))
+    return false;
+  if (is_overdue && signals_.holds(missed_->goal))
+    missed_->met_at = now;
+  if (has_failed_)
     return false;
   const Property& property = *property_;
   endless_ = property.endless.step(
@@ -43,6 +48,12 @@ PropertyMonitor::Due PropertyMonitor::due() const {
   for (const Clock& clock : clocks_)
     earliest = clock.due.at < earliest.at ? clock.due : earliest;
   return earliest;
+}
+
+void PropertyMonitor::note_missed() {
+  for (const Clock& clock : clocks_)
+    if (!missed_ && clock.due.at == due().at)
+      missed_ = {clock.due, clock.goal};
 }
 
 void PropertyMonitor::fail() {

@@ -29,6 +29,16 @@ public:
     return (verdict() == Truth::open ? property_->finite.states[finite_].verdict : verdict()) ==
            Truth::yes;
   }
+  /// Call it before `fail`, if a deadline was missed. The first such is followed up.
+  void note_missed();
+  struct Missed {
+    Due due;
+    uint32_t goal = 0;
+    /// When what it waited for did come.
+    std::optional<Duration> met_at;
+  };
+  const std::optional<Missed>& missed() const { return missed_; }
+
   bool has_failed() const { return has_failed_; }
   bool was_triggered() const { return was_triggered_; }
   double bound() const { return signals_.bound(); }
@@ -47,6 +57,7 @@ private:
   std::vector<uint32_t> triggers_;
   uint32_t endless_ = 0;
   uint32_t finite_ = 0;
+  std::optional<Missed> missed_;
   bool has_failed_ = false;
   bool was_triggered_ = false;
   Witness witness_;

@@ -47,6 +47,8 @@ std::set<std::string> World::names_of(Sort sort) const {
 
 std::optional<std::string> World::apply(const Record& record) {
   change_ = {.payload = static_cast<double>(record.value)};
+  if (heap_blocks_.size() > limits::heap_blocks)
+    return fmt::format("the guest's heap has more than {} blocks", limits::heap_blocks);
   if (apply_without_object(record))
     return std::nullopt;
   if (record.kind == RecordKind::create)
@@ -71,6 +73,11 @@ std::optional<std::string> World::apply(const Record& record) {
   return std::nullopt;
 }
 
+void World::free_block(uint32_t address) {
+  if (const auto block = heap_blocks_.extract(address))
+    heap_used_ -= block.mapped();
+}
+
 bool World::apply_without_object(const Record& record) {
   switch (record.kind) {
     case RecordKind::enter:
@@ -84,11 +91,16 @@ bool World::apply_without_object(const Record& record) {
       return true;
     case RecordKind::allocate:
       raise(record.id != 0 ? Happening::allocated : Happening::allocation_failed);
-      heap_used_ += record.id != 0 ? change_.payload : 0;
+      free_block(record.id);
+      if (record.id != 0)
+        heap_used_ += heap_blocks_[record.id] = change_.payload;
       return true;
     case RecordKind::free:
       raise(Happening::freed);
-      heap_used_ -= change_.payload;
+      // heap_3 gives 0 as a free's size, and older heap_4 another size than it gave the block.
+      if (heap_blocks_.contains(record.id))
+        change_.payload = heap_blocks_[record.id];
+      free_block(record.id);
       return true;
     case RecordKind::mark:
       change_.sort = Sort::mark;

@@ -80,6 +80,7 @@ private:
   void run(Object& task);
   void end_job(Object& task);
   bool apply_without_object(const Record& record);
+  void free_block(uint32_t address);
 
   const std::vector<MonitoredObject>* monitored_;
   std::vector<double> named_;
@@ -90,6 +91,8 @@ private:
   double current_ = undefined;
   std::vector<double> interrupts_;
   double heap_used_ = 0;
+  /// The size of each block, by its address.
+  std::unordered_map<uint32_t, double> heap_blocks_;
   Change change_;
 };
 

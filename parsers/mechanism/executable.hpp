@@ -4,10 +4,8 @@
 
 namespace bootfarm::mechanism {
 
-/// Reads an ELF file. Without symbols, its functions come from its unwinding table. Throws
-/// InputError, with the reason alone.
-Code read_executable(std::string file);
-
-const InstructionSet& x86_64();
+/// Reads an ELF file. Its functions come from its symbols or those of `debug_file`, else from its
+/// unwinding table, else from its calls. Throws InputError, with the reason alone.
+Code read_executable(std::string file, std::string debug_file = {});
 
 } // namespace bootfarm::mechanism

@@ -1,4 +1,3 @@
-#include <capstone/capstone.h>
 
 #include <algorithm>
 #include <array>
@@ -7,7 +6,8 @@
 #include <utility>
 
 #include "models/errors.hpp"
-#include "parsers/mechanism/executable.hpp"
+#include "parsers/mechanism/capstone.hpp"
+#include "parsers/mechanism/instruction_sets.hpp"
 
 namespace bootfarm::mechanism {
 namespace {
@@ -85,7 +85,7 @@ Form form_of_data(const cs_insn& code) {
     return bit_of(from.mem.base) != 0 && from.mem.disp != 0 ? Form::arithmetic : Form::other;
   if (copies && from.type != X86_OP_IMM)
     return from.type == X86_OP_MEM ? Form::load : Form::move;
-  return Form::other;
+  return copies ? Form::constant : Form::other;
 }
 
 Form form_of(csh handle, const cs_insn& code) {
@@ -115,6 +115,9 @@ Instruction describe(csh handle, const cs_insn& code) {
   if (result.kind >= Form::branch && result.kind <= Form::call &&
       x86.operands[0].type == X86_OP_IMM)
     result.target = x86.operands[0].imm;
+  if (result.kind == Form::store && x86.op_count > 1 && x86.operands[1].type == X86_OP_REG &&
+      is_copy(code.mnemonic))
+    result.stored = bit_of(x86.operands[1].reg);
   result.is_partial = code.id == X86_INS_JP || code.id == X86_INS_JNP;
   result.constant_at = x86.encoding.imm_offset;
   result.slot_at = x86.encoding.disp_offset;
@@ -140,23 +143,13 @@ bool uses_canary(const cs_insn& code) {
 
 class X86 : public InstructionSet {
 public:
-  X86() {
-    if (cs_open(CS_ARCH_X86, CS_MODE_64, &handle_) != CS_ERR_OK ||
-        cs_option(handle_, CS_OPT_DETAIL, CS_OPT_ON) != CS_ERR_OK)
-      throw HostError("this Capstone cannot read x86-64");
-  }
-  X86(const X86&) = delete;
-  X86& operator=(const X86&) = delete;
-  ~X86() override { cs_close(&handle_); }
-
   std::vector<Instruction> decode(std::string_view code, uint64_t address) const override {
-    const auto release = [](cs_insn* one) { cs_free(one, 1); };
-    const std::unique_ptr<cs_insn, decltype(release)> one(cs_malloc(handle_), release);
-    const auto* at = reinterpret_cast<const uint8_t*>(code.data());
     std::vector<Instruction> all;
     bool follows_canary = false;
-    for (size_t left = code.size(); cs_disasm_iter(handle_, &at, &left, &address, one.get());) {
-      Instruction& latest = all.emplace_back(describe(handle_, *one));
+    while (const cs_insn* one = capstone_.first_of(code, address)) {
+      Instruction& latest = all.emplace_back(describe(capstone_.handle(), *one));
+      code.remove_prefix(one->size);
+      address = latest.end();
       // The stack protector is the compiler's work, and no programmer's.
       if (std::exchange(follows_canary, uses_canary(*one)) && latest.kind == Form::store)
         latest.kind = Form::frame;
@@ -173,7 +166,7 @@ public:
 
   std::string nothing(size_t size) const override { return std::string(size, '\x90'); }
 
-  std::string with_wrong_constant(const Instruction& store) const override {
+  std::optional<std::string> with_wrong_constant(const Instruction& store) const override {
     std::string bytes = store.bytes;
     bytes.at(store.constant_at) ^= '\xff';
     return bytes;
@@ -185,7 +178,7 @@ public:
     return with_displacement(load, slot);
   }
 
-  std::string without_arithmetic(const Instruction& arithmetic) const override {
+  std::optional<std::string> without_arithmetic(const Instruction& arithmetic) const override {
     // After its prefixes. It also copies, and that has to stay.
     const bool is_lea = *std::ranges::find_if(arithmetic.bytes, [](char byte) {
       return (byte & 0xf0) != 0x40 && byte != 0x67;
@@ -201,7 +194,7 @@ private:
     return bytes;
   }
 
-  csh handle_ = 0;
+  Disassembler capstone_{CS_ARCH_X86, CS_MODE_64};
 };
 
 } // namespace

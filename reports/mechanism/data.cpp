@@ -5,6 +5,7 @@
 #include "reports/json.hpp"
 #include "reports/mechanism/report.hpp"
 #include "reports/phrases.hpp"
+#include "reports/sensitivity/mutation.hpp"
 
 namespace bootfarm::mechanism {
 namespace {
@@ -75,14 +76,21 @@ void add_classes(Json& report, const Findings& findings) {
                                               {"class", class_of(static_cast<Operator>(kind))}}),
         behaviour_of(findings, {}, static_cast<Operator>(kind)));
   report["functions"] = Json::array();
-  for (const auto& [program, name, share, mutants, wrong_outputs, example] :
-       rank_functions(findings.study, findings.strata))
-    report["functions"].push_back({{"program", findings.study.programs[program].name},
-                                   {"name", name},
-                                   {"share", share},
-                                   {"mutants", mutants},
-                                   {"wrong_outputs", wrong_outputs},
-                                   {"example", example}});
+  for (const FragileFunction& one : rank_functions(findings.study, findings.strata)) {
+    Json fault = site_json(one.example->site);
+    fault.update({{"diff", one.result->diff}, {"differs_untraced", one.result->differs_untraced}});
+    report["functions"].push_back({{"program", findings.study.programs[one.program].name},
+                                   {"name", one.name},
+                                   {"share", one.share.value},
+                                   {"low", one.share.low},
+                                   {"high", one.share.high},
+                                   {"best_rank", one.best_rank},
+                                   {"worst_rank", one.worst_rank},
+                                   {"mutants", one.mutants},
+                                   {"wrong_outputs", one.wrong_outputs},
+                                   {"example", one.example->run},
+                                   {"example_fault", fault}});
+  }
   for (const FailureType failure : {FailureType::abnormal_end, FailureType::wrong_output}) {
     const auto sample = distances(findings.results, failure);
     report["distance_states"][std::string(name_of(failure))] = {
@@ -168,24 +176,45 @@ std::string csv_report(const Findings& findings) {
   }
   std::string text =
       "input,operator,class,function,address,reached,run,error,failure,status,error_state,distance_"
-      "states\n";
+      "states,sure,location,change,source,diff,differs_untraced\n";
   for (const auto& [pair, site, run] : findings.injection->mutants) {
     text += fmt::format("{},{},{},{},{:#x},{},{},", csv_cell(study.pairs.at(pair).name),
                         name_of(site.kind), class_of(site.kind), csv_cell(site.function),
                         site.address(), run > 0, run > 0 ? std::to_string(run) : "");
+    const std::string described =
+        fmt::format("{},{},{},{}", site.is_sure, csv_cell(site.location()), csv_cell(site.change()),
+                    csv_cell(site.source.text));
     const auto found = findings.results.find(run);
     if (found == findings.results.end()) {
-      text += run == 0 ? "none,none,,,\n" : ",,,,\n";
+      text += fmt::format("{},,,,{},,\n", run == 0 ? "none,none" : ",", described);
       continue;
     }
-    const auto& [error, failure, states, status] = found->second;
-    text += fmt::format("{},{},{},{}\n", name_of(error.type), name_of(failure),
+    const auto& [error, failure, states, status, diff, differs_untraced] = found->second;
+    text += fmt::format("{},{},{},{},{},{},{}\n", name_of(error.type), name_of(failure),
                         failure == FailureType::timeout ? "" : std::to_string(status),
                         error.type == ErrorType::none
                             ? ","
-                            : fmt::format("{},{}", error.state + 1, states - error.state));
+                            : fmt::format("{},{}", error.state + 1, states - error.state),
+                        described, csv_cell(diff), differs_untraced);
   }
   return text;
+}
+
+Grid site_rows(const std::vector<Site>& sites) {
+  Grid grid{{"operator", "sure", "function", "address", "location", "column", "change", "source",
+             "patches"}};
+  for (const Site& site : sites) {
+    Cells patches;
+    for (const auto& [address, bytes] : site.patches)
+      patches.push_back(
+          fmt::format("{:#x}={:02x}", address,
+                      fmt::join(std::vector<uint8_t>(bytes.begin(), bytes.end()), "")));
+    grid.rows.push_back({std::string(name_of(site.kind)), fmt::format("{}", site.is_sure),
+                         site.function, fmt::format("{:#x}", site.address()), site.location(),
+                         std::to_string(site.source.column), site.change(), site.source.text,
+                         fmt::format("{}", fmt::join(patches, " "))});
+  }
+  return grid;
 }
 
 std::string state_row(const State& state, const Code& code) {

@@ -140,16 +140,28 @@ Section fragile_functions(const Findings& findings, const std::string& folder) {
   if (ranked.empty())
     return {};
   Grid grid{
-      {"silent wrong output in", "program", "share of its faults", "mutants", "example"}, {}, "ll"};
-  for (size_t i = 0; i < std::min<size_t>(ranked.size(), 15); ++i)
-    grid.rows.push_back({ranked[i].name, findings.study.programs[ranked[i].program].name,
-                         percent(ranked[i].share),
-                         fmt::format("{} of {}", ranked[i].wrong_outputs, ranked[i].mutants),
-                         std::to_string(ranked[i].example)});
-  return {"Fragile functions",
-          {grid, Note{fmt::format(
-                     "get an example with: bootfarm mechanism mutant {} --run {} --save mutant",
-                     shell_path(folder), ranked.front().example)}}};
+      {"silent wrong output in", "program", "share of its faults", "rank", "mutants"}, {}, "ll"};
+  Section section{"Fragile functions"};
+  for (size_t i = 0; i < std::min<size_t>(ranked.size(), 15); ++i) {
+    const FragileFunction& one = ranked[i];
+    grid.rows.push_back({one.name, findings.study.programs[one.program].name,
+                         fmt::format("{} ({:.1f}–{:.1f})", percent(one.share.value),
+                                     100 * one.share.low, 100 * one.share.high),
+                         fmt::format("{}–{}", one.best_rank, one.worst_rank),
+                         fmt::format("{} of {}", one.wrong_outputs, one.mutants)});
+    const Site& site = one.example->site;
+    if (i < 5)
+      section.blocks.emplace_back(
+          Excerpt{fmt::format("{} at {}: {}{}", one.name, site.location(), site.change(),
+                              one.result->differs_untraced ? untraced_warning : ""),
+                  fmt::format("bootfarm mechanism mutant {} --run {} --save mutant",
+                              shell_path(folder), one.example->run),
+                  std::string(trim(site.source.text + "\n" + one.result->diff))});
+  }
+  section.blocks.insert(section.blocks.begin(),
+                        {grid, Note{"with another seed, a function may take any rank in its range; "
+                                    "more `mutants` narrow that"}});
+  return section;
 }
 
 std::string members_of(const Study& study, const Labels& labels, size_t cluster) {
@@ -321,6 +333,17 @@ Conclusion conclude(const Findings& findings, std::optional<Step> only, const st
                            "its args, and that `files` land beside the program",
                            findings.study.pairs[pair].name, status),
                true});
+  if (const auto unsure = findings.injection ? std::ranges::count_if(findings.injection->mutants,
+                                                                     [](const Mutant& one) {
+                                                                       return !one.site.is_sure;
+                                                                     })
+                                             : 0;
+      unsure > 0)
+    doubts.blocks.emplace_back(
+        Note{fmt::format("the class of {} is not sure, so the figures by operator are rough; build "
+                         "with -g, and keep the sources",
+                         count_of(unsure, "fault")),
+             true});
   sections.insert(sections.begin(), std::move(doubts));
   const std::string next = !is_complete ? "go on with: bootfarm resume "
                            : only       ? "the whole report: bootfarm mechanism "

@@ -27,4 +27,10 @@ Plot spectrum_plot(std::string title, const Spectrum& spectrum, unsigned k);
 Plot shares_plot(const Findings& findings, bool of_errors);
 Plot history_plot(const Findings& findings);
 
+/// Every site of a program, a row each.
+Grid site_rows(const std::vector<Site>& sites);
+
+constexpr const char* untraced_warning =
+    "; outside the tracer it does something else, as a read of uninitialised memory would";
+
 } // namespace bootfarm::mechanism

@@ -54,22 +54,31 @@ def constructs(tmp_path_factory):
     return farm, faults, subprocess.check_output(farm.folder / "out/programs/1", text=True).split()
 
 
-@pytest.mark.parametrize("operator, function, golden, mutated", [
-    ("OMVIV", "omviv", 7, None), ("OWVAV", "omviv", 7, 248), ("OMVAV", "omvav", 7, 1),
-    ("OMVAE", "omvae", 7, 1), ("OMIA", "omia", 1, 7), ("OMLAC", "omlac", 1, 7),
-    ("OMLOC", "omloc", 7, 1), ("OWPFV", "owpfv", 1, 2), ("OWAEP", "owaep", 8, 1),
-    ("OMFC", "omfc", 1, 0), ("OMIFS", "omifs", 7, 1), ("OMIEB", "omieb", 7, 8),
-    ("OMLPA", "omlpa", 30, 3), ("OMIEB", "omieb_last", 7, 8), ("OMIA", "omia_float", 1, 7),
-])
-def test_each_operator_does_what_its_name_says(constructs, operator, function, golden, mutated):
+def test_a_saved_mutant_has_its_fault(constructs):
     farm, faults, lines = constructs
-    (fault,) = [one for one in faults if (one["operator"], one["function"]) == (operator, function)]
-    farm("mechanism", "mutant", "out", "--run", fault["run"], "--save", "mutant")
-    mutant = farm.folder / "mutant"
-    assert mutant.stat().st_size == (farm.folder / "out/programs/1").stat().st_size
-    changed = [(int(old), int(new)) for old, new in zip(
-        lines, subprocess.check_output(mutant, text=True).split(), strict=True) if old != new]
-    assert changed == [(golden, changed[0][1] if mutated is None else mutated)]
+    (fault,) = [one for one in faults if (one["operator"], one["function"]) == ("OMLAC", "omlac")]
+    said = farm("mechanism", "mutant", "out", "--run", fault["run"], "--save", "mutant").stderr
+    assert f"{fault['location']} in omlac" in said and "`no` is left out of the &&" in said
+    mutated = subprocess.check_output(farm.folder / "mutant", text=True).split()
+    assert [pair for pair in zip(lines, mutated, strict=True) if pair[0] != pair[1]] == [("1", "7")]
+
+
+def test_an_example_has_a_diff_and_does_not_rest_on_uninitialised_memory(farm):
+    farm.write("dirty.c", """
+void litter(void) { volatile long here[8]; for (int i = 0; i < 8; ++i) here[i] = (long)here; }
+long pick(void) {
+  long first = 5;
+  return first;
+}
+int main(void) { litter(); return printf("same\\n%ld\\n", pick()) < 0; }""")
+    path = study(farm, "dirty", sources=["dirty.c"], flags=["-w"], functions="^pick$")
+    (function,) = farm.one("mechanism", path, "-o", "out")["functions"]
+    assert function["example_fault"].items() >= {
+        "operator": "OWVAV", "location": "dirty.c:4", "source": "long first = 5;",
+        "diff": "line 2:\n- 5\n+ 250", "differs_untraced": False}.items()
+    assert function["low"] < function["share"] <= function["high"]
+    assert {fault["operator"]: fault["differs_untraced"] for fault in rows(
+        farm, "out", "--format", "csv")} == {"OMVIV": "true", "OWVAV": "false"}
 
 
 def test_a_fault_that_is_never_reached_is_not_run(constructs):

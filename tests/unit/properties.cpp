@@ -130,7 +130,7 @@ TEST_CASE("queues, mutexes, interrupts, the heap and marks have their events and
       "create a, create b, queue q, mutex m, run a, receive m 0, run b, block b m, send m 1, send "
       "q 1,"
       "send q 2, overflow q, receive q 1, enter 9, enter -1, leave -1, leave 9, allocate 1 100,"
-      "allocate 0 900, free 1 60, mark x 7";
+      "allocate 0 900, free 1 0, mark x 7";
   for (const auto& [expression, expected] :
        std::map<std::string, std::string>{{"taken(m)", "6"},
                                           {"given(any)", "9"},
@@ -148,7 +148,9 @@ TEST_CASE("queues, mutexes, interrupts, the heap and marks have their events and
                                           {"allocated", "18"},
                                           {"allocation_failed", "19"},
                                           {"freed", "20"},
-                                          {"heap_used == 40", "20"},
+                                          {"heap_used == 100", "18"},
+                                          {"heap_used == 0", "0 20"},
+                                          {"value(freed) == 100", "20"},
                                           {"value(marked(x)) == 7", "21"},
                                           {"marked(y)", ""}})
     check_where(expression, script, expected);

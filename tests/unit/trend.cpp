@@ -110,7 +110,7 @@ TEST_CASE(
             accepts, " accepts of ", histories);
     CHECK(alarms <= 0.05 * histories);
     // No number of runs shows that a time has not grown at all.
- CHECK(accepts >= (nights.tolerance.time ? 0 : 0.9 * histories));
+    CHECK(accepts >= (nights.tolerance.time ? 0 : 0.9 * histories));
   }
 }
 

@@ -44,6 +44,7 @@ SharedExperiment take_checkpoint(SharedExperiment experiment, Observer& observer
   first.machine = boot.machine;
   first.rules = std::make_shared<const ConsoleRules>(first_boot_profile(profile));
   first.replayed.reset();
+  first.planned.reset();
   first.is_repeatable = true;
   for (int tried = 1; tried <= checkpoint_tries; ++tried) {
     const Outcome outcome = boot_once(first, observer);

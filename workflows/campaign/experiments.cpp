@@ -4,6 +4,7 @@
 
 #include "host/campaign/migration.hpp"
 #include "host/experiment/sources.hpp"
+#include "host/mutation/mutation_folder.hpp"
 #include "host/powercut/cut_folder.hpp"
 #include "parsers/profile/profile_reader.hpp"
 #include "parsers/profile/withholding.hpp"
@@ -80,6 +81,12 @@ SharedExperiment prepare_again(const CampaignFolder& folder, const Manifest& man
     const CutFolder cuts = CutFolder::of(folder);
     cuts.load_into(*with_cuts, cuts.plan());
     experiment = with_cuts;
+  }
+  if (!manifest.source.mutated.empty() && manifest.scenario) {
+    const auto with_mutants = std::make_shared<Experiment>(*experiment);
+    MutationFolder::of(folder).load_into(*with_mutants,
+                                         static_cast<MutationPart>(manifest.scenario->place));
+    experiment = with_mutants;
   }
   const auto changed = changed_parts(manifest, *experiment);
   if (changed.empty())

@@ -5,6 +5,7 @@
 #include "host/experiment/sources.hpp"
 #include "host/machines/command/tool_machine.hpp"
 #include "host/mechanism/runs.hpp"
+#include "host/mechanism/site_finder.hpp"
 #include "host/mechanism/traced_run.hpp"
 #include "host/system.hpp"
 #include "parsers/mechanism/study_reader.hpp"
@@ -92,11 +93,9 @@ Injection MechanismStudy::inject(const std::vector<Golden>& goldens) const {
     return std::move(*known);
   std::vector<std::vector<Site>> sites(study_.programs.size());
   for (size_t program = 0; program < sites.size(); ++program) {
-    const Code code = folder_.code(program);
-    const Pattern wanted(study_.programs[program].functions);
-    for (const Function& function : code.functions)
-      if (wanted.matches(function.name))
-        std::ranges::move(find_sites(code, function), std::back_inserter(sites[program]));
+    sites[program] = find_program_sites(
+        {.program = read_file(folder_.program_file(program), limits::program_bytes),
+         .functions = study_.programs[program].functions});
     if (sites[program].empty())
       throw InputError(
           fmt::format("{} has no site for a fault; widen its `functions`, or compile it with -O0",

@@ -1,6 +1,7 @@
 
 #include <fmt/core.h>
 
+#include "host/disks/guest_files.hpp"
 #include "host/machines/qemu/first_boot.hpp"
 #include "host/machines/qemu/guest_clock.hpp"
 #include "host/machines/qemu/guest_timed_qemu.hpp"
@@ -56,6 +57,16 @@ public:
     return bootfarm::writable_disks(setup_->config);
   }
 
+  std::optional<std::string> guest_file(const std::string& path) const override {
+    // An initramfs hands over to the root on a disk, whose programs then count.
+    for (const QemuConfig::Drive& drive : setup_->config.drives)
+      if (auto file = drive.file().empty() ? std::nullopt
+                                           : read_from_disk({drive.file(), drive.format()}, path))
+        return file;
+    const std::string& initrd = setup_->config.initrd;
+    return initrd.empty() ? std::nullopt : read_from_initrd(initrd, path);
+  }
+
   void try_changes(const MachineChanges& changes) const override {
     QemuConfig changed =
         apply_changes(setup_->config, setup_->target, changes, *setup_->shim_images);
@@ -99,12 +110,13 @@ SharedMachine qemu_machine_of(QemuSetup setup) {
 }
 
 Process start_qemu(const QemuSetup& setup, const Launch& launch, const std::vector<Fd>& sockets,
-                   RunDisks& disks) {
+                   RunDisks& disks, const Words& more) {
   QemuConfig config =
       apply_changes(setup.config, setup.target, launch.spec.changes, *setup.shim_images,
                     [&](QemuConfig& changed) {
                       disks.lay(changed, launch, setup.cycles_power || launch.keeps_disks, 4);
                     });
+  config.add(more);
   // QEMU then halts at a reset, so that the console of one boot is read before the next begins.
   if (setup.plans_resets)
     config.add({"-no-shutdown"});

@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 #include "host/disks/write_recorder.hpp"
 #include "host/machines/child_instance.hpp"
+#include "host/machines/qemu/code_plan.hpp"
 #include "host/machines/qemu/log_listener.hpp"
 #include "host/machines/qemu/qemu_setup.hpp"
 #include "host/machines/qemu/qmp_client.hpp"
@@ -42,7 +43,11 @@ protected:
     const size_t logs = this->launch_.recorder ? writable_disks(setup.config).size() : 0;
     for (size_t disk = 0; disk < logs; ++disk)
       sockets.push_back(listeners_.emplace_back(make_listener(disk))->connect());
-    Process process = start_qemu(setup, this->launch_, sockets, *disks_);
+    // A power cycle keeps it, so that it tells of every boot.
+    if (this->launch_.code && !code_)
+      code_.emplace(*this->launch_.code, this->launch_.spec.changes.patches);
+    Process process = start_qemu(setup, this->launch_, sockets, *disks_,
+                                 code_ ? code_->qemu_arguments() : Words{});
     if (this->launch_.keeps_disks)
       this->save_disks_ = [disks = disks_](const fs::path& stem) { disks->save(stem); };
     return process;
@@ -105,6 +110,8 @@ protected:
   StreamItem last_item(const ChildEnd& end) override {
     qmp_.close();
     listeners_.clear();
+    if (code_)
+      this->code_run_ = code_->result();
     if (this->cut_at_)
       return {Kind::cut};
     Kind kind = end.kind();
@@ -183,6 +190,7 @@ private:
   std::shared_ptr<RunDisks> disks_ = std::make_shared<RunDisks>();
   /// Until they listen, and then keep themselves.
   std::vector<std::shared_ptr<LogListener>> listeners_;
+  std::optional<CodePlan> code_;
   bool has_greeted_ = false;
   bool is_resetting_ = false;
   std::string last_proof_;

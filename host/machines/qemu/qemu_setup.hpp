@@ -41,6 +41,6 @@ SharedMachine qemu_machine_of(QemuSetup setup);
 /// Starts a QEMU that waits for the word to run, which comes on the first of `sockets`. The others
 /// take the logs of its drives. It blocks.
 Process start_qemu(const QemuSetup& setup, const Launch& launch, const std::vector<Fd>& sockets,
-                   RunDisks& disks);
+                   RunDisks& disks, const Words& more);
 
 } // namespace bootfarm

@@ -94,6 +94,43 @@ void omia_float(double x) {
   show(y);
 }
 
+void zero(void) {
+  int x = 0;
+  show(x);
+}
+
+void mixed(int c) {
+  int x = 1;
+  if ((c >= 5 && c <= 9) || c == 3)
+    x = 7;
+  show(x);
+}
+
+void choice(int c) {
+  switch (c) {
+    case 1:
+      show(10);
+      break;
+    case 4:
+      show(40);
+      break;
+    case 9:
+      show(90);
+      break;
+    default:
+      show(0);
+  }
+}
+
+double half(double x) {
+  return x / 2;
+}
+
+void floating(double x) {
+  double y = half(x);
+  show((int)(y + half(y)));
+}
+
 void unused(void) {
   total = 5;
 }
@@ -113,5 +150,9 @@ int main(void) {
   omlpa(1, 2);
   omieb_last();
   omia_float(2.0);
+  zero();
+  mixed(2);
+  choice(4);
+  floating(8.0);
   return 0;
 }

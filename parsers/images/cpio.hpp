@@ -1,0 +1,22 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+
+namespace bootfarm {
+
+/// The files and links of a root, by paths that start with a slash.
+struct FileTree {
+  std::map<std::string, std::string_view> files;
+  std::map<std::string, std::string> links;
+
+  /// Follows the links, as the guest would. None if there is no such file.
+  std::optional<std::string> resolve(const std::string& path) const;
+};
+
+/// Adds the members of the "newc" archives that `bytes` begins with, one over another as the kernel
+/// does. The files point into `bytes`. Gives what follows those archives.
+std::string_view read_cpio(std::string_view bytes, FileTree& tree);
+
+} // namespace bootfarm
