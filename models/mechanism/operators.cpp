@@ -42,10 +42,7 @@ public:
   }
 
   std::vector<Site> scan() {
-    // An optimiser keeps variables in registers, and reshapes statements beyond recognition.
-    const auto in_frame =
-        std::ranges::count_if(code_, [](const Instruction& one) { return one.slot.has_value(); });
-    is_plain_ = 6 * static_cast<size_t>(in_frame) >= code_.size();
+    is_plain_ = is_unoptimised();
     mark_saved_registers();
     scan_statements();
     for (size_t i = 0; i < code_.size(); ++i) {
@@ -90,6 +87,23 @@ private:
   void add_if_encodable(Operator kind, const Instruction& one, std::optional<std::string> bytes) {
     if (bytes && *bytes != one.bytes)
       add(kind, {{one.address, std::move(*bytes)}});
+  }
+
+  /// An optimiser keeps variables in registers from block to block, and reshapes statements beyond
+  /// recognition. Without one, each lives in the frame.
+  bool is_unoptimised() const {
+    size_t in_frame = 0;
+    size_t carried = 0;
+    uint64_t fresh = ~uint64_t{0};
+    for (size_t i = 0; i < code_.size(); ++i) {
+      if (!entries_[i].empty() ||
+          (i > 0 && (leaves_block(i - 1) || code_[i - 1].kind == Kind::call)))
+        fresh = set_->result_registers();
+      in_frame += code_[i].slot ? 1 : 0;
+      carried += code_[i].kind != Kind::frame && (code_[i].reads & ~fresh) != 0 ? 1 : 0;
+      fresh |= code_[i].writes;
+    }
+    return 8 * in_frame >= code_.size() && 16 * carried <= code_.size();
   }
 
   /// A register that is stored before anything has written it is the caller's, and is only saved.
@@ -155,6 +169,8 @@ private:
         return false;
       if ((code_[i].writes & code_[constant].writes) != 0)
         return true;
+      if (code_[i].kind == Kind::ret)
+        return is_plain_ || (code_[constant].writes & set_->result_registers()) == 0;
       if (leaves_block(i) || code_[i].kind == Kind::call)
         return is_plain_;
     }
@@ -326,9 +342,11 @@ private:
         (code_[end - 2].writes & (set_->result_registers() | code_[*past_else].reads)) != 0;
     const bool has_else = past_else > end && !returns_value && statements > 0U &&
                           small_body(chain.front(), end, past_else.value_or(0)) > 0U;
-    // With no statement in it, the body may be an arm of a ?: or the way to a `case`.
-    const bool is_sure = (statements > 0U && (!past_else || has_else)) || returns_value;
-    for (size_t i = body; i < end; ++i)
+    // With no statement in it, the body may be an arm of a ?: or the way to a `case`. One that ends
+    // in a jump may be a loop's, or have a long `else`.
+    const bool is_sure = statements > 0U && (!past_else || has_else);
+    // The jump past an `else` has the line of what follows that.
+    for (size_t i = body; i < end - (has_else ? 1 : 0); ++i)
       shape.body.push_back(code_[i].address);
     add(has_else ? Operator::omieb : Operator::omifs, {erased(chain.front(), end)}, is_sure, shape);
     if (has_else)

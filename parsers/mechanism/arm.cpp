@@ -197,6 +197,7 @@ private:
       one.reads |= one.writes;
       one.kind = one.kind == Kind::jump || one.kind == Kind::ret ? Kind::branch : Kind::other;
     }
+    one.reads &= ~register_bit(function.frame_pointer);
     one.stored = one.kind == Kind::store ? register_bit(first) : 0;
     const auto memory = std::ranges::find(operands, ARM_OP_MEM, &cs_arm_op::type);
     if ((one.kind == Kind::store || one.kind == Kind::load) && memory != operands.end() &&

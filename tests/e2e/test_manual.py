@@ -23,7 +23,7 @@ CODES = {r"\|\| true": 0, r"workload=boost": 1, r"check .* logs/": 1,
          r"check .* runs/gateway|trend": 3}
 # They wait for a person, or boot for minutes. Other tests cover them.
 SLOW = re.compile(r"--gdb|bisect|run debian|powercut|shake|init --serial|(doctor|run) rig|"
-                  r"sensitivity gateway.toml +(#|--fault)|--sweep|"
+                  r"sensitivity gateway.toml +(#|--fault)|--sweep|--mutate|"
                   r"plan gateway")
 
 

@@ -16,7 +16,7 @@ from races import racy_profile
 KEPT = DATA / "format-1"
 # The keys beneath these are data, such as a label's name.
 MAPS = {"labels", "classes", "not_activated", "spectrum", "bip", "centres", "sites",
-        "reached_sites"}
+        "reached_sites", "measures"}
 
 
 def assert_pinned(name, found):
@@ -163,6 +163,8 @@ def test_json_fields_and_csv_columns(farm, firmware, gateway, rig, lab, busybox)
             ("trend", "clued", "nights"), ("compare", "nights/0", "nights/2"),
             ("compare", "sound", "shards"), ("replay", "shards", 1), ("export", "sound"),
             ("sensitivity", sound, "-n", 1, "--only", "--fault", "marker-removal"),
+            ("sensitivity", "aarch64", "--mutate", "/init", "-n", 6, "--seed", 1, "--set",
+             "target.clock=guest"),
             ("bisect", hunted, "--images", *images), ("monitor", "--spec", "mission"),
             ("monitor", "--spec", "mission", trace), ("monitor", "--decode", trace),
             ("monitor", "--spec", "mission", log),

@@ -18,6 +18,7 @@ const std::map<std::string, Target>& targets() {
       {"trace", trace},         {"elf", elf},
       {"telnet", telnet},       {"collected", collected},
       {"write-log", write_log}, {"fat", fat},
+      {"c-source", c_source},   {"cpio", cpio},
       {"profile", profile},     {"failure-list", failure_list}};
   return all;
 }

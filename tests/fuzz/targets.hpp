@@ -33,6 +33,6 @@ Inputs files_in(const std::string& folder, std::string_view ending = {});
 fs::path scratch_file(const std::string& name, std::string_view content);
 
 extern const Target console, dialects, ktap, journal, manifest, qmp, formula, specification, trace,
-    elf, profile, failure_list, telnet, collected, write_log, fat;
+    elf, c_source, cpio, profile, failure_list, telnet, collected, write_log, fat;
 
 } // namespace bootfarm::fuzz

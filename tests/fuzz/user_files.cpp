@@ -2,9 +2,11 @@
 
 #include <cmath>
 
+#include "models/limits.hpp"
 #include "models/statistics/growth.hpp"
 #include "parsers/failure_times.hpp"
 #include "parsers/profile/profile_reader.hpp"
+#include "parsers/profile/withholding.hpp"
 #include "targets.hpp"
 
 namespace bootfarm::fuzz {
@@ -19,7 +21,11 @@ void take_profile(std::string_view input) {
       flags->emplace_back(line);
     input.remove_prefix(std::min(line.size() + 1, input.size()));
   }
-  source.text = input;
+  // What follows a form feed is the base.
+  source.text = input.substr(0, input.find('\f'));
+  if (source.text.size() < input.size())
+    source.bases = {{"base/base.toml", std::string(input.substr(source.text.size() + 1))}};
+  withhold_secrets(source);
   const Profile given = read_profile(source);
   expect(!given.stages.empty(), "a profile has a stage");
   judging_parts(given);
@@ -28,6 +34,21 @@ void take_profile(std::string_view input) {
 
 Inputs profile_seeds() {
   Inputs seeds = files_in("config", ".toml");
+  seeds.push_back(R"(extends = "base"
+[[stage]]
+name = "more"
+after = "kernel"
+marker = "more"
+deadline = "1s"
+[[measure]]
+name = "free"
+pattern = 'free (\d+)'
+min = 1
+[gate]
+remove = true
+)"
+                  "\f" +
+                  read_file(fs::path(BOOTFARM_SOURCE) / "config/rv64.toml", limits::mib));
   for (std::string& seed : seeds)
     seed.insert(0, "stage[0].deadline=1m 30s\nnoise:rate=1/50,stage=kernel,p=2%\n");
   return seeds;

@@ -17,7 +17,7 @@ COMPILERS = {"x86-64": "x86_64-linux-gnu-gcc", "AArch64": "aarch64-linux-gnu-gcc
              "Thumb": "arm-linux-gnueabihf-gcc", "RISC-V": "riscv64-linux-gnu-gcc"}
 # Debian ships these as source, and no study uses them.
 SOURCES = {"stb_vorbis.h": "",
-           "stb_rect_pack.h": "STB_RECT_PACK_IMPLEMENTATION", "stb_ds.h": "STB_DS_IMPLEMENTATION",
+           "stb_include.h": "STB_INCLUDE_IMPLEMENTATION", "stb_divide.h": "STB_DIVIDE_IMPLEMENTATION",
            "stb_herringbone_wang_tile.h": "STB_HERRINGBONE_WANG_TILE_IMPLEMENTATION",
            "stb_hexwave.h": "STB_HEXWAVE_IMPLEMENTATION"}
 WRAPPERS = ("ImplicitCastExpr", "ParenExpr", "CStyleCastExpr", "ConstantExpr")

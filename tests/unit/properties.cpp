@@ -314,6 +314,10 @@ TEST_CASE("a run is judged by its trace, wherever the lines land") {
   CHECK(verdict(by, begun + reply(2, 4).insert(9, "[    1.000000] interlude\n") +
                         "SYSTEM READY\n") == "pass");
   CHECK(verdict(by, begun + reply(2, 5) + "SYSTEM READY\n") == "property_violation");
+  CHECK(judge(by, {bytes(1s, begun + reply(2, 7) + "SYSTEM READY\n")})
+            .excerpt.ends_with("it came 3ms late, after 8ms\n"));
+  CHECK(judge(by, {bytes(1s, begun + wire(2, 9, mark, id_of_name("z")))})
+            .excerpt.find("at least 5ms late") != std::string::npos);
   CHECK(verdict(by, begun + reply(3, 4) + "SYSTEM READY\n") == "parser_error");
   CHECK(verdict(by, begun + reply(2, 4).replace(6, 1, "3") + "SYSTEM READY\n") == "parser_error");
   CHECK(judge(by, {bytes(1s, to_init + "SYSTEM READY\n")}).signature == "the guest sent no trace");
