@@ -106,7 +106,7 @@ set_target_properties(bootfarm-keeper PROPERTIES
 add_dependencies(bootfarm bootfarm-keeper)
 
 # Loaded into QEMU, and under its licence, so these two are never linked into the program.
-add_library(bootfarm-clock MODULE qemu/clock.c qemu/virtio.c)
+add_library(bootfarm-clock MODULE qemu/clock.c qemu/idle.c qemu/virtio.c)
 target_compile_definitions(bootfarm-clock PRIVATE _GNU_SOURCE)
 set_target_properties(bootfarm-clock PROPERTIES
                       LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/bootfarm)

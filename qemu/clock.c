@@ -54,8 +54,13 @@ static size_t keys_typed, keys_queued;
 enum { most_keys = sizeof keys / sizeof *keys };
 
 /// A guest runs on for a moment of the host's after it asks to be switched off. That is left out.
+bool is_timed(void) {
+  return clock_bias != NULL && !let_go && runstate_is_running() &&
+         qemu_shutdown_requested_get() == 0;
+}
+
 static bool is_running(void) {
-  if (let_go || !runstate_is_running() || qemu_shutdown_requested_get() != 0)
+  if (!is_timed())
     return false;
   now = qemu_clock_get_ns(virtual_clock);
   return true;

@@ -15,7 +15,6 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-QEMU bool qemu_in_vcpu_thread(void);
 QEMU void* qemu_get_aio_context(void);
 QEMU void* iohandler_get_aio_context(void);
 QEMU bool aio_poll(void* context, bool blocking);

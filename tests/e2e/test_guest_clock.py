@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from harness import failure_of, slow
+from harness import ROOT, failure_of, slow
 
 GUEST = "--set", "target.clock=guest"
 
@@ -26,6 +26,20 @@ def assert_load_changes_nothing(farm, *words, runs, code):
 @pytest.mark.parametrize("arch", [slow("armv7"), slow("aarch64"), "rv64"])
 def test_the_hosts_load_changes_no_time(farm, arch):
     assert assert_load_changes_nothing(farm, arch, *GUEST, runs=6, code=3)["passed"] == 6
+
+
+@pytest.mark.parametrize("smp", [1, 2])
+def test_a_host_that_holds_up_a_halting_cpu_changes_no_time(farm, gateway, smp):
+    subprocess.run(["cc", "-shared", "-fPIC", ROOT / "tests/images/restless.c",
+                    "-o", "restless.so"], cwd=farm.folder, check=True)
+    farm.write("qemu", f'#!/bin/sh\nLD_PRELOAD="$LD_PRELOAD {farm.folder}/restless.so" '
+                       'exec qemu-system-aarch64 "$@"\n')
+    (farm.folder / "qemu").chmod(0o755)
+    profile = gateway({"nap": "sleep 1"}, clock="guest", smp=smp)
+    farm("run", profile, "-n", 1, "--seed", 7, "-o", "calm")
+    farm("run", profile, "-n", 1, "--seed", 7, "-o", "restless",
+         "--set", f"target.qemu={farm.folder}/qemu")
+    assert farm("log", "restless", 1).stdout == farm("log", "calm", 1).stdout
 
 
 def test_a_login_is_typed_at_a_guest_time(farm, gateway):
