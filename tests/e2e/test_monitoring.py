@@ -83,25 +83,27 @@ def test_every_panels_query_returns_data_and_counts_a_run_once(farm, stand):
     pool = farm.write("pool.toml", stand.board("left", stand.scripted("left", script))
                       + stage("boot", "booting") + stage("ready", "READY")
                       + table("[[measure]]", name="free", pattern=r"free (\d+)")
-                      + table("[checks]", require=["disk"]) + table("[monitor]", specs=["ends.spec"]))
+                      + table("[checks]", require=["disk"])
+                      + table("[monitor]", specs=["ends.spec"]))
     boards = farm.start("run", pool, "--for", "10m", "--metrics", "127.0.0.1:0")
     sharded = farm.scripted("echo READY", name="night")
     for shard in "01":
         farm("run", sharded, "-n", 6, "--seed", 1, "--shard", f"{shard}/2", "-o", f"night/{shard}")
     merge, shards = (farm.start(*words, "night", "--metrics", "127.0.0.1:0", "--linger", "10m")
                      for words in (["report", "--follow"], ["resume"]))
-    targets = [process.stderr.readline().split("/")[2]
+    targets = [next(line for line in process.stderr if "http://" in line).split("/")[2]
                for process in (soak, study, boards, merge, shards)]
     study.stdout.readline()
     config = farm.write("prometheus.yml", json.dumps({
         "global": {"scrape_interval": "500ms"},
         "scrape_configs": [{"job_name": "bootfarm", "static_configs": [{"targets": targets}]}]}))
     farm.started.append(subprocess.Popen(
-        ["prometheus", f"--config.file={config}", f"--web.listen-address={address}"],
+        ["prometheus", f"--config.file={config}", f"--web.listen-address={address}",
+         "--storage.tsdb.path=data"],
         cwd=farm.folder, stderr=subprocess.DEVNULL))
 
     def values(expression, profile=".*"):
-        for name, value in {"$profile": profile, "$__range": "1h", "$__rate_interval": "1m"}.items():
+        for name, value in ("$profile", profile), ("$__range", "1h"), ("$__rate_interval", "1m"):
             expression = expression.replace(name, value)
         # Asked tomorrow, last night's campaign is this one.
         now = time.time() + (86400 if "offset 1d" in expression else 0)
@@ -122,7 +124,8 @@ def test_every_panels_query_returns_data_and_counts_a_run_once(farm, stand):
     wait_until(all_answered)
     assert not values("bootfarm_runs_totl")
     wait_until(lambda: sum(values('bootfarm_runs_total{profile=~"night.*"}')) == 12)
-    (runs,) = [panel["targets"][0]["expr"] for panel in json.loads(DASHBOARDS[1].read_text())["panels"]
+    (runs,) = [panel["targets"][0]["expr"]
+               for panel in json.loads(DASHBOARDS[1].read_text())["panels"]
                if panel["title"] == "Runs"]
     assert [sum(values(runs, chosen)) for chosen in ("night.*", "night/.*", "night")] == [6, 6, 6]
 
