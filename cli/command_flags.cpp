@@ -153,6 +153,8 @@ void declare(Flags flags, TrendArguments& to) {
   flags.operand("DIR", to.folders, "A campaign for each build, or folders that hold them")
       .value("--by", "LABEL", to.by,
              "Order the builds by this label, as versions (default: by their start)")
+      .flag("--allow-missing", to.allow_missing,
+            "Judge the newest build by the shards that are there")
       .tolerances(to.pass_tolerance, to.time_tolerance)
       .full(to.full)
       .format(to.format)
@@ -225,6 +227,9 @@ void declare(Flags flags, MechanismArguments& to) {
       .value("--states", "PROGRAM/INPUT", to.states, "Print one golden run's states as CSV")
       .value("--run", "N", to.run, "With mutant: run this one by itself")
       .value("--save", "FILE", to.save, "With mutant: write its executable instead")
+      .value("--functions", "PATTERN", to.functions,
+             "With sites: list only those in these functions")
+      .value("--source", "DIR", to.source, "With sites: the sources, if they have moved")
       .flag("--no-sandbox", to.no_sandbox, "Let mutants write your files and reach the network")
       .farm(to.farm);
 }

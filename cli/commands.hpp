@@ -155,6 +155,7 @@ struct CompareArguments {
 struct TrendArguments {
   Words folders;
   FlagValue by;
+  bool allow_missing = false;
   FlagValue pass_tolerance;
   FlagValue time_tolerance;
   FlagValue format;
@@ -210,6 +211,8 @@ struct MechanismArguments {
   Words overrides;
   FlagValue folder;
   FlagValue states;
+  FlagValue functions;
+  FlagValue source;
   FlagValue run;
   FlagValue save;
   bool no_sandbox = false;

@@ -44,14 +44,16 @@ Conclusion conclude_cuts(const Series& series, const std::vector<CampaignFolder>
 
 /// The study of mutants that these campaigns make, if they do. One of them alone is a campaign.
 std::optional<MutationFolder> mutation_of(const Merges& merges) {
+  const MutationFolder folder{merges.front().front().path.parent_path()};
   const bool is_study =
       (merges.size() > 1 || merges.front().front().is_inner ||
-       merges.front().front().path.filename() == name_of(MutationPart::control)) &&
+       (merges.front().front().path.filename() == name_of(MutationPart::control) &&
+        folder.exists())) &&
       std::ranges::all_of(merges, [](const auto& folders) {
         return folders.size() == 1 && !folders.front().manifest().source.mutated.empty();
       });
-  const MutationFolder folder{merges.front().front().path.parent_path()};
-  return is_study && folder.exists() ? std::optional(folder) : std::nullopt;
+
+  return is_study ? std::optional(folder) : std::nullopt;
 }
 
 /// One series is in memory at a time, and `see` gets each.

@@ -3,6 +3,7 @@
 #include "host/campaign/merging.hpp"
 #include "host/mechanism/site_finder.hpp"
 #include "host/mutation/guest_program.hpp"
+#include "parsers/mechanism/executable.hpp"
 #include "parsers/profile/profile_reader.hpp"
 #include "workflows/campaign/admission.hpp"
 #include "workflows/campaign/checkpoint.hpp"
@@ -25,6 +26,9 @@ constexpr uint64_t reaching_boots = 2;
 class Reach {
 public:
   Reach(WatchedCode code, const std::vector<Site>& sites) {
+    // One that is never called has bytes that may be changed to no effect.
+    for (const mechanism::Function& function : mechanism::read_executable(code.file).functions)
+      code.watched.push_back(function.address);
     for (const Site& site : sites)
       for (const mechanism::Patch& patch : site.patches)
         code.watched.push_back(patch.address);
@@ -59,6 +63,18 @@ public:
       return has_run_.at(std::ranges::lower_bound(code_->watched, patch.address) -
                          code_->watched.begin());
     });
+  }
+
+  /// For each page, a change of one byte in an instruction that no boot has run.
+  std::map<uint64_t, std::string> idle_changes() const {
+    std::map<uint64_t, std::string> changes;
+    for (size_t i = 0; i < has_run_.size(); ++i)
+      if (const uint64_t at = code_->watched[i];
+          !has_run_[i] &&
+          (changes.empty() || code_->page_of(changes.rbegin()->first) != code_->page_of(at)))
+        changes[at] = {
+            static_cast<char>(code_->file.at(at - code_->address + code_->offset) ^ 0x10)};
+    return changes;
   }
 
 private:
@@ -136,7 +152,13 @@ private:
       throw InputError(mutation.functions.empty()
                            ? "it has no site for a bug; check that its sources have not changed "
                              "since it was built"
-                           : "no function that --functions matches has a site for a bug");
+                           : "no function that --functions matches has a site for a bug; a "
+                             "stripped program needs --debug-file");
+    if (!sites_.front().source.file.empty() &&
+        std::ranges::all_of(sites_, [](const Site& site) { return site.source.text.empty(); }))
+      observer_->note(
+          fmt::format("warning: {} is missing, or has changed since the build; give --source",
+                      sites_.front().source.file));
   } catch (const InputError& error) {
     throw InputError(fmt::format("--mutate {}: {}", mutation.program, error.what()));
   }
@@ -149,13 +171,37 @@ private:
     std::vector<bool> is_reached;
     std::ranges::transform(sites_, std::back_inserter(is_reached),
                            [&](const Site& site) { return reach.has(site); });
+    const auto guard = failure ? std::nullopt : find_guard(reach);
     draw_image_mutants(plan, sites_, is_reached,
-                       failure ? 0 : options_->plan.runs.value_or(default_mutants), options_->seed);
+                       failure || guard ? 0 : options_->plan.runs.value_or(default_mutants),
+                       options_->seed);
     if (failure)
       plan.obstacle = fmt::format("the image fails with no bug planted, as {}: {}",
                                   name_of(failure->failure_class), failure->signature);
+    else if (guard)
+      plan.obstacle = fmt::format(
+          "the boot fails on any change of the program's bytes, as a checksum would, so every "
+          "mutant would seem caught; "
+          "leave that out for the study: {}",
+          guard->signature);
     else if (plan.reached == 0)
       plan.obstacle = "a plain boot runs none of the program; add a check or a probe that uses it";
+  }
+
+  /// The failure of a boot in which only code that does not run is changed.
+  std::optional<Outcome> find_guard(const Reach& reach) const {
+    Experiment experiment = *cold_;
+    experiment.code = std::make_shared<const WatchedCode>(code_);
+    experiment.replayed =
+        RunSpec{.seed = run_seed(options_->seed, 1), .changes = {.patches = reach.idle_changes()}};
+    const Outcome outcome =
+        TrialBoots(std::make_shared<const Experiment>(experiment), {.runs = 1}, 1, *observer_)
+            .records()
+            .at(0)
+            .outcome;
+    const bool is_noticed = outcome.verdict == Verdict::fail && !outcome.ended_by_known &&
+                            outcome.result.find('1') == std::string::npos;
+    return is_noticed ? std::optional(outcome) : std::nullopt;
   }
 
   /// The experiment that stops at a stage.

@@ -20,7 +20,7 @@ std::vector<CampaignFolder> campaigns_under(const fs::path& path) {
 
 } // namespace
 
-std::vector<Build> read_builds(const Words& paths, Observer& observer) {
+std::vector<Build> read_builds(const Words& paths, Scope scope, Observer& observer) {
   std::set<fs::path> seen;
   std::vector<std::map<uint64_t, CampaignFolder>> campaigns;
   // The shards of one campaign have all this in common. The same image may have been sharded with
@@ -62,7 +62,7 @@ std::vector<Build> read_builds(const Words& paths, Observer& observer) {
     folders.reserve(shards.size());
     for (const auto& [index, folder] : shards)
       folders.push_back(folder);
-    const Series series = load_series(folders);
+    const Series series = load_series(folders, scope);
     for (const std::string& damage : series.damage())
       observer.note("warning: " + damage);
     const fs::path& first = folders.front().path;

@@ -68,10 +68,13 @@ Exit run_one(const StudyFolder& folder, const MechanismArguments& arguments) {
   return Exit::success;
 }
 
-Exit print_sites(const std::string& path) {
+Exit print_sites(const std::string& path, const MechanismArguments& arguments) {
   std::string program = read_file(path, limits::program_bytes);
   try {
-    print_document({{{.rows = site_rows(find_program_sites({std::move(program)}))}}}, Format::csv);
+    print_document(
+        {{{.rows = site_rows(find_program_sites(
+               {std::move(program), {}, arguments.functions.value_or(""), arguments.source}))}}},
+        Format::csv);
   } catch (const InputError& error) {
     throw InputError(fmt::format("{}: {}", path, error.what()));
   }
@@ -101,7 +104,7 @@ Exit mechanism_command(const MechanismArguments& arguments) {
   if (words.size() == 2 && (words.front() == "mutant" || words.front() == "golden"))
     return run_one({words.back()}, arguments);
   if (words.size() == 2 && words.front() == "sites")
-    return print_sites(words.back());
+    return print_sites(words.back(), arguments);
   const auto only = words.size() == 2 ? from_name<Step>(words.front()) : std::nullopt;
   if (words.size() > 1 && !only)
     throw InputError(fmt::format("give a study, after at most one of these steps: {}",

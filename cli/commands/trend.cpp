@@ -13,7 +13,11 @@ Exit trend_command(const TrendArguments& arguments) {
   const Tolerance tolerance = tolerance_flags(arguments.pass_tolerance, arguments.time_tolerance);
   TerminalObserver notes;
   const auto trends = find_trends(
-      arrange_histories(read_builds(arguments.folders, notes), arguments.by), tolerance);
+      arrange_histories(
+          read_builds(arguments.folders,
+                      arguments.allow_missing ? Scope::shards_at_hand : Scope::campaign, notes),
+          arguments.by),
+      tolerance);
   return exit_for(print_document(trend_document(trends), format, !arguments.full));
 }
 

@@ -140,6 +140,9 @@ void export_campaigns(const fs::path& source, const fs::path& file,
   Packer packer(file, check_for_stop);
   for (const auto& [name, text] : extras)
     packer.add_text(name, text, mode);
+  for (const char* own : {"mutation.json", "program"})
+    if (fs::exists(source / "mutation.json"))
+      packer.add_file(own, source / own);
   for (const CampaignFolder& folder : folders)
     pack_campaign(packer, folder,
                   folder.path == source ? "." : folder.path.lexically_relative(source));

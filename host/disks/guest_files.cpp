@@ -20,30 +20,38 @@ void require_readable_size(uint64_t bytes, const std::string& path) {
         fmt::format("{} in the image is over {}", path, format_size(limits::debug_file_bytes)));
 }
 
-std::optional<std::string> read_from_ext(const Fd& raw, uint64_t offset, const std::string& path) {
+std::optional<GuestFile> read_from_ext(const Fd& raw, uint64_t offset, const std::string& path) {
   ext2_filsys system = nullptr;
   if (ext2fs_open2(path_of(raw).c_str(), fmt::format("offset={}", offset).c_str(), EXT2_FLAG_64BITS,
                    0, 0, unix_io_manager, &system) != 0)
     return std::nullopt;
   const std::unique_ptr<struct_ext2_filsys, decltype(&ext2fs_free)> owner(system, ext2fs_free);
-  ext2_ino_t number = 0;
-  ext2_file_t file = nullptr;
-  if (ext2fs_namei_follow(system, EXT2_ROOT_INO, EXT2_ROOT_INO, path.c_str(), &number) != 0 ||
-      ext2fs_file_open(system, number, 0, &file) != 0)
-    return std::nullopt;
-  const std::unique_ptr<ext2_file, decltype(&ext2fs_file_close)> open(file, ext2fs_file_close);
-  const ext2_inode* inode = ext2fs_file_get_inode(file);
-  require_readable_size(EXT2_I_SIZE(inode), path);
-  std::string content(EXT2_I_SIZE(inode), '\0');
-  unsigned got = 0;
-  if (!LINUX_S_ISREG(inode->i_mode) ||
-      ext2fs_file_read(file, content.data(), static_cast<unsigned>(content.size()), &got) != 0)
-    return std::nullopt;
-  return content;
+  const auto read = [&](const std::string& name, unsigned type) -> std::optional<std::string> {
+    ext2_ino_t number = 0;
+    ext2_file_t file = nullptr;
+    if (ext2fs_namei(system, EXT2_ROOT_INO, EXT2_ROOT_INO, name.c_str(), &number) != 0 ||
+        ext2fs_file_open(system, number, 0, &file) != 0)
+      return std::nullopt;
+    const std::unique_ptr<ext2_file, decltype(&ext2fs_file_close)> open(file, ext2fs_file_close);
+    ext2_inode* inode = ext2fs_file_get_inode(file);
+    if ((inode->i_mode & LINUX_S_IFMT) != type)
+      return std::nullopt;
+    if (ext2fs_is_fast_symlink(inode) != 0)
+      return std::string(reinterpret_cast<const char*>(&inode->i_block[0]), inode->i_size);
+    require_readable_size(EXT2_I_SIZE(inode), name);
+    std::string content(EXT2_I_SIZE(inode), '\0');
+    const bool is_read =
+        ext2fs_file_read(file, content.data(), static_cast<unsigned>(content.size()), nullptr) == 0;
+    return is_read ? std::optional(std::move(content)) : std::nullopt;
+  };
+  const auto found =
+      resolve_links(path, [&](const std::string& name) { return read(name, LINUX_S_IFLNK); });
+  auto content = found ? read(*found, LINUX_S_IFREG) : std::nullopt;
+  return found && content ? std::optional(GuestFile{*found, std::move(*content)}) : std::nullopt;
 }
 
-std::optional<std::string> read_from_squashfs(const Fd& raw, uint64_t offset,
-                                              const std::string& path) {
+std::optional<GuestFile> read_from_squashfs(const Fd& raw, uint64_t offset,
+                                            const std::string& path) {
   const auto unsquash = [&](const char* verb, const Words& names) {
     Words words{require_tool("unsquashfs", "squashfs-tools"),
                 "-no-wildcards",
@@ -68,12 +76,12 @@ std::optional<std::string> read_from_squashfs(const Fd& raw, uint64_t offset,
     else if (!parts.empty())
       tree.files[std::string(parts[2])];
   const auto found = tree.resolve(path);
-  return found ? std::optional(unsquash("-cat", {*found})) : std::nullopt;
+  return found ? std::optional(GuestFile{*found, unsquash("-cat", {*found})}) : std::nullopt;
 }
 
 } // namespace
 
-std::optional<std::string> read_from_disk(const DiskFile& disk, const std::string& path) {
+std::optional<GuestFile> read_from_disk(const DiskFile& disk, const std::string& path) {
   const Fd raw = open_as_raw(disk);
   for (const Partition& partition : partitions_of(path_of(raw))) {
     if (auto file = partition.file_system.starts_with("ext")
@@ -88,7 +96,7 @@ std::optional<std::string> read_from_disk(const DiskFile& disk, const std::strin
   return std::nullopt;
 }
 
-std::optional<std::string> read_from_initrd(const fs::path& initrd, const std::string& path) {
+std::optional<GuestFile> read_from_initrd(const fs::path& initrd, const std::string& path) {
   std::deque<std::string> archives;
   FileTree tree;
   Fd packed = open_input(initrd);
@@ -108,7 +116,8 @@ std::optional<std::string> read_from_initrd(const fs::path& initrd, const std::s
       return read_from_disk({path_of(packed), "raw"}, path);
   }
   const auto found = tree.resolve(path);
-  return found ? std::optional(std::string(tree.files.at(*found))) : std::nullopt;
+  return found ? std::optional(GuestFile{*found, std::string(tree.files.at(*found))})
+               : std::nullopt;
 }
 
 } // namespace bootfarm

@@ -5,6 +5,7 @@
 
 #include <filesystem>
 #include "host/disks/disk_image.hpp"
+#include "host/disks/guest_files.hpp"
 #include "host/machines/watched_code.hpp"
 #include "host/process/spawn.hpp"
 #include "models/campaign/record.hpp"
@@ -121,7 +122,7 @@ public:
   virtual std::vector<DiskFile> writable_disks() const { return {}; }
 
   /// A file in the image, by its path in the guest. It blocks. Throws InputError.
-  virtual std::optional<std::string> guest_file(const std::string& /*path*/) const {
+  virtual std::optional<GuestFile> guest_file(const std::string& /*path*/) const {
     return std::nullopt;
   }
   /// Throws FaultNotInjectable if the image does not take these changes.

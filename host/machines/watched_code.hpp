@@ -19,8 +19,9 @@ struct WatchedCode {
   /// In order. A run tells of each whether it ran, unless it has patches, and then tells of those.
   std::vector<uint64_t> watched;
 
+  uint64_t page_of(uint64_t at) const;
   /// Pages are changed one at a time, so a patch has to lie in one.
-  bool can_patch(uint64_t at, size_t bytes) const;
+  bool can_patch(uint64_t at, size_t bytes) const { return page_of(at) == page_of(at + bytes - 1); }
 };
 
 } // namespace bootfarm

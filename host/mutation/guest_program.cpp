@@ -33,14 +33,14 @@ std::string find_debug_file(const Experiment& experiment, const fs::path& path,
                                  folder_of(experiment.source) / name});
   for (const fs::path& place : places) {
     std::error_code unreadable;
-    for (const auto& file :
-         {program.is_firmware ? std::nullopt : experiment.machine->guest_file(place),
-          fs::is_regular_file(place, unreadable)
-              ? std::optional(read_file(place, limits::debug_file_bytes))
-              : std::nullopt})
-      if (file && file->starts_with("\177ELF") && *file != program.file &&
-          mechanism::is_debug_file_of(program.file, *file))
-        return *file;
+    const auto in_image =
+        program.is_firmware ? std::nullopt : experiment.machine->guest_file(place);
+    for (const std::string& file :
+         {in_image ? in_image->content : "",
+          fs::is_regular_file(place, unreadable) ? read_file(place, limits::debug_file_bytes) : ""})
+      if (file.starts_with("\177ELF") && file != program.file &&
+          mechanism::is_debug_file_of(program.file, file))
+        return file;
   }
   return {};
 }
@@ -52,17 +52,17 @@ GuestProgram read_guest_program(const Experiment& experiment, const std::string&
   const auto firmware = firmware_named(experiment, path);
   if (!firmware && experiment.profile().target.is_microcontroller())
     throw InputError("a microcontroller has only its firmware; name the file of target.kernel");
-  auto file = firmware ? read_file(*firmware, limits::program_bytes)
+  auto file = firmware ? GuestFile{*firmware, read_file(*firmware, limits::program_bytes)}
                        : experiment.machine->guest_file(fs::path("/") / path);
   if (!file)
     throw InputError(
         "the image has no such file; give its whole path in the guest, on a cpio initrd or an ext "
         "or squashfs disk");
-  if (file->size() > limits::program_bytes)
+  if (file->content.size() > limits::program_bytes)
     throw InputError("it is over " + format_size(limits::program_bytes));
-  GuestProgram program{std::move(*file), firmware.has_value()};
+  GuestProgram program{std::move(file->content), firmware.has_value()};
   program.debug_file = debug_file ? read_file(*debug_file, limits::debug_file_bytes)
-                                  : find_debug_file(experiment, firmware.value_or(path), program);
+                                  : find_debug_file(experiment, file->path, program);
   if (debug_file && (!program.debug_file.starts_with("\177ELF") ||
                      !mechanism::is_debug_file_of(program.file, program.debug_file)))
     throw InputError(

@@ -137,13 +137,14 @@ void gather_measures(const Series& base, const Series& candidate, Comparison& co
     auto after = candidate.values_of(figure);
     const std::string& unit = base.manifest().measures[*place].unit;
     if (unit != terms.unit || before.empty() || after.empty()) {
-      (terms.better && !before.empty() ? comparison.gaps : comparison.warnings)
-          .push_back(
-              unit != terms.unit
-                  ? fmt::format("measure '{}' is in '{}' in the base and in '{}' in the candidate",
-                                terms.name, unit, terms.unit)
-                  : fmt::format("the {} has no value of measure '{}'",
-                                before.empty() ? "base" : "candidate", terms.name));
+      comparison.warnings.push_back(
+          unit != terms.unit
+              ? fmt::format("measure '{}' is in '{}' in the base and in '{}' in the candidate",
+                            terms.name, unit, terms.unit)
+              : fmt::format("the {} has no value of measure '{}'",
+                            before.empty() ? "base" : "candidate", terms.name));
+      if (terms.better && !before.empty())
+        comparison.gaps.push_back(comparison.warnings.back());
       continue;
     }
     std::ranges::sort(before);

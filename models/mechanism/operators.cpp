@@ -298,7 +298,13 @@ private:
     for (size_t i = 0; i + 1 < branches.size(); ++i) {
       if (code_[branches[i]].is_partial)
         continue;
-      if (condition.clauses[i] && (i == 0 || !code_[branches[i - 1]].is_partial))
+      // Behind a test for equality, an optimiser may use that register in place of the constant.
+      const bool lends_register =
+          !is_plain_ && std::any_of(branches.begin() + static_cast<ptrdiff_t>(i) + 1,
+                                    branches.end(), [&](size_t later) {
+                                      return (code_[later].reads & code_[branches[i]].reads) != 0;
+                                    });
+      if (condition.clauses[i] && !lends_register && (i == 0 || !code_[branches[i - 1]].is_partial))
         add(condition.clauses[i] == Joint::by_and ? Operator::omlac : Operator::omloc,
             {erased(branches[i], branches[i] + 1)}, true, shape);
       ++shape.clause;

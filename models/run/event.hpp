@@ -107,6 +107,7 @@ struct Measured {
   size_t measure = 0;
   /// None if what its group caught is no number.
   std::optional<double> value;
+  /// Empty if its command has printed no match, so that what came before no longer counts.
   std::string line;
 
   bool operator==(const Measured&) const = default;

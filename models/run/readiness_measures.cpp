@@ -27,7 +27,10 @@ std::optional<std::string> problem_with(const Measure& measure, const event::Mea
 
 void Readiness::on(const event::Measured& measured, const Event& event) {
   outcome_.measures.at(measured.measure) = measured.value;
-  last_measured_.insert_or_assign(measured.measure, std::pair(measured, event.line));
+  if (measured.line.empty())
+    last_measured_.erase(measured.measure);
+  else
+    last_measured_.insert_or_assign(measured.measure, std::pair(measured, event.line));
 }
 
 void Readiness::judge_measures(bool is_last_chance) {

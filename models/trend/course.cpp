@@ -106,37 +106,63 @@ std::vector<Course::Change> changes_in(const Course& course, const std::vector<S
   return changes;
 }
 
-/// Whether the last build is worse than those before it by too much for an accept, and by too
-/// little for a proof.
+/// Whether the last build is worse than those from `begin` on by too much for an accept.
+std::optional<std::string> doubt_against(size_t begin, const Course& course,
+                                         const std::vector<Build::Level>& levels,
+                                         const NoiseScale& scale, const Segmentation& found,
+                                         double confidence) {
+  // A short, steep decline passes for noise, so no more noise than this excuses a build.
+  const auto variance_of = [&](size_t place) {
+    return std::min(1 / found.weights[place],
+                    scale(levels[place]).variance + std::pow(2 * scale.usual_noise(), 2));
+  };
+  const auto trials_of = [](const Build::Level& level) {
+    const auto passed = static_cast<uint64_t>(
+        std::llround(std::clamp(level.value, 0.0, 1.0) * static_cast<double>(level.runs)));
+    return Trials{passed, level.runs - passed};
+  };
+  double weight = 0;
+  double value = 0;
+  double scaled = 0;
+  Trials earlier;
+  for (size_t place = begin; place + 1 < levels.size(); ++place) {
+    weight += 1 / variance_of(place);
+    value += levels[place].value / variance_of(place);
+    scaled += scale(levels[place]).value / variance_of(place);
+    earlier = {earlier.passed + trials_of(levels[place]).passed,
+               earlier.failed + trials_of(levels[place]).failed};
+  }
+  const Build::Level& last = levels.back();
+  if (weight == 0 ||
+      course.worsening(value / weight, last.value) <= course.allowance(value / weight))
+    return std::nullopt;
+  // Twice the margin of one test, since every figure of every sound history is asked this.
+  const double margin =
+      2 * score_above(1 - confidence) * std::sqrt(1 / weight + variance_of(levels.size() - 1));
+  constexpr double collapse = 1.0 / 3;
+  const bool is_suspect = course.figure.kind == Figure::Kind::pass_ratio
+                              ? fisher_p(earlier, trials_of(last)) < (1 - confidence) / 2 ||
+                                    (value / weight - last.value > collapse && earlier.failed == 0)
+                              : std::abs(scale(last).value - scaled / weight) > margin;
+  return is_suspect
+             ? std::optional(fmt::format(
+                   "may have gone from {} to {}; more campaigns, or `bootfarm compare`, would tell",
+                   course.terms.show(value / weight), course.terms.show(last.value)))
+             : std::nullopt;
+}
+
 std::optional<std::string> doubt_of_last(const Course& course,
                                          const std::vector<Build::Level>& levels,
                                          const NoiseScale& scale, const Segmentation& found,
                                          double confidence) {
   const Build::Level& last = levels.back();
-  const double sure = score_above(1 - confidence);
-  const bool is_whole_boot = course.figure.kind != Figure::Kind::stage;
-  if (is_whole_boot &&
-      sure * last.spread / std::sqrt(static_cast<double>(last.runs)) >
-          3 * course.allowance(last.value) &&
-      course.allowance(last.value) > 0)
+  if (course.figure.kind != Figure::Kind::stage && course.allowance(last.value) > 0 &&
+      score_above(1 - confidence) * last.spread / std::sqrt(static_cast<double>(last.runs)) >
+          3 * course.allowance(last.value))
     return "varies too much from run to run for so few runs";
-  double weight = 0;
-  double value = 0;
-  double scaled = 0;
-  const Segment& segment = found.segments.back();
-  for (size_t place = segment.begin; !segment.is_sloped && place + 1 < levels.size(); ++place) {
-    weight += found.weights[place];
-    value += found.weights[place] * levels[place].value;
-    scaled += found.weights[place] * scale(levels[place]).value;
-  }
-  // Twice the margin of one test, since every figure of every sound history is asked this.
-  if (weight == 0 ||
-      course.worsening(value / weight, last.value) <= course.allowance(value / weight) ||
-      std::abs(scale(last).value - scaled / weight) <
-          2 * sure * std::sqrt(1 / weight + 1 / found.weights.back()))
-    return std::nullopt;
-  return fmt::format("may have gone from {} to {}; one more campaign of it would tell",
-                     course.terms.show(value / weight), course.terms.show(last.value));
+  const auto doubt =
+      doubt_against(found.segments.back().begin, course, levels, scale, found, confidence);
+  return doubt ? doubt : doubt_against(levels.size() - 2, course, levels, scale, found, confidence);
 }
 
 } // namespace

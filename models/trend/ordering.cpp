@@ -88,7 +88,10 @@ std::vector<std::vector<Build>> arrange_histories(std::vector<Build> builds,
     name_by_label(builds, *label);
     std::ranges::stable_sort(builds, is_earlier_version, &Build::name);
   }
-  const bool has_variants = do_profiles_take_turns(builds);
+  const bool has_variants =
+      do_profiles_take_turns(builds) || std::ranges::any_of(builds, [](const Build& build) {
+        return build.manifest.parts.size() > 1;
+      });
   std::map<std::string, std::vector<Build>> by_profile;
   for (Build& build : builds)
     by_profile[has_variants ? build.manifest.profile : ""].push_back(std::move(build));

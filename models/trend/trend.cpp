@@ -116,6 +116,10 @@ void follow_course(Trend& trend, Course& course, const std::vector<Setting>& set
     if (builds.front() == newest && newest > 0 && course.figure.kind == Figure::Kind::time)
       trend.warnings.emplace_back(
           "no other build was timed as the newest was, so its times are not judged yet");
+    if (builds.front() == newest && strands.size() > 1 &&
+        course.figure.kind == Figure::Kind::measure && course.terms.better)
+      trend.gaps.push_back(fmt::format("only the newest build has {} in '{}'", course.terms.name,
+                                       course.terms.unit));
   }
   settle_across_strands(course);
   const Build& last = trend.builds.back();

@@ -34,11 +34,10 @@ void MeasureWatch::observe(Line line, bool may_be_cut) {
     auto& [latest, has_own_match] = states_[measure];
     auto match = last_match(measure, line, may_be_cut && result.empty());
     latest = match ? match : latest;
-    const bool is_own =
-        latest && !result.empty() && result[1] == rules_->profile.measures[measure].job;
-    if (is_own || (match && !has_own_match))
-      out_->push(stamp, line.number, *latest);
-    has_own_match = has_own_match || is_own;
+    const bool ends_own_job = !result.empty() && result[1] == rules_->profile.measures[measure].job;
+    if (ends_own_job || (match && !has_own_match))
+      out_->push(stamp, line.number, latest.value_or(event::Measured{measure}));
+    has_own_match = ends_own_job ? latest.has_value() : has_own_match;
     if (!result.empty())
       latest.reset();
   }

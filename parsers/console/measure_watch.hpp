@@ -6,8 +6,8 @@
 
 namespace bootfarm {
 
-/// Raises an event for each match of a measure. Once its own command has printed one, no other
-/// text counts, so two measures may have a pattern as plain as a number.
+/// Raises an event for each match of a measure. Nothing before its own command counts, nor behind
+/// one that has printed a match, so two measures may have a pattern as plain as a number.
 class MeasureWatch {
 public:
   MeasureWatch(const ConsoleRules& rules, const InputSender& input, EventQueue& out)

@@ -10,7 +10,9 @@
 
 namespace bootfarm {
 
-std::optional<std::string> FileTree::resolve(const std::string& path) const {
+std::optional<std::string> resolve_links(
+    const std::string& path,
+    const std::function<std::optional<std::string>(const std::string&)>& read_link) {
   constexpr int most_links = 40;
   const std::filesystem::path whole(path);
   std::deque<std::filesystem::path> parts(whole.begin(), whole.end());
@@ -20,15 +22,22 @@ std::optional<std::string> FileTree::resolve(const std::string& path) const {
     parts.pop_front();
     if (next.size() > 1 && next.ends_with('/'))
       next.pop_back();
-    if (const auto link = links.find(next); link != links.end()) {
-      const std::filesystem::path target(link->second);
+    if (const auto link = read_link(next)) {
+      const std::filesystem::path target(*link);
       parts.insert(parts.begin(), target.begin(), target.end());
       ++followed;
     } else {
       reached = next;
     }
   }
-  return parts.empty() && files.contains(reached) ? std::optional(reached.string()) : std::nullopt;
+  return parts.empty() ? std::optional(reached.string()) : std::nullopt;
+}
+
+std::optional<std::string> FileTree::resolve(const std::string& path) const {
+  const auto found = resolve_links(path, [&](const std::string& name) {
+    return links.contains(name) ? std::optional(links.at(name)) : std::nullopt;
+  });
+  return found && files.contains(*found) ? found : std::nullopt;
 }
 
 // libarchive stops at the end of the first archive, and an initrd may have several.

@@ -141,6 +141,13 @@ const CSource::Statement* CSource::statement_at(Position at) const {
                                                                                       : nullptr;
 }
 
+std::span<const CSource::Statement> CSource::neighbours_of(const Statement& statement) const {
+  const auto place = static_cast<size_t>(&statement - statements_.data());
+  return std::span(statements_)
+      .first(std::min(place + 2, statements_.size()))
+      .subspan(place - std::min<size_t>(place, 1));
+}
+
 std::string_view CSource::line(uint32_t number) const {
   return number >= 1 && number <= lines_.size() ? lines_[number - 1] : "";
 }

@@ -43,6 +43,8 @@ public:
 
   /// Null if there is none. With a column of 0, it is the first on that line.
   const Statement* statement_at(Position at) const;
+  /// One of this source's, with the one before it and the one after.
+  std::span<const Statement> neighbours_of(const Statement& statement) const;
   /// From 1.
   std::string_view line(uint32_t number) const;
 

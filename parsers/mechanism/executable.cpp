@@ -7,6 +7,7 @@
 
 #include <fmt/format.h>
 
+#include <cxxabi.h>
 #include <map>
 
 namespace bootfarm::mechanism {
@@ -27,6 +28,14 @@ std::pair<const char*, const InstructionSet*> instruction_set_of(const GElf_Ehdr
     return {has_64_bits ? "rv64" : "rv32", &risc_v(has_64_bits)};
   throw InputError(
       "bugs can be planted only in x86-64, AArch64, Arm and RISC-V code, little-endian");
+}
+
+std::string demangled(const char* name) {
+  const bool is_mangled =
+      std::string_view(name).starts_with("_Z") && std::string_view(name).size() < 1000;
+  const std::unique_ptr<char, decltype(&free)> plain(
+      is_mangled ? abi::__cxa_demangle(name, nullptr, nullptr, nullptr) : nullptr, free);
+  return plain ? plain.get() : name;
 }
 
 /// By address. A size of 0 reaches to the next.
@@ -52,7 +61,8 @@ public:
       // The C runtime's own few have no size.
       if (const char* name = elf_strptr(elf.handle(), table->header.sh_link, symbol.st_name);
           name != nullptr && GELF_ST_TYPE(symbol.st_info) == STT_FUNC && symbol.st_size > 0)
-        add(symbol.st_value, std::string(clip(valid_utf8(clip(name, 400)), 200)), symbol.st_size);
+        add(symbol.st_value, std::string(clip(valid_utf8(clip(demangled(name), 400)), 200)),
+            symbol.st_size);
     return table != nullptr;
   }
 

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cctype>
+#include <set>
 
 namespace bootfarm::mechanism {
 namespace {
@@ -131,7 +132,13 @@ std::vector<Clause> clauses_of(const Statement& statement) {
     test = test.subspan(1);
   std::vector<Clause> clauses;
   add_clauses(test, "", clauses);
-  return clauses;
+  // Within a call or a macro such as unlikely(), the branches are not known.
+  const auto has_branches = [](const Clause& clause) {
+    return std::ranges::any_of(clause.tokens, [](const CSource::Token& token) {
+      return is_among(token.text, {"&&", "||", "?"});
+    });
+  };
+  return std::ranges::any_of(clauses, has_branches) ? std::vector<Clause>{} : clauses;
 }
 
 class SiteCheck {
@@ -232,6 +239,23 @@ private:
 };
 
 } // namespace
+
+void doubt_merged_stores(std::span<Site> sites,
+                         const std::function<const Statement*(const Site&)>& statement_of,
+                         const CSource& source) {
+  std::set<const Statement*> stored;
+  for (const Site& site : sites)
+    if (site.kind <= Operator::owvav)
+      stored.insert(statement_of(site));
+  for (Site& site : sites)
+    if (const Statement* own = statement_of(site);
+        own != nullptr && (site.kind <= Operator::owvav || site.kind == Operator::omlpa))
+      for (const Statement& other : source.neighbours_of(*own))
+        if (other.kind == Statement::Kind::plain && !stored.contains(&other) &&
+            other.tokens.size() > 3 && other.tokens[0].text == own->tokens[0].text &&
+            is_among(other.tokens[1].text, {"->", ".", "["}) && assigns(other, {}, {}))
+          site.is_sure = false;
+}
 
 bool confirm_site(Site& site, const CSource& source, const PositionOf& position_of) {
   return site.is_sure = SiteCheck(source, position_of).confirm(site);

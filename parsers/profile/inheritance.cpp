@@ -78,6 +78,8 @@ void merge_named_entry(toml::array& base, toml::table& entry, std::string_view t
   } else {
     merged = std::move(entry);
   }
+  if (after.contains("after") && after["after"].value_or(std::string()) == name_in(merged))
+    Value(*after.get("after"), "after").fail("a stage cannot come after itself; name another");
   if (const toml::node* earlier = after.get("after"))
     place = require_named(base, Value(*earlier, "after"), title) + 1;
   base.insert(place, std::move(merged));
@@ -114,7 +116,8 @@ void merge_tables(toml::table& base, toml::table& over, std::string_view title) 
       for (toml::node& entry : *list)
         entry.visit([&](auto& value) { old->push_back(std::move(value)); });
     } else if (take_removal(node)) {
-      base.erase(key);
+      if (base.erase(key) == 0)
+        Value(node, std::string(key)).fail("the base has no such table to remove");
     } else if (auto* inner = base.get_as<toml::table>(key); inner != nullptr && node.is_table()) {
       merge_tables(*inner, *node.as_table(), key);
     } else {

@@ -20,7 +20,7 @@ std::string points(double share) {
 
 std::string growth(double amount, const Change& change) {
   return change.base == 0 ? fmt::format("{:+g}", amount)
-                          : fmt::format("{:+.1f}%", 100 * amount / std::abs(change.base));
+                          : fmt::format("{:+.1f}%", 100 * amount / std::abs(change.base) + 0.0);
 }
 
 std::string format_p(double p) {
@@ -240,7 +240,7 @@ std::vector<std::string> reasons(const Comparison& comparison) {
   for (size_t place = 0; const Change& change : found.measures)
     if (const MeasureTerms& terms = comparison.criteria.measures.at(place++);
         found.decision == Decision::reject ? change.regression
-                                           : terms.better && standing(change) != "tolerated")
+                                           : terms.better && !change.is_surely_tolerated())
       result.push_back(fmt::format("{} {} from {} to {}", terms.name,
                                    change.regression ? "went" : "may be worse, going",
                                    terms.show(change.base), terms.show(change.candidate)));

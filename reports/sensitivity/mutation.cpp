@@ -81,9 +81,10 @@ Section catches(const Mutation& mutation) {
                     "{:.0f}%, each bound at {}",
                     100 * score.value, std::floor(100 * score.low), std::ceil(100 * score.high),
                     format_percent(mutation.manifest.gate.confidence))});
-  section.blocks.emplace_back(Note{
-      fmt::format("a plain boot never reaches {:.0f}% of the {}, so no bug there can be caught",
-                  100 * unreached_share(mutation.plan), count_of(mutation.plan.sites, "site"))});
+  if (mutation.plan.reached < mutation.plan.sites)
+    section.blocks.emplace_back(Note{
+        fmt::format("a plain boot never reaches {:.0f}% of the {}, so no bug there can be caught",
+                    100 * unreached_share(mutation.plan), count_of(mutation.plan.sites, "site"))});
   if (const uint64_t idle = mutation.booted() - mutation.caught().total(); idle > 0)
     section.blocks.emplace_back(
         Note{fmt::format("in {} the changed code did not run this time, and those are not counted",
@@ -155,7 +156,7 @@ Json site_json(const mechanism::Site& site) {
 Conclusion conclude(const Mutation& mutation, const std::string& folder) {
   const Decision decision = mutation.decision();
   const MutationPlan& plan = mutation.plan;
-  Words parts{fmt::format("{}: {} of {} planted in {} were caught", mutation.manifest.profile,
+  Words parts{fmt::format("{}: caught {} of {} planted in {}", mutation.manifest.profile,
                           mutation.caught().passed, count_of(mutation.caught().total(), "bug"),
                           plan.program)};
   if (plan.min_score)

@@ -227,7 +227,8 @@ def test_a_partial_clone_with_a_submodule(farm, repository):
     repository.git("config", "uploadpack.allowFilter", "true")
     repository.git("-c", "protocol.file.allow=always", "clone", "--filter=blob:none",
                    "--recurse-submodules", repository.folder.as_uri(), "../clone")
-    words = list(hunt(farm, build='git describe --tags && cp lib/guest.sh "$BOOTFARM_OUTPUT/guest"'))
+    words = list(hunt(
+        farm, build='git describe --tags && cp lib/guest.sh "$BOOTFARM_OUTPUT/guest"'))
     words[words.index("the repo")] = "clone"
     assert farm.all(*words)[-1]["culprit"] == culprit
 

@@ -23,7 +23,7 @@ def test_runs_share_their_past_and_not_their_entropy(farm, dice, arch):
 def test_the_report_and_the_fingerprint_tell_of_a_checkpoint(farm):
     words = "aarch64", "-n", 3, "--set", "gate.p_min=0.1"
     farm("run", *words, "-o", "cold")
-    text = farm("run", *words, "-o", "warm", "--set", "target.checkpoint=init").stdout
+    text = farm("run", *words, "-o", "warm", "--set", "target.checkpoint=init", "--full").stdout
     assert "(from a checkpoint at 'init')" in text and "covers only the stages after" in text
     assert "fingerprints differ, in checkpoint" in farm.refusal("report", "cold", "warm")
     again = farm.one("check", "--profile", "aarch64", "warm", code=3)

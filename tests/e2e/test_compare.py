@@ -56,7 +56,7 @@ def test_the_exit_codes_and_the_tolerance(farm):
     times = [1 + run / 10000 for run in range(200)]
     old = campaign(farm, "old", times)
     new = campaign(farm, "new", [time * 1.05 for time in times])
-    text = farm("compare", old, new).stdout
+    text = farm("compare", old, new, "--full").stdout
     assert text.startswith("NO REGRESSION") and "p99 cannot be bounded" in text
     assert farm.one("compare", old, new, "--time-tolerance", "2%", code=1)["regression"]
     few = farm.one("compare", old, campaign(farm, "few", times[::10]), code=3)

@@ -115,7 +115,8 @@ def test_a_farm_that_was_held_up_forgives_no_late_boot(farm):
 def test_a_headline_does_not_hide_a_known_bug(farm):
     script = "[ $((BOOTFARM_RUN % 4)) = 0 ] && exec echo 'Kernel panic - not syncing: usb'"
     known = table("[[known]]", signature="usb", ticket="GW-3", rate="30%")
-    text = farm("run", farm.scripted(script + "; echo READY", NINE_IN_TEN + known), "-n", 80).stdout
+    profile = farm.scripted(script + "; echo READY", NINE_IN_TEN + known)
+    text = farm("run", profile, "-n", 80, "--full").stdout
     rates = [line for line in text.splitlines() if "probability" in line or "fails at most" in line]
     assert len(rates) == 3 and all("known bugs" in line for line in rates)
 

@@ -49,17 +49,21 @@ def test_a_run_and_its_saved_log_are_judged_alike(farm, line, problem):
 
 def test_commands_are_typed_and_each_measure_reads_its_own(farm, gateway):
     number = r"^(\d+)$"
-    profile = gateway({"up": "true"}, measure(pattern=r"MemFree: +(\d+)", command="cat /proc/meminfo")
+    profile = gateway({"up": "true"},
+                      measure(pattern=r"MemFree: +(\d+)", command="cat /proc/meminfo")
                       + measure("a", number, command="echo -n 7; false")
                       + measure("b", number, command="echo 8")
+                      + measure("stale", r"Linux version (\d)", command="false", optional=True)
                       + measure("echo", r"load (\d+)", command="true load 5", optional=True))
     report = farm.one("run", profile, "-n", 1, "-o", "out")
     values = {name: figures["p50"] for name, figures in report["measures"].items()}
-    assert 200_000 < values.pop("free") < 262_144 and values == {"a": 7, "b": 8, "echo": None}
+    assert 200_000 < values.pop("free") < 262_144
+    assert values == {"a": 7, "b": 8, "stale": None, "echo": None}
     assert [check["name"] for check in report["checks"]] == ["up"]
     farm.write("saved.log", farm("log", "out", 1).stdout)
     assert farm.one("check", "-p", profile, "saved.log")["measures"].items() >= values.items()
-    assert farm.one("check", "-p", profile, "--set", "measure.b.max=7", "out", code=1)["failed"] == 1
+    stricter = farm.one("check", "-p", profile, "--set", "measure.b.max=7", "out", code=1)
+    assert stricter["failed"] == 1
 
 
 @pytest.mark.parametrize("text, message", [
@@ -72,7 +76,8 @@ def test_a_bad_measure_is_refused(farm, text, message):
 
 def test_compare_calls_a_loss_a_regression_only_if_it_is_worse(farm):
     def campaign(name, line, **terms):
-        farm("run", farm.scripted(f"echo {line}; echo READY", measure(optional=True, **terms), name),
+        farm("run",
+             farm.scripted(f"echo {line}; echo READY", measure(optional=True, **terms), name),
              "-n", 12, "-j", 2, "-o", name)
         return name
 

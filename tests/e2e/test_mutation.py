@@ -1,5 +1,6 @@
 """Bugs planted in a guest's program."""
 
+import hashlib
 import signal
 import subprocess
 
@@ -19,7 +20,8 @@ def counter(farm, busybox):
     """The BusyBox initrd, with a stripped /bin/counter whose debug information lies beside it."""
     shell(farm, f"""mkdir -p root/bin && cp {ROOT}/tests/images/counter.c . &&
         aarch64-linux-gnu-gcc -g -static-pie counter.c -o counter.debug &&
-        aarch64-linux-gnu-objcopy -S --add-gnu-debuglink=counter.debug counter.debug root/bin/counter &&
+        aarch64-linux-gnu-objcopy -S --add-gnu-debuglink=counter.debug \
+            counter.debug root/bin/counter &&
         ln -s /bin/counter root/bin/alias &&
         (cat {busybox}/rootfs.cpio.gz; cd root; find . | cpio -o -H newc | gzip) >initrd""")
     return "initrd"
@@ -38,11 +40,15 @@ def test_a_check_for_a_survivor_catches_it(farm, gateway, counter, clock):
     assert survivors(report) == {("OMVAV", "counter.c:13"), ("OWVAV", "counter.c:13")}
     assert figures["survivors"][0]["source"] == "limit = 40;"
     assert (figures["sites"], figures["mutants"], figures["activated"], figures["detected"]) == (
-        6, 3, 3, 1)
+        5, 3, 3, 1)
     assert figures["caught_by"] == [{"name": "check 'greets'", "count": 1}]
     assert [one["function"] for one in figures["unreached_functions"]] == ["repair"]
     assert figures["from_checkpoint"] == (3 if clock == "host" else 0)
     assert farm.one("report", "out") == report
+    shell(farm, f"{farm.program} export out -o copy.tar && tar xf copy.tar")
+    assert survivors(farm.one("report", "copy")) == survivors(report)
+    (farm.folder / "copy/mutation.json").unlink()
+    assert "mutation.json" in farm.refusal("report", "copy")
     survivor = figures["survivors"][0]
     assert farm.one("replay", survivor["folder"], survivor["run"], code=(0, 1))["verdict"] == "pass"
 
@@ -108,6 +114,9 @@ def test_nothing_is_scored_without_evidence(farm, gateway, counter):
         return farm.one("sensitivity", gateway(checks, initrd=counter), "--mutate", "/bin/counter",
                         code=3)["reasons"][0]
     assert "runs none of the program" in reason({"other": "true"})
+    summed = "counter && busybox md5sum /bin/counter | grep " + hashlib.md5(
+        (farm.folder / "root/bin/counter").read_bytes()).hexdigest()
+    assert "as a checksum would" in reason({"intact": summed})
     assert "fails with no bug planted" in reason({"broken": "counter; false"})
 
 
@@ -117,6 +126,8 @@ def test_what_cannot_be_mutated_is_refused(farm, gateway, counter):
     assert "a script" in refusal("--mutate", "/etc/init.d/rcS")
     assert "no such file" in refusal("--mutate", "/usr/bin/env")
     assert "no such file" in refusal("--mutate", "/bin")
-    assert "not from the same build" in refusal("--mutate", "/bin/sh", "--debug-file", "counter.debug")
+    assert "not from the same build" in refusal(
+        "--mutate", "/bin/sh", "--debug-file", "counter.debug")
     assert "go with --mutate" in refusal("--min-score", "0.5")
-    assert "takes QEMU" in farm.refusal("sensitivity", farm.scripted("echo READY"), "--mutate", "/a")
+    assert "takes QEMU" in farm.refusal(
+        "sensitivity", farm.scripted("echo READY"), "--mutate", "/a")

@@ -79,3 +79,21 @@ def test_look_alikes_are_not_mislabelled(tmp_path, arch, flags):
     assert len(sure("floating", "OMFC")) <= 1, "only show() is a statement"
     if flags == ["-g"]:
         assert sure("mixed", "OMLAC") == ["`c >= 5` is left out of the &&"]
+
+
+def test_a_site_is_not_sure_where_its_patch_does_more_or_less(tmp_path):
+    source = tmp_path / "odd.c"
+    source.write_text("""struct point { int x, y; };
+void merged(struct point* p) {
+  p->x = 1;
+  p->y = 2;
+}
+void hinted(int a, int b, volatile int* out) {
+  if (__builtin_expect(a > 1 && (b > 1 || a > 7), 0))
+    *out = 1;
+}
+int main(void) { volatile int x = 1; x = 2; return 0; }
+""")
+    assert {site["sure"] for site in Program(tmp_path, "aarch64", source, "-g", "-O2").of(
+        "merged", "OMVAV", "OMVAE")} <= {"false"}
+    assert Program(tmp_path, "aarch64", source, "-g").of("hinted", "OMIA") == []

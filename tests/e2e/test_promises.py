@@ -16,7 +16,7 @@ from races import racy_profile
 KEPT = DATA / "format-1"
 # The keys beneath these are data, such as a label's name.
 MAPS = {"labels", "classes", "not_activated", "spectrum", "bip", "centres", "sites",
-        "reached_sites", "measures"}
+        "reached_sites", "measures", "builds[].stages"}
 
 
 def assert_pinned(name, found):
@@ -29,7 +29,8 @@ def fields(path, value):
     # Whether there are warnings depends on the host's load.
     if isinstance(value, list) and not path.endswith(".warnings"):
         return {field for item in value for field in fields(path + "[]", item)} or {path}
-    if isinstance(value, dict) and path.rsplit(".")[-1].rstrip("[]") not in MAPS:
+    if isinstance(value, dict) and not path.rstrip("[]").endswith(
+            tuple("." + name for name in MAPS)):
         return {field for key, item in value.items()
                 for field in fields(f"{path}.{key}", item)} or {path}
     return {path}

@@ -192,7 +192,8 @@ def test_an_export_is_no_more_open_than_its_files(farm):
 def test_a_page_lists_each_groups_runs_and_holds_a_console(farm, flaky, browser):
     text, _ = show(browser, farm, "report", flaky)
     assert "Runs 5, 10, 15, 20, 25, 30, 35, 40" in text
-    console = browser.execute_script("return document.querySelector('details details pre').textContent")
+    console = browser.execute_script(
+        "return document.querySelector('details details pre').textContent")
     assert console.startswith("booting\nKernel panic - not syncing: " + HOSTILE)
 
 
@@ -219,7 +220,8 @@ def test_the_result_on_a_terminal_is_a_few_lines(farm):
 
 def test_the_live_page_keeps_itself_current_and_is_read_only(farm, browser):
     farm.write("hostile", HOSTILE)
-    profile = farm.scripted("[ $BOOTFARM_RUN -le 3 ] || until [ -e go ]; do sleep 0.05; done\n" + FLAKY)
+    profile = farm.scripted(
+        "[ $BOOTFARM_RUN -le 3 ] || until [ -e go ]; do sleep 0.05; done\n" + FLAKY)
     process = farm.start("run", profile, "-n", 10, "--metrics", "127.0.0.1:0")
     url = process.stderr.readline().split()[-1].removesuffix("metrics")
 
@@ -239,7 +241,7 @@ def test_the_live_page_keeps_itself_current_and_is_read_only(farm, browser):
     assert process.wait() == 1
     wait_until(lambda: "no longer answers" in text())
     assert "Ended" in text() and "8/10 passed" in text() and HOSTILE in text()
-    assert browser.execute_script("return document.querySelectorAll('body script, img').length") == 0
+    assert not browser.execute_script("return document.querySelector('body script, img')")
     browser.get("about:blank")
     browser.get_log("browser")
 

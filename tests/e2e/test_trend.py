@@ -49,9 +49,11 @@ def test_a_failure_has_its_first_and_last_build(farm):
         flaw = "[ $((BOOTFARM_RUN % 2)) = 0 ] && echo 'BUG: even'; " if 3 <= number <= 5 else ""
         build(farm, number, flaw + "echo free 100", 30, "-j", 2)
     report = farm.one("trend", "nights", *ANY_TIME)
-    assert changes(report) == [("pass_ratio", "nights/3", 1, 0.5), ("pass_ratio", "nights/6", 0.5, 1)]
+    assert changes(report) == [("pass_ratio", "nights/3", 1, 0.5),
+                               ("pass_ratio", "nights/6", 0.5, 1)]
     (signature,) = report["signatures"]
-    assert (signature["first"], signature["last"], signature["count"]) == ("nights/3", "nights/5", 45)
+    assert (signature["first"], signature["last"], signature["count"]) == (
+        "nights/3", "nights/5", 45)
     farm("trend", *[f"nights/{number}" for number in range(1, 6)], *ANY_TIME, code=1)
 
 
@@ -89,6 +91,7 @@ def test_each_variant_has_its_own_history(farm):
         farm("run", *[farm.scripted(f"echo free {free}; echo READY", FREE, name) for name, free in
                       (("big", 900), ("small", 100 if night < 3 else 50))],
              "-n", 5, "-o", f"nights/{night}")
+    assert len(farm.all("trend", "nights/0", code=3)) == 2
     big, small = farm.all("trend", "nights", *ANY_TIME, code=1)
     assert (changes(big), changes(small)) == ([], [("free", "nights/3/small", 100, 50)])
 
@@ -102,8 +105,8 @@ def test_ten_real_images_of_which_one_loses_memory_and_one_time(farm, gateway, b
         start += "mount -t devtmpfs none /dev; mount -t tmpfs none /tmp; hostname gateway\n"
         start += "dd if=/dev/zero of=/tmp/cache bs=1M count=60 &\n" * (number >= 4)
         start += "sleep 2\n" + "sleep 0.5\n" * (number >= 8) + f"echo build {number}, 'rcS: done'\n"
-        profile = gateway(more=memory, initrd=overlaid_initrd(farm, busybox, {"etc/init.d/rcS": start}),
-                          clock="guest")
+        profile = gateway(more=memory, clock="guest",
+                          initrd=overlaid_initrd(farm, busybox, {"etc/init.d/rcS": start}))
         farm("run", profile, "-n", 5, "-o", f"nights/{number}")
     found = {one["figure"]: one["at"] for one in farm.one("trend", "nights", code=1)["changes"]}
     assert found == {"free": "nights/4", "time_s": "nights/8", "init": "nights/8"}

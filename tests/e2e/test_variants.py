@@ -57,6 +57,7 @@ def test_a_shipped_profile_and_a_kernel_in_another_folder(farm, lab):
     ("board.toml", stage("x", "x", after="bot"), "v.toml:6: after: the base has no stage 'bot'"),
     ("board.toml", "[[stage]]\nname = 'new'", "v.toml:2: [[stage]] has no 'marker'"),
     ("board.toml", "[gate]\npmin = 1", "v.toml:3: unknown key 'pmin'"),
+    ("board.toml", "[gat]\nremove = true", "v.toml:2: gat: the base has no such table"),
     ("bad.toml", "", "bad.toml:3: unknown key 'dedline'"),
     ("absent.toml", "", "v.toml:1: extends: there is no profile 'absent.toml'"),
     ("loop.toml", "", "loop.toml:1: extends: this makes a loop"),
@@ -78,6 +79,9 @@ def test_a_campaign_outlives_its_base_and_keeps_no_password_of_it(farm):
     farm("run", extending(farm, "v.toml", "", "middle.toml"), "-n", 1, "-o", "out")
     assert "secret" not in (farm.folder / "out/manifest.json").read_text()
     assert farm.one("replay", "out", 1)["verdict"] == "pass"
+    farm("run", "v.toml", "-n", 1, "-o", "mute", "--set", "stage.login.send=", "--set",
+         "stage.ready.deadline=10ms", "--set", "console.grace=0s", code=1)
+    assert "secret" not in (farm.folder / "mute/manifest.json").read_text()
     (farm.folder / "board.toml").unlink()
     assert farm.one("replay", "out", 1, "--set", 'stage.login.send="new-secret\\n"')[
         "verdict"] == "pass"

@@ -17,7 +17,8 @@ COMPILERS = {"x86-64": "x86_64-linux-gnu-gcc", "AArch64": "aarch64-linux-gnu-gcc
              "Thumb": "arm-linux-gnueabihf-gcc", "RISC-V": "riscv64-linux-gnu-gcc"}
 # Debian ships these as source, and no study uses them.
 SOURCES = {"stb_vorbis.h": "",
-           "stb_include.h": "STB_INCLUDE_IMPLEMENTATION", "stb_divide.h": "STB_DIVIDE_IMPLEMENTATION",
+           "stb_include.h": "STB_INCLUDE_IMPLEMENTATION",
+           "stb_divide.h": "STB_DIVIDE_IMPLEMENTATION",
            "stb_herringbone_wang_tile.h": "STB_HERRINGBONE_WANG_TILE_IMPLEMENTATION",
            "stb_hexwave.h": "STB_HEXWAVE_IMPLEMENTATION"}
 WRAPPERS = ("ImplicitCastExpr", "ParenExpr", "CStyleCastExpr", "ConstantExpr")
@@ -43,7 +44,8 @@ def classes_of(node: Node, parent: Node) -> set[str]:
     """The faults that the programmer could have made in this node itself."""
     kind, code, children = node["kind"], node.get("opcode"), inner(node)
     if code == "=" or (kind == "VarDecl" and "init" in node):
-        return {"OMLPA", *(("OMVIV", "OMVAV", "OWVAV") if is_constant(children[-1]) else ("OMVAE",))}
+        return {"OMLPA", *(["OMVIV", "OMVAV", "OWVAV"] if is_constant(children[-1])
+                           else ["OMVAE"])}
     if kind == "CompoundAssignOperator" or code in ("++", "--"):
         return {"OMVAE", "OMLPA"}
     if kind == "CallExpr":
@@ -109,7 +111,8 @@ def squeezed(text: str) -> str:
 
 def judge(bootfarm: str, source: Path, tree: Tree, compiler: str, level: str) -> Counter[str]:
     program = source.with_suffix(".so")
-    subprocess.run([compiler, "-w", "-g", level, "-shared", "-fPIC", source, "-o", program], check=True)
+    subprocess.run([compiler, "-w", "-g", level, "-shared", "-fPIC", source, "-o", program],
+                   check=True)
     counts: Counter[str] = Counter()
     for way in "with", "without":
         if way == "without":

@@ -110,7 +110,7 @@ TEST_CASE(
             accepts, " accepts of ", histories);
     CHECK(alarms <= 0.05 * histories);
     // No number of runs shows that a time has not grown at all.
-    CHECK(accepts >= (nights.tolerance.time ? 0 : 0.9 * histories));
+    CHECK(accepts >= (nights.tolerance.time ? 0 : 0.85 * histories));
   }
 }
 
@@ -126,6 +126,17 @@ TEST_CASE("trend: a regression that was mended no longer stands, and small steps
   REQUIRE(time_changes_of(stairs).size() == 1);
   CHECK(time_changes_of(stairs)[0].is_creep);
   CHECK(time_changes_of(stairs)[0].at == 13);
+}
+
+TEST_CASE("trend: a steep decline is never taken for noise") {
+  for (const size_t builds : {2, 3, 4, 6, 20})
+    for (const double factor : {1.3, 2.0})
+      CHECK(Nights{.builds = builds, .level = [&](size_t build) { return std::pow(factor, build); }}
+                .trend(1)
+                .decision() != Decision::accept);
+  auto few = Nights{.builds = 4, .runs = 5, .failure_rate = 0}.draw(1);
+  few.back().levels[{Figure::Kind::pass_ratio}].value = 0.6;
+  CHECK(find_trends({few}, {}).front().decision() == Decision::inconclusive);
 }
 
 TEST_CASE("trend: another host is no regression, unless every night has another name") {

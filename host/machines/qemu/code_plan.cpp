@@ -7,10 +7,8 @@
 
 namespace bootfarm {
 
-bool WatchedCode::can_patch(uint64_t at, size_t bytes) const {
-  const uint64_t page =
-      is_firmware ? uint64_t{code_firmware_page_bytes} : uint64_t{code_page_bytes};
-  return at / page == (at + bytes - 1) / page;
+uint64_t WatchedCode::page_of(uint64_t at) const {
+  return at / (is_firmware ? uint64_t{code_firmware_page_bytes} : uint64_t{code_page_bytes});
 }
 
 CodePlan::CodePlan(const WatchedCode& code, const std::map<uint64_t, std::string>& patches) {

@@ -57,7 +57,7 @@ public:
     return bootfarm::writable_disks(setup_->config);
   }
 
-  std::optional<std::string> guest_file(const std::string& path) const override {
+  std::optional<GuestFile> guest_file(const std::string& path) const override {
     // An initramfs hands over to the root on a disk, whose programs then count.
     for (const QemuConfig::Drive& drive : setup_->config.drives)
       if (auto file = drive.file().empty() ? std::nullopt
