@@ -1,4 +1,5 @@
-# Prometheus and Grafana for a farm on this host. Untested: see docs/monitoring.md.
+# Prometheus and Grafana for a farm on this host. This file passes `docker-compose config`, but its
+# containers have not been started: see docs/monitoring.md.
 # Both share the host's network, so that everything can stay on loopback.
 services:
   prometheus:
