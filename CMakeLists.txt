@@ -109,12 +109,12 @@ add_dependencies(bootfarm bootfarm-keeper)
 add_library(bootfarm-clock MODULE qemu/clock.c qemu/idle.c qemu/virtio.c)
 target_compile_definitions(bootfarm-clock PRIVATE _GNU_SOURCE)
 set_target_properties(bootfarm-clock PROPERTIES
-                      LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/bootfarm)
+                      LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/bootfarm/qemu)
 add_dependencies(bootfarm bootfarm-clock)
 
 add_library(bootfarm-code MODULE qemu/code.c)
 set_target_properties(bootfarm-code PROPERTIES
-                      LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/bootfarm)
+                      LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/bootfarm/qemu)
 target_compile_definitions(bootfarm-code PRIVATE _GNU_SOURCE)
 add_dependencies(bootfarm bootfarm-code)
 

@@ -9,6 +9,14 @@
 #include "models/errors.hpp"
 
 namespace bootfarm {
+namespace {
+
+/// Newer RE2 takes Abseil's view, which a standard one does not convert to.
+re2::StringPiece piece_of(std::string_view text) {
+  return {text.data(), text.size()};
+}
+
+} // namespace
 
 Pattern::Pattern(const std::string& source) {
   RE2::Options options;
@@ -32,7 +40,7 @@ const Pattern& Pattern::built_in(const char* source) {
 }
 
 std::string Pattern::quote(std::string_view text) {
-  return RE2::QuoteMeta(text);
+  return RE2::QuoteMeta(piece_of(text));
 }
 
 const std::string& Pattern::source() const {
@@ -44,12 +52,12 @@ size_t Pattern::group_count() const {
 }
 
 bool Pattern::matches(std::string_view text, Span window) const {
-  return expression_->Match(text, window.begin, window.end, RE2::UNANCHORED, nullptr, 0);
+  return expression_->Match(piece_of(text), window.begin, window.end, RE2::UNANCHORED, nullptr, 0);
 }
 
 std::optional<Span> Pattern::find(std::string_view text, Span window) const {
   re2::StringPiece match;
-  if (!expression_->Match(text, window.begin, window.end, RE2::UNANCHORED, &match, 1))
+  if (!expression_->Match(piece_of(text), window.begin, window.end, RE2::UNANCHORED, &match, 1))
     return std::nullopt;
   const auto begin = static_cast<size_t>(match.data() - text.data());
   return Span{begin, begin + match.size()};
@@ -60,7 +68,7 @@ std::vector<std::string_view> Pattern::groups(std::string_view text) const {
     return {};
   const int count = expression_->NumberOfCapturingGroups() + 1;
   std::vector<re2::StringPiece> pieces(static_cast<size_t>(count));
-  expression_->Match(text, 0, text.size(), RE2::UNANCHORED, pieces.data(), count);
+  expression_->Match(piece_of(text), 0, text.size(), RE2::UNANCHORED, pieces.data(), count);
   std::vector<std::string_view> result;
   result.reserve(pieces.size());
   for (const auto& piece : pieces)
@@ -69,7 +77,7 @@ std::vector<std::string_view> Pattern::groups(std::string_view text) const {
 }
 
 std::string Pattern::replace(std::string text, std::string_view with) const {
-  RE2::GlobalReplace(&text, *expression_, with);
+  RE2::GlobalReplace(&text, *expression_, piece_of(with));
   return text;
 }
 

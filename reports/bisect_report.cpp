@@ -37,7 +37,7 @@ std::string hunt_headline(const BisectFindings& hunt) {
       return fmt::format("FOUND  {}, {}", titled(hunt.options, result.suspects.front()), odds);
     case HuntKind::narrowed:
       return fmt::format(
-          "NARROWED  to one of {}, {}; those that would tell cannot be built or tested",
+          "NARROWED  to one of {}, {}; the commits between them cannot be built or tested",
           count_of(result.suspects.size(), "commit"), odds);
     case HuntKind::good_fails_too:
       return fmt::format(
@@ -46,10 +46,10 @@ std::string hunt_headline(const BisectFindings& hunt) {
           hunted(hunt));
     case HuntKind::bad_never_fails:
       if (!hunt.options.measure.empty() && !hunt.threshold)
-        return fmt::format("NO CULPRIT  {} does not surely differ between the two ends",
+        return fmt::format("NO CULPRIT  {} differs by no more than noise between the two ends",
                            hunt.options.measure);
       if (hunt.options.slowdown && !hunt.threshold)
-        return "NO CULPRIT  the bad revision's median is not surely slower than the good one's; "
+        return "NO CULPRIT  the bad revision's median is within noise of the good one's, or below; "
                "for a slow tail, give --slower-than";
       return fmt::format(
           "NO CULPRIT  the bad revision never showed {} in {}; check --bad and the profile, or "
@@ -58,8 +58,9 @@ std::string hunt_headline(const BisectFindings& hunt) {
     case HuntKind::unfinished:
       break;
   }
-  return "INCONCLUSIVE  " +
-         (hunt.gaps.empty() ? "the hunt was stopped before it was sure" : hunt.gaps.front());
+  return "INCONCLUSIVE  " + (hunt.gaps.empty()
+                                 ? "the search was stopped before it could name a commit"
+                                 : hunt.gaps.front());
 }
 
 Json revision_names(const BisectOptions& options, const std::vector<size_t>& places) {

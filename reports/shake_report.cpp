@@ -53,7 +53,7 @@ void add_finding(Section& section, const ShakeFinding& finding, const std::strin
   Words causes;
   std::ranges::transform(finding.cause, std::back_inserter(causes), &Shift::in_words);
   section.blocks.emplace_back(Note{
-      causes.empty() ? "fails with no change of timing too"
+      causes.empty() ? "fails in a plain boot too"
                      : fmt::format("{} when {}",
                                    finding.is_margin ? "the guest's own timeout runs out" : "fails",
                                    fmt::join(causes, " and "))});
@@ -63,9 +63,9 @@ void add_finding(Section& section, const ShakeFinding& finding, const std::strin
               log_command_for(fmt::format("{}/steps/{}", folder, finding.step), 1), finding.excerpt,
               finding.failure_class == FailureClass::panic});
   section.blocks.emplace_back(Excerpt{
-      finding.tries == 0
-          ? "to try it again:"
-          : fmt::format("this failed so in {} of {} tries:", finding.repeated, finding.tries),
+      finding.tries == 0 ? "to try it again:"
+                         : fmt::format("this command repeated the failure in {} of {} tries:",
+                                       finding.repeated, finding.tries),
       shell_line(finding.reproduce)});
 }
 

@@ -6,7 +6,7 @@ cache=${BOOTFARM_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/bootfarm}
 export CCACHE_DIR=${CCACHE_DIR:-$cache/ccache} CCACHE_BASEDIR=$root
 export CCACHE_SLOPPINESS=include_file_mtime,include_file_ctime
 
-# The kernel's source is in Debian's security suite, which a bare debootstrap does not list.
+# Debian 12 has the kernel's source in its security suite, which a bare debootstrap does not list.
 add_security_suite() {
     local mirror list=/etc/apt/sources.list.d/debian-security.list
     # shellcheck disable=SC2016 # The variable is apt's.
@@ -19,13 +19,13 @@ add_security_suite() {
 }
 
 # install_packages LIST...
-# Installs what is missing of the packages in scripts/packages/LIST.
+# Installs what is missing of scripts/packages/LIST. A name there may be one that a package provides.
 install_packages() {
-    local list package missing=() as_root=()
+    local list package present missing=() as_root=()
+    present=$(dpkg-query -Wf '${db:Status-Status} ${Package}, ${Provides},\n' | grep '^installed ')
     for list in "$@"; do
         while read -r package _; do
-            [[ -z $package || $package == \#* ]] ||
-                [ "$(dpkg-query -Wf '${db:Status-Status}' "$package" 2>/dev/null)" = installed ] ||
+            [[ -z $package || $package == \#* || $present == *" $package"[,\ ]* ]] ||
                 missing+=("$package")
         done <"$root/scripts/packages/$list"
     done

@@ -1,8 +1,8 @@
 #include "host/disks/file_system.hpp"
 
+#include "host/disks/ext2fs.hpp"
 #include "parsers/images/fat.hpp"
 
-#include <ext2fs/ext2fs.h>
 #include <fmt/format.h>
 
 #include <deque>

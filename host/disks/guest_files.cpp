@@ -1,11 +1,11 @@
 #include "host/disks/guest_files.hpp"
 
+#include "host/disks/ext2fs.hpp"
 #include "models/errors.hpp"
 #include "models/limits.hpp"
 #include "parsers/images/cpio.hpp"
 #include "parsers/pattern.hpp"
 
-#include <ext2fs/ext2fs.h>
 #include <fmt/format.h>
 
 #include <deque>

@@ -1,6 +1,8 @@
 #include "host/inputs/inputs.hpp"
 
-#include <fmt/core.h>
+#include <glob.h>
+
+#include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
 #include "host/disks/disk_image.hpp"
@@ -40,6 +42,19 @@ std::vector<std::string> data_files_of(const nlohmann::json& info) {
   return files;
 }
 
+/// Only a `*` of what was typed is special, and stands for any part of one name.
+Words files_like(const fs::path& folder, const std::string& typed) {
+  static const Pattern special(R"([?[\\])");
+  static const Pattern star(R"(\*)");
+  const fs::path start = star.replace(special.replace(folder, R"(\\\0)"), R"(\\*)");
+  glob_t found{};
+  // NOLINTNEXTLINE(concurrency-mt-unsafe): that is only so with GLOB_TILDE.
+  glob((start / special.replace(typed, R"(\\\0)")).c_str(), 0, nullptr, &found);
+  Words files(found.gl_pathv, found.gl_pathv + found.gl_pathc);
+  globfree(&found);
+  return files;
+}
+
 } // namespace
 
 const Input* RecordedInputs::find(const std::string& role) const {
@@ -59,8 +74,18 @@ fs::path InputFinder::folder_for(const std::string& key) const {
 
 fs::path InputFinder::path_for(const std::string& role, const std::string& key,
                                const std::string& typed) const {
-  const Input* copy = has_copies() ? recorded_->find(role) : nullptr;
-  return fs::absolute(copy != nullptr ? *recorded_->kept_in / copy->path : folder_for(key) / typed);
+  if (const Input* copy = has_copies() ? recorded_->find(role) : nullptr)
+    return fs::absolute(*recorded_->kept_in / copy->path);
+  fs::path path = fs::absolute(folder_for(key) / typed);
+  std::error_code unreadable;
+  if (typed.find('*') == std::string::npos || fs::exists(path, unreadable))
+    return path;
+  const Words files = files_like(fs::absolute(folder_for(key)), typed);
+  if (files.size() > 1)
+    throw LocatedError(fmt::format("{}: {}: {} files fit {}, such as {} and {}; name one of them",
+                                   profile_->origin(key), key, files.size(), typed, files[0],
+                                   files[1]));
+  return files.empty() ? path : fs::path(files.front());
 }
 
 std::string InputFinder::name_disk(const std::string& role, const std::string& key,
@@ -74,7 +99,7 @@ std::string InputFinder::name_disk(const std::string& role, const std::string& k
   // The disk is made now, so later changes to the folder need no watching.
   if (is_folder)
     inputs_.push_back({role, path, sha256_of_folder(path)});
-  else if (path = name(role, key, typed); !packed.matches(typed))
+  else if (path = name(role, key, typed); !packed.matches(path.string()))
     return path;
   // The scenarios of a study share one copy.
   static std::map<std::string, std::weak_ptr<const Fd>> by_hash;

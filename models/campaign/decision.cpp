@@ -167,7 +167,7 @@ struct Conditions {
             fmt::format("up to {} lost to the journal's damage", count_of(evidence.lost, "run")));
       if (copies > 0)
         parts.push_back(fmt::format("{} that only repeat another", count_of(copies, "log")));
-      return fmt::format("the gate is unmet once these are held against it: {}",
+      return fmt::format("the gate would not hold if these runs had failed: {}",
                          fmt::join(parts, "; "));
     });
   }

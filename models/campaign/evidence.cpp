@@ -37,7 +37,7 @@ Gaps gaps_in(const Gate& gate, const Evidence& evidence) {
   const Counts& runs = evidence.counted;
   Gaps gaps = runs.finished() > 0 ? idle_properties(gate, evidence.seen.exercised) : Gaps{};
   if (runs.distinct() * 2 < runs.finished())
-    gaps.push_back(fmt::format("the {} runs hold only {}, which is fewer than half",
+    gaps.push_back(fmt::format("most of the {} runs are exact repeats: there are only {}",
                                runs.finished(), count_of(runs.distinct(), "distinct execution")));
   if (evidence.lost > 0 && !evidence.complete)
     gaps.emplace_back("the journal is damaged, and the lost runs may hold failures");

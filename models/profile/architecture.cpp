@@ -74,7 +74,7 @@ const std::vector<Architecture>& architectures() {
                   {u_image, 29, "\x1a"},
                   {efi, 0x40, "PE\0\0\x64\x50"sv}},
        .qemus = {"qemu-system-riscv64"},
-       .package = "qemu-system-misc",
+       .package = "qemu-system-riscv64",
        .machine = "virt",
        .cpu = "rv64",
        .console = "ttyS0",

@@ -144,11 +144,10 @@ std::optional<std::string> doubt_against(size_t begin, const Course& course,
                               ? fisher_p(earlier, trials_of(last)) < (1 - confidence) / 2 ||
                                     (value / weight - last.value > collapse && earlier.failed == 0)
                               : std::abs(scale(last).value - scaled / weight) > margin;
-  return is_suspect
-             ? std::optional(fmt::format(
-                   "may have gone from {} to {}; more campaigns, or `bootfarm compare`, would tell",
-                   course.terms.show(value / weight), course.terms.show(last.value)))
-             : std::nullopt;
+  return is_suspect ? std::optional(fmt::format("may have gone from {} to {}",
+                                                course.terms.show(value / weight),
+                                                course.terms.show(last.value)))
+                    : std::nullopt;
 }
 
 std::optional<std::string> doubt_of_last(const Course& course,
@@ -176,6 +175,7 @@ std::optional<std::string> follow_strand(Course& course, const std::vector<Build
                                          double confidence) {
   std::vector<Build::Level> levels;
   std::vector<double> values;
+  values.reserve(strand.size());
   for (const size_t build : strand)
     values.push_back(levels.emplace_back(builds[build].levels.at(course.figure)).value);
   const NoiseScale scale(course, levels);

@@ -38,7 +38,7 @@ std::vector<CSource::Tokens> split_at(CSource::Tokens tokens, std::string_view s
   return parts;
 }
 
-CSource::CSource(std::string text) : text_(valid_utf8(without_bom(text))) {
+CSource::CSource(std::string_view text) : text_(valid_utf8(without_bom(text))) {
   for (std::string_view rest = text_; !rest.empty();) {
     lines_.push_back(rest.substr(0, rest.find('\n')));
     rest.remove_prefix(std::min(lines_.back().size() + 1, rest.size()));

@@ -37,7 +37,7 @@ public:
     bool has_else = false;
   };
 
-  explicit CSource(std::string text);
+  explicit CSource(std::string_view text);
   CSource(const CSource&) = delete;
   CSource& operator=(const CSource&) = delete;
 

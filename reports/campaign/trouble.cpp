@@ -12,8 +12,8 @@ namespace {
 
 std::string error_title(std::string_view cause) {
   if (cause == name_of(ErrorCause::unproven))
-    return "error, held against an accept";
-  return fmt::format("error of the {}, not held against the image", cause);
+    return "error that the guest may have caused";
+  return fmt::format("error of the {}, not counted as a failure", cause);
 }
 
 Excerpt excerpt_of_failure(const CampaignView& view, const Group& group) {

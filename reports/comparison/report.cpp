@@ -121,7 +121,7 @@ Section tests(const Comparison& comparison) {
   Section section{
       "Tests",
       {grid, Note{fmt::format("each bound is one-sided at {}, and each p is adjusted for all the "
-                              "tests; tolerated are {} and {} of time",
+                              "tests; the tolerance is {} of pass rate and {} of time",
                               format_percent(criteria.confidence), points(criteria.pass_tolerance),
                               format_percent(criteria.time_tolerance))}}};
   if (found.times.empty())
@@ -202,7 +202,7 @@ Section campaigns(const ComparisonView& view) {
     section.blocks.emplace_back(Note{fmt::format(
         "about {} runs of each would tell, if the figures stay as they are", *found.runs_to_tell)});
   else if (found.decision == Decision::inconclusive && is_plainly_failing(comparison.candidate))
-    section.blocks.emplace_back(Note{"the candidate fails too often to need more runs; mend it"});
+    section.blocks.emplace_back(Note{"the candidate fails so often that more runs will not help"});
   else if (found.decision == Decision::inconclusive && !found.times.empty() &&
            comparison.candidate.doubtful == 0)
     section.blocks.emplace_back(
@@ -265,7 +265,7 @@ std::vector<std::string> reasons(const Comparison& comparison) {
   if (found.times.empty())
     result.emplace_back("a campaign has no passed run with a time");
   else if (const Change& median = found.times.front(); !median.bounded)
-    result.emplace_back("the median cannot be bounded");
+    result.emplace_back("the median cannot be bounded with so few passed runs");
   else if (accepted || !median.is_surely_tolerated())
     result.push_back(fmt::format("the median {} {:.1f}%",
                                  accepted ? "grew by at most" : "may have grown by",

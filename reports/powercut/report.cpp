@@ -12,7 +12,7 @@ std::string describe_extent(const CutStudy& study) {
   if (study.plan.method == CutMethod::live)
     return "a sample of moments";
   if (study.is_exhaustive())
-    return "every state that a cut can leave of this recording";
+    return "every disk state that a cut can leave";
   if (choice.is_counted)
     return fmt::format("a sample of the {} states", choice.states);
   return choice.states > 1'000'000'000 ? "a sample of billions of states"

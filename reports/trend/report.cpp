@@ -174,6 +174,8 @@ Conclusion conclude_trend(const Trend& trend) {
     reasons = {changes == 0 ? "no figure has changed" : "nothing is worse in the newest"};
   else if (decision == Decision::inconclusive)
     reasons = trend.gaps;
+  if (decision == Decision::inconclusive && trend.builds.size() > 1)
+    reasons.emplace_back("more campaigns, or `bootfarm compare`, may tell");
   const Manifest& newest = trend.builds.back().manifest;
   Conclusion conclusion{
       "trend",

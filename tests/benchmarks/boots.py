@@ -8,7 +8,7 @@ from pathlib import Path
 
 from bench import CORES, PROGRAM, ROOT, Bench, Cost, Row, rate, ratios, seconds
 
-STOCK_KERNEL = Path("/usr/lib/debian-installer/images/12/arm64/text/debian-installer/arm64/linux")
+STOCK_KERNEL = next(Path("/usr/lib/debian-installer/images").glob("*/arm64/text/*/arm64/linux"))
 
 
 def qemu_line(bench: Bench, profile: str) -> list[str]:

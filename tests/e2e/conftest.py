@@ -66,7 +66,11 @@ def firmware():
 @pytest.fixture(scope="session")
 def installer():
     def folder(arch):
-        return Path(f"/usr/lib/debian-installer/images/12/{arch}/text/debian-installer/{arch}")
+        if arch == "arm64":
+            # The host's own, which the shipped profiles boot too.
+            return next(Path("/usr/lib/debian-installer/images").glob("*/arm64/text/*/arm64"))
+        top = image("installer", arch)
+        return top / ("malta" if arch == "mipsel" else f"text/debian-installer/{arch}")
     return folder
 
 

@@ -1,7 +1,6 @@
 """Real systems, made to crash."""
 
 import subprocess
-from pathlib import Path
 
 import pytest
 
@@ -37,8 +36,8 @@ def test_an_abort_in_u_boot_is_named(farm, u_boot, arch, address, signature):
     assert failure_of(report) == ("panic", signature)
 
 
-def test_an_oops_on_mips_is_named(farm):
-    (kernel,) = Path("/usr/lib/debian-installer/images/12/mipsel/malta").glob("vmlinuz-*")
+def test_an_oops_on_mips_is_named(farm, installer):
+    (kernel,) = installer("mipsel").glob("vmlinuz-*")
 
     def boot(append, code):
         qemu = "qemu-system-mipsel -M malta -m 256 -nographic -vga none -nic none".split()

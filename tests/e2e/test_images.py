@@ -245,3 +245,14 @@ def test_kvm_is_used_where_the_profile_asks(farm):
         target = table("[target]", arch="x86_64", kvm=kvm, machine="pc",
                        disk={"file": "disk", "interface": "ide"})
         farm("run", farm.write("sector.toml", target + stage("ready", name)), "-n", 1)
+
+
+def test_a_star_in_a_path_takes_the_one_file_that_fits(farm):
+    farm.write("a[1]*/boot/vmlinuz-6.1", "kernel")
+    farm.write("a1b/boot/vmlinuz-5.4", "of another folder")
+    profile = farm.write("a[1]*/p.toml", table("[target]", arch="aarch64", kernel="*/vmlinuz-*")
+                         + stage("ready", "READY"))
+    assert "boot/vmlinuz-6.1" in farm("run", profile, "--dry-run").stdout
+    assert "does not exist" in farm.refusal("run", profile, "--set", "target.kernel=boot/Image*")
+    farm.write("a[1]*/boot/vmlinuz-6.12", "another")
+    assert "2 files fit */vmlinuz-*" in farm.refusal("run", profile)

@@ -12,18 +12,15 @@ from conftest import image
 from harness import slow, stage, table
 from test_images import init_then_run
 
-IMAGES = Path("/usr/lib/debian-installer/images/12")
-
 
 def drafted_target(farm):
     return tomllib.loads(next(farm.folder.glob("*.toml")).read_text())["target"]
 
 
-@pytest.mark.parametrize("folder, arch", [
-    ("mipsel/malta", "mipsel"), slow("ppc64el/text/*/ppc64el", "ppc64"),
-    slow("i386/text/*/i386", "i386")])
-def test_debians_kernels_are_known_by_their_files(farm, folder, arch):
-    (folder,) = IMAGES.glob(folder)
+@pytest.mark.parametrize("port, arch", [
+    ("mipsel", "mipsel"), slow("ppc64el", "ppc64"), slow("i386", "i386")])
+def test_debians_kernels_are_known_by_their_files(farm, installer, port, arch):
+    folder = installer(port)
     (kernel,) = folder.glob("*linu[xz]") if arch != "mipsel" else folder.glob("vmlinuz*")
     init_then_run(farm, "--kernel", kernel, "--initrd", folder / "initrd.gz",
                   "--append", "rdinit=/bin/sh")

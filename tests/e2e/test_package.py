@@ -1,4 +1,4 @@
-"""The Debian package and `cmake --install`, for a stranger, with the checkout gone."""
+"""The Debian package, the tarball and `cmake --install`, for a stranger, with the checkout gone."""
 
 import gzip
 import json
@@ -31,14 +31,18 @@ def shelf():
     """Not under pytest's own folder, which only its owner may enter."""
     with tempfile.TemporaryDirectory(prefix="bootfarm package, ") as folder:
         os.chmod(folder, 0o777)
+        output(ROOT / "packaging/shims", Path(RELEASE).parent)
         output("cpack", "-B", folder, cwd=Path(RELEASE).parent)
         (package,) = Path(folder).glob("*.deb")
         output("dpkg-deb", "-x", package, f"{folder}/unpacked")
+        tarball = output(ROOT / "packaging/tarball", Path(RELEASE).parent, folder).strip()
+        output("tar", "-xf", tarball, "--one-top-level=tarball", "--strip-components=1", cwd=folder)
         install_from_a_clone(f"{folder}/installed")
         yield Path(folder)
 
 
 def as_stranger(shelf, prefix, *words):
+    """That user has no home, and so no cache in which to build a shim."""
     hidden = ["--tmpfs", ROOT] if subprocess.run(["ls", ROOT], capture_output=True,
                                                  **STRANGER).returncode == 0 else []
     result = subprocess.run(
@@ -55,13 +59,13 @@ def test_the_package_names_what_it_needs(shelf):
     assert not [path for path in (shelf / "unpacked").rglob("*") if path.is_symlink()]
 
 
-@pytest.mark.parametrize("prefix", ["unpacked/usr", "installed"])
+@pytest.mark.parametrize("prefix", ["unpacked/usr", "installed", "tarball"])
 def test_a_stranger_gets_a_verdict_with_nothing_to_build(shelf, prefix):
     report = as_stranger(shelf, prefix, "run", "debian", "--set", "gate.p_min=0.04")
     assert (report["decision"], report["passed"]) == ("accept", 1)
 
 
-@pytest.mark.parametrize("prefix", ["unpacked/usr", "installed"])
+@pytest.mark.parametrize("prefix", ["unpacked/usr", "installed", "tarball"])
 def test_the_program_finds_its_data_and_its_libraries(shelf, prefix, firmware):
     assert as_stranger(shelf, prefix, "monitor", "--spec", "mission")["states"] == 3
     (shelf / "firmware.elf").write_bytes(firmware.read_bytes())
@@ -70,6 +74,22 @@ def test_the_program_finds_its_data_and_its_libraries(shelf, prefix, firmware):
         'stage = [{name = "up", marker = "board: started", deadline = "5s"}]\n')
     report = as_stranger(shelf, prefix, "run", "board.toml", "-n", "1")
     assert (report["passed"], report["clock"]) == (1, "guest")
+
+
+def test_lintian_has_no_error_and_no_warning(shelf):
+    subprocess.run(["lintian", "--fail-on", "error,warning", *shelf.glob("*.deb")], check=True)
+
+
+@pytest.mark.parametrize("prefix", ["unpacked/usr", "tarball"])
+def test_a_fault_needs_no_cross_compiler(shelf, prefix):
+    report = as_stranger(shelf, prefix, "run", "debian", "-n", "1", "--fault", "panic")
+    assert [failure["class"] for failure in report["failures"]] == ["panic"]
+
+
+def test_the_tarball_takes_only_the_c_library_from_the_host(shelf):
+    lines = output("ldd", shelf / "tarball/bin/bootfarm").splitlines()
+    outside = {line.split()[0] for line in lines if "=>" in line and str(shelf) not in line}
+    assert "libc.so.6" in outside and outside <= {"libc.so.6", "libm.so.6", "libpthread.so.0"}
 
 
 def test_the_man_page_and_the_completions_know_every_command(shelf):

@@ -77,7 +77,7 @@ def test_what_qemu_refuses_is_an_error_with_its_own_message(farm):
 
 @pytest.mark.parametrize("assignment, words", [
     ("target.kernel=/no/Image", "/no/Image does not exist"),
-    ("target.qemu=qemu-none", "apt-get install qemu-system-misc"),
+    ("target.qemu=qemu-none", "apt-get install qemu-system-riscv64"),
     ("target.args=['-netdev', 'tap,id=n']", "would reach the host's network"),
     ("target.args=['-blockdev', 'nbd,export=x']", "being written to"),
 ])

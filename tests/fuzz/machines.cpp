@@ -100,7 +100,7 @@ void take_cpio(std::string_view input) {
 }
 
 Inputs cpio_seeds() {
-  const auto member = [](std::string name, unsigned mode, std::string content) {
+  const auto member = [](const std::string& name, unsigned mode, std::string content) {
     std::string head = fmt::format("070701{:08x}{:08x}{:016x}{:08x}{:08x}{:08x}{:032x}{:08x}{:08x}",
                                    1, mode, 0, 2, 0, content.size(), 0, name.size() + 1, 0) +
                        name;

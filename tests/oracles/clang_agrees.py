@@ -70,7 +70,7 @@ class Tree:
         for letter in self.text:
             self.line_at.append(self.line_at[-1] + (letter == "\n"))
         self.classes: dict[int, set[str]] = defaultdict(set)
-        dump = subprocess.check_output(["clang-14", "-w", "-fsyntax-only", "-Xclang",
+        dump = subprocess.check_output(["clang", "-w", "-fsyntax-only", "-Xclang",
                                         "-ast-dump=json", source])
         for node in inner(json.loads(dump)):
             if node["kind"] == "FunctionDecl" and "includedFrom" not in json.dumps(node["loc"]):

@@ -28,6 +28,9 @@ fs::path reference_guest(const Architecture& arch) {
 }
 
 fs::path fault_shim(const Architecture& arch) {
+  // A package has them ready, so that its user needs no cross compiler.
+  if (fs::path packaged = library_folder() / "shims" / arch.name; fs::exists(packaged))
+    return packaged;
   return built_by("build-shim", arch, "fault shim") / "shim";
 }
 

@@ -41,7 +41,7 @@ CodePlan::CodePlan(const WatchedCode& code, const std::map<uint64_t, std::string
 
 Words CodePlan::qemu_arguments() const {
   return {"-plugin", QemuOptions("")
-                         .set("file", library_folder() / "libbootfarm-code.so")
+                         .set("file", library_folder() / "qemu/libbootfarm-code.so")
                          .set("plan", path_of(file_))
                          .text()};
 }

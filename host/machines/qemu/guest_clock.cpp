@@ -157,7 +157,7 @@ std::vector<std::string> clock_environment(std::string_view mode) {
   // By its name alone, since LD_PRELOAD cannot hold a path with a blank.
   const char* others = secure_getenv("LD_LIBRARY_PATH");
   return {"LD_PRELOAD=libbootfarm-clock.so",
-          fmt::format("LD_LIBRARY_PATH={}{}{}", library_folder().string(),
+          fmt::format("LD_LIBRARY_PATH={}{}{}", (library_folder() / "qemu").string(),
                       others != nullptr ? ":" : "", others != nullptr ? others : ""),
           fmt::format("BOOTFARM_CLOCK={}", mode)};
 }
