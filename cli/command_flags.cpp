@@ -170,7 +170,7 @@ void declare(Flags flags, ExportArguments& to) {
 
 void declare(Flags flags, LogArguments& to) {
   flags.operand("DIR", to.folder, "A campaign's folder")
-      .value("RUN", "", to.run, "A run's number, from 1; --follow does without")
+      .value("RUN", "", to.run, "A run's number, from 1; not needed with --follow")
       .value("--file", "NAME", to.file, "Print what [collect] brought out, by its name or its path")
       .value("--boot", "N", to.boot, "Print only this boot of the run, from 1")
       .flag("-f,--follow", to.follow, "Show the console while the run is under way")
@@ -285,7 +285,8 @@ void declare(Flags flags, InitArguments& to) {
              "The variable that holds that user's password")
       .repeated("--allow", "PATTERN", to.allow, "Put up with a report that would fail the boot")
       .value("-n,--runs", "RUNS", to.boots, "Boots to time the stages by (default: 4)")
-      .value("--margin", "FACTOR", to.margin, "Deadlines over the slowest time seen (default: 3)")
+      .value("--margin", "FACTOR", to.margin,
+             "Make each deadline this many times the slowest time seen (default: 3)")
       .value("--timeout", "TIME", to.timeout, "The longest that a boot may take (default: 5m)")
       .flag("--host-clock", to.host_clock,
             "Time boots by the host, also where the guest clock works")

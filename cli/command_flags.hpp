@@ -80,7 +80,7 @@ public:
 
   Flags& farm(FarmArguments& into) {
     value("-j,--jobs", "JOBS", into.jobs,
-          "Boots at a time (default: the cores, 1 for a command, or the boards)");
+          "Runs at a time (default: one for each core or board, or 1 for a command)");
     return watching(into);
   }
 

@@ -181,8 +181,7 @@ private:
     else if (guard)
       plan.obstacle = fmt::format(
           "the boot fails on any change of the program's bytes, as a checksum would, so every "
-          "mutant would seem caught; "
-          "leave that out for the study: {}",
+          "mutant would seem caught; turn that check off for the study: {}",
           guard->signature);
     else if (plan.reached == 0)
       plan.obstacle = "a plain boot runs none of the program; add a check or a probe that uses it";

@@ -60,7 +60,7 @@ struct Conditions {
     });
     if (holds && seen.failed > counted.failed && !at_least(seen, p_min))
       visit(Decision::inconclusive, [&] {
-        return fmt::format("{} failed too, and with them the gate is unmet",
+        return fmt::format("{} failed too, and the gate does not hold with those counted",
                            count_of(seen.failed - counted.failed, "later run"));
       });
   }
@@ -112,9 +112,9 @@ struct Conditions {
           "the share of runs ready within {} is {}, p{} needs {}{}", format_duration(limit.within),
           bound(now == Decision::reject ? best : worst, limit.share(), now), limit.percent,
           limit.share(),
-          runs.unknown > 0
-              ? "; " + count_of(runs.unknown, "run") + " without a time for ready cannot help"
-              : "");
+          runs.unknown > 0 ? "; " + count_of(runs.unknown, "run") +
+                                 " had no time for ready, and cannot count as on time"
+                           : "");
     });
   }
 
@@ -166,7 +166,7 @@ struct Conditions {
         parts.push_back(
             fmt::format("up to {} lost to the journal's damage", count_of(evidence.lost, "run")));
       if (copies > 0)
-        parts.push_back(fmt::format("{} that only repeat another", count_of(copies, "log")));
+        parts.push_back(fmt::format("{} with the same text as another", count_of(copies, "log")));
       return fmt::format("the gate would not hold if these runs had failed: {}",
                          fmt::join(parts, "; "));
     });

@@ -26,9 +26,10 @@ void describe_times(const Series& series, Summary& summary) {
     return;
   for (const Percentile& percentile : summary.time->percentiles)
     if (!percentile.at_most)
-      summary.notes.push_back(fmt::format(
-          "{} cannot bound p{}: that takes {}", count_of(summary.time->count, "passed run"),
-          percentile.percent, count_to_bound(percentile.percent / 100.0, confidence)));
+      summary.notes.push_back(
+          fmt::format("with {}, p{} is only an estimate; an upper bound takes {}",
+                      count_of(summary.time->count, "passed run"), percentile.percent,
+                      count_to_bound(percentile.percent / 100.0, confidence)));
 }
 
 void warn_of_dependence(const Series& series, std::vector<std::string>& warnings) {

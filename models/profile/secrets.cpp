@@ -34,8 +34,10 @@ std::vector<std::string> typed_lines(std::string_view send) {
 }
 
 bool asks_for_secret(std::string_view prompt) {
-  // Without their first letter, since markers are often written as [Pp]assword.
-  return mentions_any(prompt, {"assword", "assphrase", "ass phrase", "asscode", "asswort"});
+  // Most lack their first letter, since markers are often written as [Pp]assword.
+  return mentions_any(prompt, {"assword", "assphrase", "ass phrase", "asscode", "asswort",
+                               "asswd:", "pin:", "pin code", "pin for",
+                               "ecret:", "oken:", "nlock key", "ecovery key"});
 }
 
 bool leads_to_password(std::string_view prompt, std::string_view line) {

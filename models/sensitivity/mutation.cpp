@@ -142,8 +142,9 @@ Gaps Mutation::gaps() const {
   if (found.empty() && (booted() < results.size() || control_runs == 0))
     found.emplace_back("a folder of the study is missing");
   if (false_alarms > 0)
-    found.push_back(count_of(false_alarms, "boot") +
-                    " failed with no changed code having run, so a failure may be no catch");
+    found.push_back(
+        count_of(false_alarms, "boot") +
+        " failed although no changed code ran, so other failures may not be catches either");
   if (found.empty() && caught().total() == 0)
     found.emplace_back("no mutant's changed code ran");
   return found;

@@ -10,8 +10,8 @@ namespace {
 
 [[noreturn]] void refuse_deadline() {
   throw InputError(
-      "a deadline has to be demanded outright or on a premise, and neither its premise nor its "
-      "goal may look ahead; write it as in G(request -> reply within 5ms)");
+      "`within` must stand alone or after `->`, and neither side may speak of later steps; write "
+      "it as in G(request -> reply within 5ms)");
 }
 
 /// Walks down a formula with the condition under which each part has to hold at a step.

@@ -54,8 +54,8 @@ Pair read_input(const Value& value, size_t number) {
   for (const Value& file : table.list("files"))
     if (!taken.insert(std::filesystem::path(file.text()).filename()).second)
       file.fail(
-          "files are copied beside `program` under their own names, and this one is taken; rename "
-          "it");
+          "files are copied beside `program` under their own names, and another has this name; "
+          "rename it");
   return pair;
 }
 

@@ -13,6 +13,10 @@ namespace {
 std::string error_title(std::string_view cause) {
   if (cause == name_of(ErrorCause::unproven))
     return "error that the guest may have caused";
+  if (cause == name_of(ErrorCause::unwatched))
+    return "error while the farm was held up, not counted as a failure";
+  if (cause == name_of(ErrorCause::stopped))
+    return "stopped by the farm, not counted as a failure";
   return fmt::format("error of the {}, not counted as a failure", cause);
 }
 

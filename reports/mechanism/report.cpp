@@ -118,7 +118,7 @@ Section failure_spectra(const Findings& findings) {
     if (const auto sample = distances(findings.results, failure); !sample.empty())
       section.blocks.emplace_back(Note{
           fmt::format("from the first error to the end of a run with {}: a median of {:.0f} "
-                      "states, and {:.0f} for 9 in 10",
+                      "states, and at most {:.0f} in 9 runs of 10",
                       failure == FailureType::abnormal_end ? "an abnormal end" : "wrong output",
                       quantile(sample, 0.5), quantile(sample, 0.9))});
   return section;

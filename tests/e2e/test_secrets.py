@@ -42,8 +42,10 @@ def everything_about(farm, folder):
     ({"send": SECRET + "\n"}, []),
     ({"send": SECRET + "\n", "echo": False}, []),
     ({"prompt": "Passphrase for data: ", "marker": "data: ", "send": SECRET + "\n"}, []),
+    ({"prompt": "Enter PIN: ", "send": SECRET + "\n"}, []),
+    ({"prompt": "API token: ", "send": SECRET + "\n"}, []),
     ({"send": "outdated\n"}, ["--set", f'stage.ask.send="{SECRET}\\n"']),
-], ids=["send_env", "send", "blind", "by its prompt", "--set"])
+], ids=["send_env", "send", "blind", "by its prompt", "PIN", "token", "--set"])
 def test_a_secret_that_the_guest_echoes_is_kept_nowhere(farm, asking, keys, words):
     environment = {**os.environ, "UNLOCK_KEY": SECRET, "BAD_RUN": "2"}
     result = farm("run", asking(**keys), "-n", 2, "-o", "c", *words, code=1, env=environment)
