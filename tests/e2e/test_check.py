@@ -101,7 +101,7 @@ def test_a_log_counts_once_however_it_is_linked_copied_or_saved(farm):
     (farm.folder / "link").symlink_to("logs")
     assert farm.one(*words, "logs", "link", "logs/3.log", code=3)["runs"] == 20
     shutil.copytree(farm.folder / "logs", farm.folder / "copies")
-    assert "only repeat another" in farm.one(*words, "logs", "copies", code=3)["reasons"][0]
+    assert "the same text as another" in farm.one(*words, "logs", "copies", code=3)["reasons"][0]
     for name in "monday", "tuesday":
         farm(*words, "logs", "-o", name, code=3)
     farm("report", "monday", "tuesday", code=3)

@@ -126,7 +126,7 @@ def test_a_finding_that_only_the_candidate_has_is_named(farm):
 def test_a_candidate_that_plainly_fails_is_not_told_to_run_more(farm):
     folders = campaign(farm, "old", STEADY[:2]), campaign(farm, "new", STEADY[:1], failures=1)
     assert farm.one("compare", *folders, code=3)["runs_to_tell"] is None
-    assert "mend it" in farm("compare", *folders, code=3).stdout
+    assert "more runs will not help" in farm("compare", *folders, code=3).stdout
 
 
 def test_campaigns_that_measure_different_things_are_refused(farm):

@@ -166,7 +166,7 @@ TEST_CASE("each bounded operator keeps to its bound") {
   CHECK(verdicts("G(p -> X(q within 1ms))", "1002") == "???f");
   CHECK(verdicts("(p -> q within 1ms) W r", "41000") == "ttttt");
   for (const char* formula : {"F[1ms] p -> q", "F[1ms] G p", "F G[1ms] p", "F[1ms] p | F q"})
-    CHECK_HAS(scripted::refusal([&] { read_formula(formula); }), "a deadline has to be demanded");
+    CHECK_HAS(scripted::refusal([&] { read_formula(formula); }), "must stand alone or after");
 }
 
 TEST_CASE("monitors are minimal") {
