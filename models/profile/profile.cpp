@@ -168,7 +168,7 @@ bool Profile::types() const {
 
 bool Profile::forwards_journal() const {
   // Some kernels take only 512 bytes of a command line.
-  constexpr size_t longest_append = 360;
+  constexpr size_t longest_append = 330;
   return console.services && !target.keeps_bootargs && !target.is_microcontroller() &&
          (!target.kernel.empty() || target.reference) && target.append.size() <= longest_append &&
          target.append.find("systemd.journald.") == std::string::npos;

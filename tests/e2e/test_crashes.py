@@ -72,12 +72,16 @@ def test_a_damaged_ext4_is_named_though_its_check_passes(farm, gateway, data_dis
         "forbidden_message", "EXT4-fs error on vda in ext4_lookup")
 
 
-@pytest.mark.parametrize("append, signature", [
-    ("", "Segmentation fault"), ("sysctl.debug.exception-trace=1", "gwd: unhandled exception gwd")])
-def test_a_program_that_crashes_is_named(farm, gateway, data_disk, append, signature):
+@pytest.mark.parametrize("start, setting, signature", [
+    # Only the kernel can tell of a daemon, whose parent has gone.
+    ("(/mnt/gwd &); sleep 1", "target.append=", "gwd: fatal signal 11"),
+    ("/mnt/gwd; true", "console.services=false", "Segmentation fault"),
+    ("/mnt/gwd; true", "target.append=sysctl.debug.exception-trace=1",
+     "gwd: unhandled exception gwd")])
+def test_a_program_that_crashes_is_named(farm, gateway, data_disk, start, setting, signature):
     source = farm.write("data/gwd.c", "void _start(void) { *(volatile int*)0 = 1; }")
     subprocess.run(["aarch64-linux-gnu-gcc", "-static", "-nostdlib", "-o", source.with_suffix(""),
                     source], check=True)
-    profile = gateway({"daemon": "mount /dev/vda /mnt; /mnt/gwd; true"}, disk=data_disk(),
-                      append=append)
-    assert failure_of(farm.one("run", profile, "-n", 1, code=1)) == ("forbidden_message", signature)
+    profile = gateway({"daemon": f"mount /dev/vda /mnt; {start}"}, disk=data_disk())
+    report = farm.one("run", profile, "-n", 1, "--set", setting, code=1)
+    assert failure_of(report) == ("forbidden_message", signature)

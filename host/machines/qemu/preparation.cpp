@@ -142,9 +142,11 @@ void hear_semihosting(QemuConfig& config, const Words& args) {
 void complete(QemuSetup& setup, const Profile& profile) {
   QemuConfig& config = setup.config;
   // The fingerprint goes by `console.services`, so that it stays that of earlier releases.
+  // Without being asked, neither systemd nor most kernels say that a daemon has crashed.
   if (config.kernel_line && profile.forwards_journal())
-    config.kernel_line->insert(
-        0, "systemd.journald.forward_to_console=1 systemd.journald.max_level_console=warning ");
+    config.kernel_line->insert(0,
+                               "print-fatal-signals=1 systemd.journald.forward_to_console=1 "
+                               "systemd.journald.max_level_console=warning ");
   // Each run's QEMU has the kernel pick its ports.
   for (const uint16_t port : profile.target.forward)
     add_to_network(config, fmt::format(",hostfwd=tcp:127.0.0.1:0-:{}", port), false);
