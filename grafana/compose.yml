@@ -17,7 +17,9 @@ services:
     network_mode: host
     environment:
       GF_SERVER_HTTP_ADDR: 127.0.0.1
+      # Everyone on this host may look, and there is no admin whose password is known to all.
       GF_AUTH_ANONYMOUS_ENABLED: "true"
+      GF_SECURITY_DISABLE_INITIAL_ADMIN_CREATION: "true"
     volumes:
       - ./provisioning:/etc/grafana/provisioning:ro
       - ./dashboards:/var/lib/grafana/dashboards:ro
