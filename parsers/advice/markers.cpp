@@ -163,7 +163,7 @@ std::optional<std::pair<uint64_t, std::string>> find_cause(const Stream& boot, u
 std::vector<std::string> plain_lines(const Stream& boot, uint64_t before_line, Duration until) {
   std::vector<std::string> lines;
   each_line(boot, [&](const Line& line) {
-    if (line.number < before_line && line.last_arrival().at <= until)
+    if (line.number < before_line && line.arrival(1).at <= until)
       lines.emplace_back(line.message());
   });
   return lines;

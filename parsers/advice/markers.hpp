@@ -32,7 +32,7 @@ std::optional<std::vector<std::string>> pick_checks(const Stream& boot);
 /// with its number. With 0, the failure is that the console ends.
 std::optional<std::pair<uint64_t, std::string>> find_cause(const Stream& boot, uint64_t line);
 
-/// A console's lines, as patterns see them.
+/// A console's lines, as patterns see them. One that had begun by `until` counts whole.
 std::vector<std::string> plain_lines(const Stream& boot, uint64_t before_line = UINT64_MAX,
                                      Duration until = Duration::max());
 

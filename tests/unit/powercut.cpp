@@ -1,6 +1,7 @@
 #include "models/powercut/cut_choice.hpp"
 #include "models/powercut/shrinking.hpp"
 #include "models/statistics/random.hpp"
+#include "parsers/advice/markers.hpp"
 #include "scripted.hpp"
 
 namespace bootfarm {
@@ -214,6 +215,12 @@ TEST_CASE("live cuts fall one into each stretch, and a seed repeats them") {
   std::ranges::sort(cuts, {}, &Cut::at);
   for (int64_t second = 0; const Cut& cut : cuts)
     CHECK(cut.at / 1s == second++);
+}
+
+TEST_CASE("the last line before a cut is one that had begun by then") {
+  const Stream console{{StreamItem::Kind::bytes, {1ms}, "writing\nsaved"},
+                       {StreamItem::Kind::bytes, {3ms}, "\nidle\n"}};
+  CHECK(plain_lines(console, UINT64_MAX, 2ms) == Words{"writing", "saved"});
 }
 
 } // namespace
