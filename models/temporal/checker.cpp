@@ -239,7 +239,7 @@ std::string Checker::why_idle(const Property& property) const {
     if (const auto& [sort, name] = specification_->objects[object];
         sort == Sort::task && !ran.empty() && !world_.has_run(object))
       return fmt::format("task '{}' never ran{}", name, ran);
-  return "its trigger never occurred";
+  return "its premise was never true";
 }
 
 Standing Checker::standing(size_t index) const {

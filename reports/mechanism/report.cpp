@@ -218,9 +218,9 @@ std::string finding_in_words(std::string_view what, const std::array<Cohesion, 2
         "`clusters`",
         what);
   return fmt::format(
-      "golden clusters {} {} better than chance (p = {:.3f}): similarity {} with FGBB, {} with BIP "
-      "and {} at random",
-      fgbb.p <= 1 - confidence ? "foretell" : "are not shown to foretell", what, fgbb.p,
+      "clusters of golden runs {} {} better than chance (p = {:.3f}): similarity {} with FGBB, {} "
+      "with BIP and {} at random",
+      fgbb.p <= 1 - confidence ? "predict" : "are not shown to predict", what, fgbb.p,
       figure(fgbb.mean), figure(bip.mean), figure(fgbb.random));
 }
 
@@ -235,7 +235,7 @@ Section predictions(const Findings& findings) {
                  {figure(fgbb.mean), figure(bip.mean), figure(fgbb.random), figure(fgbb.p)});
   }
   Section section{
-      "Do golden clusters foretell behaviour?",
+      "Do programs that run alike also fail alike?",
       {Note{finding_in_words("errors", all.back().errors, findings.study.view.confidence)},
        Note{finding_in_words("failures", all.back().failures, findings.study.view.confidence)}}};
   if (!std::isnan(all.back().errors.front().mean) || !std::isnan(all.back().errors.back().mean))

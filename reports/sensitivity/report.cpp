@@ -119,10 +119,10 @@ Section dose_response(const Sensitivity& study) {
   if (plot.x.categories.empty())
     return {};
   const auto dose = study.noticed_from();
-  return {
-      "Dose and response",
-      {plot, Note{dose ? "the gate rejects from " + *dose
-                       : "the gate does not reject the last dose; try larger ones, or more runs"}}};
+  return {"Dose and response",
+          {plot,
+           Note{dose ? "the gate rejects from " + *dose
+                     : "the gate does not reject the last value; try larger ones, or more runs"}}};
 }
 
 void add_remarks(std::vector<Block>& blocks, const ScenarioResult& result,

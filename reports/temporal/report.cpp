@@ -110,11 +110,11 @@ std::string MonitorReport::standing(size_t property, const Standing& standing) c
          {"violations", standing.violations},
          {"reason", standing.reason.empty() ? Json() : Json(standing.reason)}});
   constexpr auto labels = spellings("HELD", "VIOLATED", "LEFT OPEN", "NEVER EXERCISED", "UNJUDGED");
-  std::string text =
-      fmt::format("{}  {}: verdict {}", labels.at(static_cast<size_t>(standing.result)), name,
-                  name_of(standing.verdict));
-  if (is_known && standing.verdict == Truth::open)
-    text += fmt::format(", and {} as a finite trace", standing.holds_at_end);
+  std::string text = fmt::format("{}  {}: ", labels.at(static_cast<size_t>(standing.result)), name);
+  text += is_known && standing.verdict == Truth::open
+              ? fmt::format("{} where the trace ends, though later events could change that",
+                            standing.holds_at_end)
+              : fmt::format("verdict {}", name_of(standing.verdict));
   if (standing.violations > 1)
     text += fmt::format(", {} times", standing.violations);
   return printable(text + (standing.reason.empty() ? "" : "; " + standing.reason) + "\n");

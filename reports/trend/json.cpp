@@ -53,7 +53,7 @@ std::string trend_json(const Trend& trend, const Words& reasons) {
                                    {"unit", course.terms.unit},
                                    {"worse", or_null(change.is_worse)},
                                    {"regression", change.stands},
-                                   {"bisect", bisect.empty() ? Json() : Json(bisect)}});
+                                   {"bisect", bisect}});
     }
   for (const auto& [at, what, before, after] : trend.new_settings)
     report["new_settings"].push_back(

@@ -6,15 +6,15 @@ import tempfile
 from pathlib import Path
 
 from bench import HEADER, Bench
-from boots import checkpoint, cold, flags
+from boots import checkpoint, cold, flags, systemd
 from farm import crowd, parsing, qemus, scaling, trivial
 from monitors import monitors
 from peers import peers
 from tracing import tracing
 
 ROWS = {rows.__name__: rows
-        for rows in (cold, flags, peers, checkpoint, trivial, crowd, qemus, parsing, scaling,
-                     monitors, tracing)}
+        for rows in (cold, systemd, flags, peers, checkpoint, trivial, crowd, qemus, parsing,
+                     scaling, monitors, tracing)}
 
 
 def main() -> int:

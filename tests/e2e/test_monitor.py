@@ -31,8 +31,8 @@ def test_verdicts_are_those_of_spot(farm):
 
 
 @pytest.mark.parametrize("trace, code, words", [
-    ([["p"], ["q"]], 0, "HELD  formula: verdict ?, and true as a finite trace"),
-    ([["q"], ["p"]], 3, "LEFT OPEN  formula: verdict ?, and false as a finite trace"),
+    ([["p"], ["q"]], 0, "HELD  formula: true where the trace ends, though later events could"),
+    ([["q"], ["p"]], 3, "LEFT OPEN  formula: false where the trace ends, though later events"),
     ([["q"]], 3, "NEVER EXERCISED"),
     ([["p"], [], ["r"]], 1, "line 1: {p}\n      | line 2: {}\n      | line 3: {r}\nVIOLATED"),
     ([], 3, ""),

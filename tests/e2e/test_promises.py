@@ -26,8 +26,8 @@ def assert_pinned(name, found):
 
 
 def fields(path, value):
-    # Whether there are warnings depends on the host's load.
-    if isinstance(value, list) and not path.endswith(".warnings"):
+    # Whether there are warnings, and whether a time changes for the better, depends on the host.
+    if isinstance(value, list) and not path.endswith((".warnings", "[].bisect")):
         return {field for item in value for field in fields(path + "[]", item)} or {path}
     if isinstance(value, dict) and not path.rstrip("[]").endswith(
             tuple("." + name for name in MAPS)):
