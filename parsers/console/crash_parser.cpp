@@ -9,6 +9,7 @@ namespace {
 // How far a panic may lie behind the report that caused it, and an aftermath behind its report.
 constexpr size_t lines_to_panic = 300;
 constexpr size_t lines_to_aftermath = 10;
+constexpr size_t lines_of_registers = 60;
 // The kernel prints a report in one go. A loaded host may pause it, so we wait longer while the
 // signature is still open.
 constexpr Duration excerpt_patience = 200ms;
@@ -20,6 +21,14 @@ std::string_view caller_of(const Line& line) {
   const std::string_view prefix = line.text.substr(0, line.from_kernel ? line.restart : 0);
   const std::string_view rest = prefix.substr(std::min(prefix.find('T'), prefix.size()));
   return rest.substr(0, rest.find(']'));
+}
+
+bool is_fatal_signal(const Headline& headline) {
+  return headline.has(aftermath) && headline.has(seek_detail);
+}
+
+std::string_view program_in(std::string_view signature) {
+  return signature.substr(0, signature.find(": "));
 }
 
 /// A shell calls the death of a program in an oops a segmentation fault.
@@ -55,6 +64,8 @@ void CrashParser::forget_boot() {
   newest_kernel_time_ = {};
   panicked_ = false;
   earlier_.reset();
+  crashed_program_.clear();
+  signal_line_.reset();
   last_lines_.clear();
 }
 
@@ -83,11 +94,21 @@ bool CrashParser::is_taken_in(const Line& line, const Headline& headline) {
   return true;
 }
 
-bool CrashParser::is_aftermath(const Line& line, const Headline& headline) const {
-  return headline.has(aftermath) && std::ranges::any_of(last_lines_, [&](const auto& last) {
-           return is_same_trouble(headline.kind, last.first) &&
-                  line.number - last.second <= lines_to_aftermath;
-         });
+bool CrashParser::is_aftermath(const Line& line, const Headline& headline) {
+  if (!headline.has(aftermath))
+    return false;
+  // A shell tells of a fatal signal again, behind the kernel's register dump.
+  if (headline.kind == FindingKind::crash) {
+    if (is_fatal_signal(headline))
+      signal_line_ = line.number;
+    else if (const auto told = std::exchange(signal_line_, std::nullopt);
+             told && line.number - *told <= lines_of_registers)
+      return true;
+  }
+  return std::ranges::any_of(last_lines_, [&](const auto& last) {
+    return is_same_trouble(headline.kind, last.first) &&
+           line.number - last.second <= lines_to_aftermath;
+  });
 }
 
 /// A death may be the guest's last bytes, with no line end ever to come.
@@ -115,8 +136,9 @@ void CrashParser::observe(const Line& line, std::optional<Headline> headline, Pr
   } else if ((headline || ban != nullptr) && !is_replay(line)) {
     if (headline && (is_taken_in(line, *headline) || is_aftermath(line, *headline)))
       headline.reset();
-    // What an open failure goes on to print is part of it.
-    if (!headline && ban != nullptr && !out_->is_waiting())
+    // What an open failure goes on to print is part of it. A fatal signal stays open for longer.
+    if (!headline && ban != nullptr &&
+        (!out_->is_waiting() || std::ranges::any_of(open_, is_fatal_signal, &Report::headline)))
       headline = {ban->name.empty() ? FindingKind::forbidden : FindingKind::rule,
                   normalise(line.message())};
     if (headline)
@@ -125,7 +147,7 @@ void CrashParser::observe(const Line& line, std::optional<Headline> headline, Pr
   if (open_.empty())
     return;
   for (Report& report : open_)
-    follow(report, line, ban);
+    follow(report, line, is_fatal_signal(report.headline) && report.lines > 0 ? nullptr : ban);
   close_finished();
 }
 
@@ -188,6 +210,10 @@ void CrashParser::open(const Line& line, Headline headline, const ConsoleRules::
          .follows_report = panic && is_consequence(line, headline),
          .may_be_leftover = progress.may_be_leftover && !is_death(headline.kind)});
   }
+  if (headline.kind == FindingKind::crash && !headline.has(aftermath)) {
+    crashed_program_ = program_in(headline.title);
+    crash_line_ = line.number;
+  }
   report.headline = std::move(headline);
   open_.push_back(std::move(report));
 }
@@ -214,6 +240,7 @@ void CrashParser::add_details(Report& report, const Line& line) {
     const bool changes_title = title != nullptr && std::string_view(title) != "{}";
     const bool is_wanted =
         (!changes_title || (report.needs_detail && (report.details >> i & 1U) == 0)) &&
+        ((rules & first_detail) == 0 || report.details == 0) &&
         ((rules & after_previous) == 0 || (report.details >> (i - 1) & 1U) != 0);
     const auto groups =
         is_wanted ? Pattern::built_in(pattern).groups(message) : std::vector<std::string_view>{};
@@ -230,8 +257,11 @@ void CrashParser::add_details(Report& report, const Line& line) {
     report.needs_detail = (rules & last_detail) == 0;
     has_detail = true;
   }
+  const bool is_told_already = is_fatal_signal(report.headline) &&
+                               program_in(signature) == crashed_program_ &&
+                               line.number - crash_line_ <= lines_of_registers;
   // Users know a report by the unit or the function, which its headline may lack.
-  if (has_detail && report.headline.kind != FindingKind::panic && allows(line))
+  if (has_detail && report.headline.kind != FindingKind::panic && (is_told_already || allows(line)))
     excuse(report);
 }
 

@@ -78,7 +78,7 @@ private:
   }
   bool is_replay(const Line& line);
   bool is_taken_in(const Line& line, const Headline& headline);
-  bool is_aftermath(const Line& line, const Headline& headline) const;
+  bool is_aftermath(const Line& line, const Headline& headline);
   bool is_consequence(const Line& line, const Headline& panic) const;
   bool add_cause(Headline& headline) const;
   void open(const Line& line, Headline headline, const ConsoleRules::Ban* ban, Progress progress);
@@ -102,6 +102,10 @@ private:
   std::optional<Earlier> earlier_;
   /// The last line of the last report of each kind.
   std::map<FindingKind, uint64_t> last_lines_;
+  /// The last crash that named its program, and the last line that told of a fatal signal.
+  std::string crashed_program_;
+  uint64_t crash_line_ = 0;
+  std::optional<uint64_t> signal_line_;
   bool panicked_ = false;
   /// Its messages have prefixes, so a line without one is a program's.
   bool kernel_is_marked_ = false;

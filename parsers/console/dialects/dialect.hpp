@@ -54,7 +54,7 @@ struct MessagePrefix {
 using PrefixFinder = std::optional<MessagePrefix> (*)(std::string_view line, size_t from);
 
 /// How a report or a detail is read. They combine with `|`.
-enum ReportRule : uint8_t {
+enum ReportRule : uint16_t {
   /// The lines below add to the signature.
   seek_detail = 1U << 0U,
   /// Such a line also stands inside another report, where it starts no new one.
@@ -70,6 +70,8 @@ enum ReportRule : uint8_t {
   last_detail = 1U << 6U,
   /// This detail counts only after the one in the row before it.
   after_previous = 1U << 7U,
+  /// This detail counts only before any other.
+  first_detail = 1U << 8U,
 };
 
 /// How one system starts, stamps its lines, reports tests, resets and dies. It leaves out what it

@@ -55,10 +55,15 @@ Dialect userland_dialect() {
                R"((?:^|: )(Segmentation fault|Bus error|Illegal instruction|Floating point exception)(?: \(core dumped\))?$|^(Aborted) \(core dumped\)$)",
                R"(\1\2)", aftermath},
           },
-      // The register dump below a fatal signal names the program.
-      .details = {{R"(\bPID: \d+ Comm: (.{1,15}?) (?:Kdump|Not tainted|Tainted))", R"(\1: {})",
-                   keep_numbers | last_detail}},
-      .detail_lines = 4};
+      // The register dump below a fatal signal names the program. Init's death is left to the
+      // panic that follows, and a service's to systemd, which names its unit.
+      .details =
+          {{R"(\bPID: 1 Comm: )", nullptr, first_detail},
+           {R"(\bPID: \d+ Comm: (.{1,15}?) (?:Kdump|Not tainted|Tainted))", R"(\1: {})",
+            keep_numbers},
+           {R"(systemd\[1\]: \S+: Main process exited, code=(?:dumped|killed, status=\d+/(?:SEGV|ABRT|BUS|ILL|FPE)))",
+            nullptr, after_previous}},
+      .detail_lines = 80};
 }
 
 } // namespace bootfarm
