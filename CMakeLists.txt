@@ -29,7 +29,7 @@ if(BOOTFARM_SANITIZE OR BOOTFARM_FUZZ)
   add_link_options("$<$<LINK_LANGUAGE:CXX>:${sanitizers};-no-pie>")
 endif()
 
-find_package(Boost REQUIRED)
+find_package(Boost CONFIG REQUIRED)
 find_package(CLI11 REQUIRED)
 find_package(Eigen3 REQUIRED)
 find_package(fmt REQUIRED)

@@ -57,12 +57,16 @@ Fd open_input(const fs::path& path) {
 }
 
 std::string read_file(const fs::path& path, size_t limit) {
-  std::string content;
-  read_pieces(path, [&](std::string_view piece) {
-    if (content.append(piece).size() > limit)
+  const auto require_room = [&](uint64_t size) {
+    if (size > limit)
       throw InputError(fmt::format("{} is larger than the limit of {} KiB; is it the right file?",
                                    path.string(), limit / limits::kib));
-  });
+  };
+  // A pipe has no size beforehand.
+  if (std::error_code unreadable; fs::is_regular_file(path, unreadable))
+    require_room(fs::file_size(path));
+  std::string content;
+  read_pieces(path, [&](std::string_view piece) { require_room(content.append(piece).size()); });
   return content;
 }
 

@@ -32,6 +32,8 @@ constexpr size_t collected_bytes = 1 * mib;
 /// Of a probe's or a hook's output, likewise.
 constexpr size_t hook_output_bytes = 4 * kib;
 constexpr size_t folder_files = 100'000;
+/// In one directory of it, which takes mke2fs a time that grows with their square.
+constexpr size_t folder_entries = 5000;
 /// The failed runs of a campaign whose disks --keep-disk keeps.
 constexpr size_t kept_disks = 10;
 constexpr uint64_t recording_bytes = uint64_t{4096} * mib;

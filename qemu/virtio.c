@@ -45,7 +45,7 @@ static struct {
   uint64_t rests;
 } worker = {.is_resting = PTHREAD_COND_INITIALIZER};
 
-static bool is_started, is_serving;
+static bool is_started, is_serving, is_draining;
 static unsigned short latency_dice[3];
 static int64_t added_to_disks;
 
@@ -66,8 +66,10 @@ static void serve(void* argument) {
   queue->is_disk = is_readable(file);
   while (is_readable(file))
     aio_poll(qemu_get_aio_context(), true);
-  if (queue->is_disk)
+  is_draining = queue->is_disk;
+  if (is_draining)
     blk_drain_all();
+  is_draining = false;
   // The interrupt takes a few more turns.
   while (aio_poll(qemu_get_aio_context(), false) || aio_poll(iohandler_get_aio_context(), false))
     continue;
@@ -101,6 +103,9 @@ int close(int file) {
 
 ssize_t write(int file, const void* bytes, size_t size) {
   struct queue* queue = queue_of(file);
+  // Since QEMU 9 a drain ends by signalling every disk, which the main thread would serve later.
+  if (queue != NULL && is_draining && queue->is_disk)
+    return (ssize_t)size;
   if (queue == NULL || is_serving || !qemu_in_vcpu_thread())
     return syscall(SYS_write, file, bytes, size);
   if (!queue->is_signalled)

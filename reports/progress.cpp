@@ -59,7 +59,9 @@ std::string progress_line(const std::vector<Plan>& plans, const std::vector<Live
   if (left)
     line += fmt::format(", {} left", format_duration(std::max<Duration>(
                                          std::chrono::ceil<std::chrono::seconds>(*left), 1s)));
-  line += ", p >= " + format_probability(bound);
+  // The bound of a handful of boots says nothing.
+  if (bound >= 0.5)
+    line += ", pass probability at least " + format_probability(bound);
   if (!columns)
     return line;
   constexpr size_t width = 20;

@@ -53,10 +53,13 @@ void add_finding(Section& section, const ShakeFinding& finding, const std::strin
   Words causes;
   std::ranges::transform(finding.cause, std::back_inserter(causes), &Shift::in_words);
   section.blocks.emplace_back(Note{
-      causes.empty() ? "fails in a plain boot too"
-                     : fmt::format("{} when {}",
-                                   finding.is_margin ? "the guest's own timeout runs out" : "fails",
-                                   fmt::join(causes, " and "))});
+      causes.empty()
+          ? "fails in a plain boot too"
+          : fmt::format(
+                "{} when {}{}", finding.is_margin ? "the guest's own timeout runs out" : "fails",
+                fmt::join(causes, " and "),
+                finding.tries == 0 ? "; not yet narrowed down, so most of this may be harmless"
+                                   : "")});
   section.blocks.emplace_back(
       Excerpt{fmt::format("{} × {}: {}", finding.runs.size(), name_of(finding.failure_class),
                           finding.signature),

@@ -57,6 +57,10 @@ void inspect_emulators(std::vector<Advice>& advice) {
   if (!any)
     advice.push_back(
         {Level::problem, "qemu", "no QEMU is on PATH, so only command targets can run"});
+  else if (!find_program("qemu-img"))
+    advice.push_back({Level::warning, "qemu-img",
+                      "missing, and needed for faults on disks, checkpoints and power cuts; "
+                      "install it with: sudo apt-get install qemu-utils"});
 }
 
 /// A board is booted twice, since only its second boot shows that its power went off.

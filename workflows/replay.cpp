@@ -51,8 +51,16 @@ Replay replay_run(const ReplayOptions& options, Observer& observer) {
   if (original->console.size == 0 && !is_exact)
     throw InputError(fmt::format(
         "run {} passed, and its console was left out to keep within --disk-budget", run));
-  const auto experiment = std::make_shared<Experiment>(*take_checkpoint(
-      prepare_again(folder, replay.manifest, "replayed", options.overrides, observer), observer));
+  SharedExperiment prepared;
+  // The file comes first, since only it has the passwords.
+  try {
+    prepared = prepare_again(folder, replay.manifest, "replayed", options.overrides, observer);
+  } catch (const InputError&) {
+    prepared =
+        prepare_again(folder, replay.manifest, "replayed", options.overrides, observer, true);
+    observer.note("the profile has been edited since, and the run is replayed as it was");
+  }
+  const auto experiment = std::make_shared<Experiment>(*take_checkpoint(prepared, observer));
   experiment->replayed = folder.find_spec(*original);
   experiment->handover = options.handover;
   if (auto& boards = experiment->needs.boards;

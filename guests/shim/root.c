@@ -35,7 +35,7 @@ static bool show_entry(const char* name, const char* place) {
          mount(name, place, NULL, MS_BIND | MS_REC, NULL) == 0;
 }
 
-/// Covers a file's folder with one that has all its other entries.
+/// Covers an entry's folder with one that has all its other entries.
 static bool cover_without(const char* path) {
   const char* name = strrchr(path, '/') + 1;
   char folder[path_bytes];
@@ -74,9 +74,11 @@ bool spoil(const char* path) {
   if (read_only)
     mount(NULL, "/", NULL, MS_REMOUNT | MS_RDONLY, NULL);
   errno = error;
-  // A squashfs cannot be changed at all, and an overlay cannot rename a folder.
+  // A squashfs cannot be changed at all, and an overlay cannot rename a folder. A cover on / itself
+  // would go unseen, so a folder there stays, and is only of no use.
   if (!done && (error == EROFS || error == EXDEV))
-    return S_ISDIR(before.st_mode) ? cover_with_dead_folder(path) : cover_without(path);
+    return S_ISDIR(before.st_mode) && strrchr(path, '/') == path ? cover_with_dead_folder(path)
+                                                                 : cover_without(path);
   return done;
 }
 

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <bit>
+#include <map>
 #include <set>
 
 #include <fmt/core.h>
@@ -16,10 +17,17 @@ namespace {
 
 std::set<fs::path> files_under(const fs::path& folder) {
   std::set<fs::path> files;
-  for (const fs::path& file : fs::recursive_directory_iterator(folder))
-    if (files.insert(file); files.size() > limits::folder_files)
+  std::map<fs::path, size_t> entries;
+  const auto require_few = [](const fs::path& place, size_t count, size_t limit) {
+    if (count > limit)
       throw InputError(fmt::format("{} has over {} files; make a disk image of it, and give that",
-                                   folder.string(), limits::folder_files));
+                                   place.string(), limit));
+  };
+  for (const fs::path& file : fs::recursive_directory_iterator(folder)) {
+    files.insert(file);
+    require_few(folder, files.size(), limits::folder_files);
+    require_few(file.parent_path(), ++entries[file.parent_path()], limits::folder_entries);
+  }
   return files;
 }
 

@@ -162,9 +162,15 @@ Shifts Shaker::next() {
 
 Shifts shrink_shifts(Shifts failed, const FailsAlike& fails) {
   Shifts shifts = fewest_shifts(std::move(failed), fails);
-  for (size_t i = 0; i < shifts.size(); ++i)
-    if (shifts[i].kind != Shift::Kind::cpu_speed)
-      shorten(shifts, i, fails);
+  // A shift may only have made up for the length of another, and is needless once that is short.
+  for (size_t before = SIZE_MAX; shifts.size() < before;) {
+    before = shifts.size();
+    for (size_t i = 0; i < shifts.size(); ++i)
+      if (shifts[i].kind != Shift::Kind::cpu_speed)
+        shorten(shifts, i, fails);
+    if (shifts.size() > 1)
+      shifts = fewest_shifts(std::move(shifts), fails);
+  }
   return shifts;
 }
 

@@ -127,8 +127,13 @@ uint64_t runs_to_tell_median(uint64_t runs, const Change& now, const Criteria& c
 
 std::optional<uint64_t> runs_to_tell(const Sample& base, const Sample& candidate,
                                      const Assessment& found, const Criteria& criteria) {
-  if (found.times.empty() || is_plainly_failing(candidate))
-    return std::nullopt;
+  // More runs would never clear such a candidate, but may prove it worse.
+  if (found.times.empty() || is_plainly_failing(candidate)) {
+    const uint64_t runs = found.pass_rate && is_past_tolerance(*found.pass_rate)
+                              ? runs_to_tell_rate(base, candidate, *found.pass_rate, criteria)
+                              : UINT64_MAX;
+    return runs <= longest_advised ? std::optional(runs) : std::nullopt;
+  }
   const Change& median = found.times.front();
   uint64_t runs = 0;
   if (!found.pass_rate->is_surely_tolerated())

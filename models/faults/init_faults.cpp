@@ -104,9 +104,8 @@ FaultType check_fault() {
           .needs = &Capabilities::change,
           .expected = {FailureClass::check_failed},
           .remedy =
-              "add a check that uses the broken path under [checks.commands], or add [checks] so "
-              "that the "
-              "image's own TAP results count",
+              "add a check that reads or writes the broken path under [checks.commands], or add "
+              "[checks] so that the image's own TAP results count",
           .fill_defaults =
               [](Fault& fault, const FaultDefaults& defaults) {
                 fault.path = fault.path.empty() ? defaults.checked_path : fault.path;

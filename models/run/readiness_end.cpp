@@ -32,6 +32,9 @@ void Readiness::on(const event::End& end, const Event& /*event*/) {
     return;
   if (outcome_.excerpt.empty())
     outcome_.excerpt = end.excerpt;
+  if (timed_out() && outcome_.late_by)
+    outcome_.excerpt +=
+        fmt::format("it came {} after its deadline\n", format_duration(*outcome_.late_by));
   outcome_.ended_by_known = note_if_known(outcome_.signature);
 }
 

@@ -84,6 +84,9 @@ Section cut_failures(const CutView& view) {
       continue;
     const CutFinding finding = study.smallest_of(group);
     note(describe_cut(study, finding));
+    if (study.plan.method == CutMethod::recorded && finding.booted_as == 0)
+      note("its cause is not narrowed down yet; continue with: bootfarm resume " +
+           shell_path(view.folder));
     for (const BlamedWrite& write : finding.writes)
       note(describe_write(write));
     Words files = finding.files;
@@ -139,8 +142,8 @@ Section cut_coverage(const CutStudy& study) {
     section.blocks.emplace_back(
         Note{"the 1 KiB of an ext superblock was taken to be written whole; if your disk does not "
              "promise that, set powercut.tear_superblocks"});
-  Grid grid{
-      {"cuts", study.tested() == study.plan.choice.cuts.size() ? "covered" : "planned", "of"}};
+  Grid grid{{"cuts", study.tested() == study.plan.choice.cuts.size() ? "covered" : "planned",
+             "of this kind"}};
   for (size_t kind = 0; kind < coverage.size() && !study.is_exhaustive(); ++kind)
     if (coverage[kind].all > 0)
       grid.rows.push_back({meanings.at(kind), std::to_string(coverage[kind].covered),

@@ -9,6 +9,8 @@ from stand import Stand
 
 # A sanitizer's own exit code is 1, which would pass for a rejection.
 os.environ.update(ASAN_OPTIONS="exitcode=99", UBSAN_OPTIONS="exitcode=99:print_stacktrace=1")
+# Python's readline may have set it behind the back of os.environ, and reports would then wrap.
+os.unsetenv("COLUMNS")
 
 
 @pytest.fixture

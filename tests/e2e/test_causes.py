@@ -132,7 +132,7 @@ exec busybox switch_root /mnt /sbin/init
 
 
 @pytest.mark.parametrize("has_initramfs", [False, True])
-def test_the_shim_reaches_a_squashfs_root(farm, gateway, busybox, has_initramfs):
+def test_the_shim_reaches_a_squashfs_root(farm, gateway, lab, busybox, has_initramfs):
     subprocess.run(f"mkdir root; cd root; zcat {busybox}/rootfs.cpio.gz | cpio -i; "
                    "mksquashfs . ../root.squashfs; rm init", shell=True, cwd=farm.folder,
                    check=True)
@@ -145,6 +145,10 @@ def test_the_shim_reaches_a_squashfs_root(farm, gateway, busybox, has_initramfs)
                      "--fault", "check-failure", "--fault", "program-delay:program=getty,delay=1s")
     assert [(one["activated"], one["classes"]) for one in study["scenarios"][1:]] == [
         (1, {"check_failed": 1}), (1, {"check_failed": 1}), (1, {})]
+    if has_initramfs:
+        farm("init", "--kernel", lab, "--initrd", "initrd", "--disk", "root.squashfs", "-n", 1,
+             "-o", "draft.toml")
+        farm("sensitivity", "draft.toml", "-n", 1, "--only", "--fault", "check-failure:path=/tmp")
 
 
 @pytest.mark.slow

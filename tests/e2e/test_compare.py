@@ -123,10 +123,10 @@ def test_a_finding_that_only_the_candidate_has_is_named(farm):
     assert farm.one("compare", new, new)["new_findings"] == []
 
 
-def test_a_candidate_that_plainly_fails_is_not_told_to_run_more(farm):
-    folders = campaign(farm, "old", STEADY[:2]), campaign(farm, "new", STEADY[:1], failures=1)
-    assert farm.one("compare", *folders, code=3)["runs_to_tell"] is None
-    assert "more runs will not help" in farm("compare", *folders, code=3).stdout
+def test_a_candidate_that_plainly_fails_is_told_to_run_more_only_if_that_can_tell(farm):
+    old, new = campaign(farm, "old", STEADY[:2]), campaign(farm, "new", STEADY[:1], failures=1)
+    assert 5 < farm.one("compare", old, new, code=3)["runs_to_tell"] < 20
+    assert "more runs will not help" in farm("compare", new, new, code=3).stdout
 
 
 def test_campaigns_that_measure_different_things_are_refused(farm):

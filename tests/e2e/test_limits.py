@@ -99,6 +99,29 @@ def dump(farm, size):
     return "monitor", "--decode", sparse(farm, "dump", size, head)
 
 
+def extended(farm, count):
+    for level in range(count):
+        farm.write(f"base{level}.toml", f'extends = "base{level - 1}.toml"\n' if level else READY)
+    return checked(farm, f'extends = "base{count - 1}.toml"\n')
+
+
+def payload(farm, count, together=10**9):
+    for name in range(count):
+        place = farm.folder / f"{count}/{name // together}"
+        place.mkdir(parents=True, exist_ok=True)
+        (place / str(name)).touch()
+    return "run", "rv64", "-n", 1, "--set", f'target.disk={{folder="{farm.folder}/{count}"}}'
+
+
+def nights(farm, count):
+    farm("run", farm.scripted("echo READY"), "-n", 5, "-o", f"{count}/0")
+    manifest = json.loads((farm.folder / f"{count}/0/manifest.json").read_text())
+    for night in range(1, count):
+        copy = shutil.copytree(farm.folder / f"{count}/0", farm.folder / f"{count}/{night}")
+        (copy / "manifest.json").write_text(json.dumps({**manifest, "seed": night}))
+    return "trend", count
+
+
 def run_with(*words):
     return lambda farm, n: ("run", farm.scripted("echo READY"), "--time-limit", "200ms",
                             *(word.replace("@", str(n)) for word in words))
@@ -120,6 +143,17 @@ REFUSED = {
     "collected": (lambda f, n: checked(f, READY + table("[collect]", files=[*map(str, range(n))])),
                   32, 50_000, "32 commands"),
     "cuts": (lambda f, n: ("powercut", "powercut", "-n", n), None, 10**9, "100000"),
+    "bases": (extended, 32, 1000, "32 bases"),
+    "measures": (lambda f, n: checked(f, READY + joined(
+        table("[[measure]]", name="m@", pattern="@=(.)"), n)), 100, 10_000, "100 measures"),
+    "folder": (lambda f, n: payload(f, n, 500), 99_800, 150_000, "100000"),
+    "directory": (payload, 5000, 20_000, "5000"),
+    "builds": (nights, 10_000, 12_000, "10000"),
+    "shakes": (lambda f, n: ("shake", "rv64", "-n", n), None, 10**9, "100000"),
+    "planted": (lambda f, n: ("sensitivity", "rv64", "--mutate", "/init", "-n", n),
+                None, 10**9, "100000"),
+    "debug file": (lambda f, n: ("sensitivity", "rv64", "--mutate", "/init", "--debug-file",
+                                 sparse(f, "debug", n)), None, 10_000 * MIB, "limit"),
     "name": (lambda f, n: checked(f, stage("x" * n, "READY")), 100, 500_000, "100 characters"),
     "pattern": (lambda f, n: checked(f, stage("a", "READY|" + r"\w{1000}" * n)), 20, 10_000,
                 "too large"),
@@ -161,8 +195,8 @@ REFUSED = {
 }
 
 
-@pytest.mark.parametrize("name", [slow(name) if name in ("program", "commits") else name
-                                  for name in REFUSED])
+@pytest.mark.parametrize("name", [
+    slow(name) if name in ("program", "commits", "folder", "builds") else name for name in REFUSED])
 def test_input_is_taken_up_to_its_limit_and_refused_far_above(farm, name):
     words, largest, far_above, cause = REFUSED[name]
     if largest is not None:
@@ -215,6 +249,14 @@ def test_too_many_tasks_are_a_gap(farm, count, code):
     trace = farm.write("trace", joined('{"event": "create", "time": @e-9, "name": "t@"}\n', count))
     farm("monitor", "--spec", "starvation", "--optional", "starvation", trace, code=code,
          preexec_fn=cap)
+
+
+@pytest.mark.parametrize("count, code", [slow(10**6, 0), slow(1_200_000, 3)])
+def test_too_many_blocks_are_a_gap(farm, count, code):
+    spec = ("Mobscr export condition c; condition c = heap_used < 10000000; END "
+            "Eventspec import condition c; property p = G c; END")
+    trace = joined('{"event": "allocate", "time": 0, "id": @, "value": 1}\n', count)
+    farm(*specified(farm, spec, trace), code=code, preexec_fn=cap)
 
 
 def test_commands_that_are_never_answered_are_given_up(farm):

@@ -1,6 +1,7 @@
 """Power cuts on a real kernel and real file systems."""
 
 import hashlib
+import json
 import signal
 import subprocess
 
@@ -190,6 +191,14 @@ def test_a_killed_study_resumes(farm, two_disks, sign):
     report = farm.one("resume", "out", code=1)
     assert (report["tested"], report["failures"][0]["lost_writes"]) == (4, [1])
     assert report["failures"][0]["smallest"]
+
+
+def test_a_failure_that_is_not_shrunk_says_so(farm, two_disks):
+    farm("powercut", two_disks, "-o", "out", code=1)
+    plan = farm.folder / "out/powercut.json"
+    plan.write_text(json.dumps({**json.loads(plan.read_text()), "findings": []}))
+    assert "not narrowed down" in farm("resume", "out", "--time-limit", "1ms", code=1).stdout
+    assert "not narrowed down" not in farm("resume", "out", code=1).stdout
 
 
 @pytest.mark.parametrize("save, promise, reason", [

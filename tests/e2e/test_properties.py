@@ -93,14 +93,14 @@ def test_boot_order_counts_in_the_gate(farm):
     assert idle["fingerprint"] != report["fingerprint"]
 
 
-def test_a_changed_specification_stops_a_replay(farm):
+def test_a_changed_specification_is_no_part_of_a_replay(farm):
     spec = farm.write("own.spec", "Mobscr export event A; event A = stage('boot'); END\n"
                                   "Eventspec import event A; property p = F A; END\n")
     profile = farm.scripted("echo READY", table("[monitor]", specs=["own.spec"]))
     farm("run", profile, "-n", 1, "-o", "out")
     spec.write_text("// Layout is no change.\n" + spec.read_text().replace(";", ";\r\n"))
-    farm("replay", "out", 1)
+    assert "edited" not in farm("replay", "out", 1).stderr
     spec.write_text(spec.read_text().replace("F A", "G A"))
-    assert "in properties" in farm.refusal("replay", "out", 1)
+    assert "edited" in farm("replay", "out", 1).stderr
     spec.write_text(spec.read_text().replace("'boot'", "'bot'"))
     assert "did you mean 'boot'" in farm.refusal("run", profile)

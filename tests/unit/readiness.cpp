@@ -25,6 +25,8 @@ TEST_CASE("a deadline counts from the stage before, to the nanosecond") {
   CHECK(verdict(late) == "timeout");
   CHECK(late.time == 6s);
   CHECK(late.signature == "stage 'ready' came late");
+  CHECK(judge(profile(), {bytes(1s, to_init), bytes(8s, "SYSTEM READY\n")})
+            .excerpt.ends_with("it came 2s after its deadline\n"));
 }
 
 TEST_CASE("a hold-up of the farm past a deadline proves nothing either way") {

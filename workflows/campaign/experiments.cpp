@@ -65,11 +65,13 @@ std::vector<std::string> changed_parts(const Manifest& manifest, const Experimen
 }
 
 SharedExperiment prepare_again(const CampaignFolder& folder, const Manifest& manifest,
-                               std::string_view verb, const Words& overrides, Observer& observer) {
+                               std::string_view verb, const Words& overrides, Observer& observer,
+                               bool ignores_edits) {
   const std::string name = folder.path.string();
   if (manifest.after_the_fact)
     throw InputError(name + " was judged from saved consoles, so there is nothing to boot");
-  ProfileSource source = read_again(manifest.source, !manifest.inputs_kept, overrides);
+  ProfileSource source =
+      read_again(manifest.source, !manifest.inputs_kept && !ignores_edits, overrides);
   if (is_before_services(manifest))
     source.overrides.emplace_back("console.services=false");
   SharedExperiment experiment = prepare_profile(

@@ -16,8 +16,9 @@ ProfileSource read_again(ProfileSource stored, bool follows_edits, const Words& 
 std::vector<std::string> changed_parts(const Manifest& manifest, const Experiment& experiment);
 
 /// The experiment of a campaign that exists. Throws InputError, that it cannot be `verb`, if that
-/// has changed.
+/// has changed. With `ignores_edits`, the profile is the stored one whatever its file says now.
 SharedExperiment prepare_again(const CampaignFolder& folder, const Manifest& manifest,
-                               std::string_view verb, const Words& overrides, Observer& observer);
+                               std::string_view verb, const Words& overrides, Observer& observer,
+                               bool ignores_edits = false);
 
 } // namespace bootfarm

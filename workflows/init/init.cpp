@@ -119,7 +119,7 @@ void learn_checks(Draft& draft, const InitOptions& options, Observer& observer) 
                                       {"sys", "test -d /sys/kernel"},
                                       {"hostname", "test -r /etc/hostname"},
                                       {"profile", "test -r /etc/profile"},
-                                      {"tmp", "test -d /tmp -a -w /tmp"}};
+                                      {"tmp", "test -d /tmp && echo >/tmp/.bootfarm"}};
   Draft tried = draft;
   add_login(tried, options);
   Checks& checks = tried.profile.checks.emplace(draft.profile.checks.value_or(Checks{}));

@@ -78,6 +78,8 @@ private:
   }
 
   void boot_step(const std::vector<RunSpec>& specs) {
+    if (observer_->is_out_of_time())
+      throw Interrupted();
     const auto step = std::make_shared<Experiment>(*experiment_);
     step->planned = std::make_shared<const std::vector<RunSpec>>(specs);
     // It has withheld the secrets of stages that a recovery does not type.
@@ -178,7 +180,7 @@ std::vector<Group> unexplained_failures(const CutFolder& folder, const CutPlan& 
 }
 
 void explain_failures(const CutFolder& folder, CutPlan& plan, const SharedExperiment& experiment,
-                      size_t jobs, Observer& observer) {
+                      size_t jobs, Observer& observer) try {
   StateBoots boots(folder, plan, experiment, jobs, observer);
   for (const Group& group : unexplained_failures(folder, plan)) {
     if (observer.is_out_of_time())
@@ -192,6 +194,10 @@ void explain_failures(const CutFolder& folder, CutPlan& plan, const SharedExperi
     plan.findings.push_back(std::move(finding));
     folder.save(plan);
   }
+} catch (const Interrupted&) {
+  // The verdict stands at the time limit, and `resume` finds the cause.
+  if (!observer.is_out_of_time())
+    throw;
 }
 
 } // namespace bootfarm

@@ -59,6 +59,9 @@ public:
     save();
     return {};
   } catch (const Interrupted&) {
+    // A resumed search that is stopped early has not caught up with what is stored.
+    if (boots_.steps() > folder_.result().boots)
+      save();
     return {is_stop_requested() ? StopReason::interrupted : StopReason::time_limit};
   }
 

@@ -1,0 +1,32 @@
+#include "models/causes/shaking.hpp"
+#include "scripted.hpp"
+
+namespace bootfarm {
+namespace {
+
+Duration delay_in(const Shifts& shifts, std::string_view program) {
+  const auto found = std::ranges::find(shifts, program, &Shift::program);
+  return found == shifts.end() ? Duration{} : found->delay;
+}
+
+TEST_CASE("a delay that only kept a race's window open is no part of its cause") {
+  // The clean-up does harm only between a file's writing and its reading.
+  const auto fails = [](const std::vector<Shifts>& some) {
+    std::vector<bool> results;
+    for (const Shifts& shifts : some) {
+      const Duration cleaned = delay_in(shifts, "clean");
+      results.push_back(cleaned > 200ms && cleaned < 1200ms + delay_in(shifts, "read"));
+    }
+    return results;
+  };
+  const Shifts cause = shrink_shifts({{.program = "clean", .delay = 1700ms},
+                                      {.program = "other", .delay = 2s},
+                                      {.program = "read", .delay = 530ms}},
+                                     fails);
+  REQUIRE(cause.size() == 1);
+  CHECK(delay_in(cause, "clean") > 200ms);
+  CHECK(delay_in(cause, "clean") <= 250ms);
+}
+
+} // namespace
+} // namespace bootfarm
