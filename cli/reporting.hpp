@@ -9,8 +9,8 @@ namespace bootfarm {
 enum class Format : uint8_t { text, json, csv, html, markdown, junit, kcidb };
 
 template <>
-inline constexpr auto names<Format> = spellings("text", "json", "csv", "html", "markdown", "junit",
-                                                "kcidb");
+inline constexpr auto names<Format> =
+    spellings("text", "json", "csv", "html", "markdown", "junit", "kcidb");
 
 /// How campaigns are reported.
 struct ReportStyle {

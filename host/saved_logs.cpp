@@ -16,7 +16,7 @@ namespace {
 using Visited = std::set<std::pair<dev_t, ino_t>>;
 
 void gather_logs(const fs::path& path, Visited& visited, std::vector<fs::path>& files) {
-  struct stat status {};
+  struct stat status{};
   // One that cannot be looked at is listed, so that reading it tells why.
   if (path != "-" && stat(path.c_str(), &status) == 0 &&
       !visited.emplace(status.st_dev, status.st_ino).second)

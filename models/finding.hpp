@@ -36,13 +36,11 @@ enum class FindingKind : uint8_t {
 };
 
 template <>
-inline constexpr auto names<FindingKind> = spellings("panic", "oops", "bug", "warning", "kasan",
-                                                     "ubsan", "kfence", "lockdep", "soft_lockup",
-                                                     "hard_lockup", "hung_task", "rcu_stall", "oom",
-                                                     "unit_failed", "dependency_failed",
-                                                     "ordering_cycle", "emergency", "forbidden",
-                                                     "rule", "fatal", "crash", "fs_error",
-                                                     "io_error", "allocation", "interrupt");
+inline constexpr auto names<FindingKind> =
+    spellings("panic", "oops", "bug", "warning", "kasan", "ubsan", "kfence", "lockdep",
+              "soft_lockup", "hard_lockup", "hung_task", "rcu_stall", "oom", "unit_failed",
+              "dependency_failed", "ordering_cycle", "emergency", "forbidden", "rule", "fatal",
+              "crash", "fs_error", "io_error", "allocation", "interrupt");
 
 /// The others are only recorded, unless a profile lists them in `console.fail_on`.
 constexpr bool fails_by_default(FindingKind kind) {

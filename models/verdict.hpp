@@ -25,10 +25,9 @@ enum class FailureClass : uint8_t {
 };
 
 template <>
-inline constexpr auto names<FailureClass> = spellings("timeout", "panic", "reboot",
-                                                      "missing_marker", "check_failed",
-                                                      "parser_error", "forbidden_message",
-                                                      "property_violation", "power_off");
+inline constexpr auto names<FailureClass> =
+    spellings("timeout", "panic", "reboot", "missing_marker", "check_failed", "parser_error",
+              "forbidden_message", "property_violation", "power_off");
 
 /// Why a launch ended without a pass or a failure. Journals store the values.
 enum class ErrorCause : uint8_t {
@@ -45,8 +44,8 @@ enum class ErrorCause : uint8_t {
 };
 
 template <>
-inline constexpr auto names<ErrorCause> = spellings("unproven", "host", "stand", "stopped",
-                                                    "unwatched");
+inline constexpr auto names<ErrorCause> =
+    spellings("unproven", "host", "stand", "stopped", "unwatched");
 
 /// What a series of runs has earned. Among several, the greatest sets the exit code.
 enum class Decision : uint8_t { accept, inconclusive, reject };

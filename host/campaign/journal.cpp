@@ -138,9 +138,7 @@ auto fields(Is<RunRecord> auto& record) {
 }
 
 template <class Record>
-concept Stored = requires(Record record) {
-  fields(record);
-};
+concept Stored = requires(Record record) { fields(record); };
 
 } // namespace
 } // namespace bootfarm

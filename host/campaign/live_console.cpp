@@ -17,7 +17,7 @@ struct Address {
 
   /// By the journal's identity, since a folder has many paths.
   explicit Address(const CampaignFolder& folder) {
-    struct stat journal {};
+    struct stat journal{};
     stat(folder.journal_file().c_str(), &journal);
     owner = journal.st_uid;
     fmt::format_to(&place.sun_path[1], "bootfarm-{}-{}", journal.st_dev, journal.st_ino);

@@ -89,8 +89,8 @@ bool CampaignWriter::keeps_console(const RunRecord& record, uint64_t size, uint6
 }
 
 void CampaignWriter::require_in_place() const {
-  struct stat held {};
-  struct stat named {};
+  struct stat held{};
+  struct stat named{};
   if (fstat(journal_.get(), &held) != 0 || stat(folder_.journal_file().c_str(), &named) != 0 ||
       held.st_ino != named.st_ino || held.st_dev != named.st_dev)
     throw HostError(fmt::format(

@@ -20,7 +20,7 @@ const MachineType& machine_type_of(const Target& target) {
 
 namespace {
 
-std::string_view what_gives(bool Capabilities::*capability) {
+std::string_view what_gives(bool Capabilities::* capability) {
   if (capability == &Capabilities::send_sysrq)
     return "QEMU or a board with Linux, and a port that can send a break";
   if (capability == &Capabilities::reset || capability == &Capabilities::cut_power)

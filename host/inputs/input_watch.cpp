@@ -22,7 +22,7 @@ void InputWatch::add_unhashed(std::string role, std::string path) {
 }
 
 InputWatch::Identity InputWatch::identify(const std::string& path) {
-  struct stat status {};
+  struct stat status{};
   if (stat(path.c_str(), &status) != 0)
     return {};
   return {{static_cast<int64_t>(status.st_ino), status.st_size, status.st_mtim.tv_sec,

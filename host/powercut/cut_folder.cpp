@@ -94,9 +94,9 @@ CutPlan CutFolder::plan() const {
     return plan.shard.index < plan.shard.count && plan.most_cuts <= limits::crash_states &&
            plan.choice.coverage.size() < names<CutKind>.size() &&
            std::ranges::all_of(plan.choice.cuts, is_sound_state, &Cut::state) &&
-           std::ranges::all_of(plan.findings, [](const CutFinding& finding) {
-             return is_sound_state(finding.cut.state);
-           });
+           std::ranges::all_of(
+               plan.findings,
+               [](const CutFinding& finding) { return is_sound_state(finding.cut.state); });
   };
   return read_versioned<CutPlan>(plan_file(), is_whole, limits::cut_plan_bytes);
 }

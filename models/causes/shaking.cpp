@@ -135,13 +135,19 @@ double Shaker::log_uniform(double least, double most) {
 }
 
 Shift Shaker::draw(Place& place) {
-  // A longer delay mostly breaks whatever a shorter does, so every other try is a long one.
-  const bool is_long = place.tries++ % 2 == 0;
+  // A longer delay mostly breaks whatever a shorter does, so many tries are long ones.
+  const uint64_t earlier = place.tries++;
+  const bool is_long = earlier % 2 == 0;
   place.spent += place.cost * (0.5 + random_.uniform());
   Shift shift = place.shift;
   const double boot_s = to_seconds(boot_);
+  // Some races are lost only within a window, so two tries of three go down the halvings in turn.
+  constexpr uint64_t halvings = 10;
+  const uint64_t rung = (earlier - earlier / 3 + halvings - 1) % halvings;
+  const double top = 0.8 * boot_s / std::exp2(static_cast<double>(rung));
   if (shift.kind == Shift::Kind::program_delay)
-    shift.delay = round_up(log_uniform(is_long ? 0.8 * boot_s : boot_s / 1000, boot_s));
+    shift.delay =
+        round_up(earlier % 3 == 0 ? log_uniform(0.8 * boot_s, boot_s) : log_uniform(top / 2, top));
   else if (shift.kind == Shift::Kind::disk_delay)
     shift.delay = round_up(log_uniform(is_long ? 0.02 : 0.001, 0.1));
   else

@@ -108,9 +108,8 @@ std::vector<Group> only_in(const Groups& own, const Series& other) {
     for (const Group& group : groups->all())
       shared.emplace(group.kind, group.signature);
   auto groups = own.ranked();
-  std::erase_if(groups, [&](const Group& group) {
-    return shared.contains({group.kind, group.signature});
-  });
+  std::erase_if(groups,
+                [&](const Group& group) { return shared.contains({group.kind, group.signature}); });
   return groups;
 }
 

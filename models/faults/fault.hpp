@@ -94,7 +94,7 @@ struct FaultType {
   /// Those of them that have no default.
   std::vector<std::string_view> required;
   /// Null if any machine takes it.
-  bool Capabilities::*needs = nullptr;
+  bool Capabilities::* needs = nullptr;
   /// Empty if a sound guest may well shrug it off, so that a pass is no blind spot.
   std::vector<FailureClass> expected;
   /// What a profile that misses it needs.

@@ -199,10 +199,10 @@ private:
     for (auto& [key, bucket] : queue.buckets) {
       shuffle_items(bucket, random_);
       // What is written once is mostly a new file's data, which nothing points to yet.
-      const bool is_fresh = key.first > CutKind::flush && key.first < CutKind::bulk &&
-                            std::ranges::none_of(bucket, [&](const Candidate& one) {
-                              return states_->is_rewritten(one.write);
-                            });
+      const bool is_fresh =
+          key.first > CutKind::flush && key.first < CutKind::bulk &&
+          std::ranges::none_of(
+              bucket, [&](const Candidate& one) { return states_->is_rewritten(one.write); });
       double turn = random_.uniform();
       for (Candidate& candidate : bucket) {
         candidate.turn = turn++ * (is_fresh ? 3 : 1);

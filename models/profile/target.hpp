@@ -15,8 +15,8 @@ namespace bootfarm {
 enum class DiskInterface : uint8_t { virtio, virtio_mmio, sd, flash, mtd, ide };
 
 template <>
-inline constexpr auto names<DiskInterface> = spellings("virtio", "virtio-mmio", "sd", "flash",
-                                                       "mtd", "ide");
+inline constexpr auto names<DiskInterface> =
+    spellings("virtio", "virtio-mmio", "sd", "flash", "mtd", "ide");
 
 /// What a run's times and deadlines are measured by.
 enum class RunClock : uint8_t {

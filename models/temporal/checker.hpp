@@ -19,8 +19,8 @@ struct Violation {
 };
 
 template <>
-inline constexpr auto names<Violation::Kind> = spellings("became_false", "missed_deadline",
-                                                         "left_open");
+inline constexpr auto names<Violation::Kind> =
+    spellings("became_false", "missed_deadline", "left_open");
 
 /// How a property stands.
 struct Standing {

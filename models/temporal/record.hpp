@@ -93,13 +93,11 @@ struct Record {
 };
 
 template <>
-inline constexpr auto names<Record::Kind> = spellings("start", "time", "lost", "name", "create",
-                                                      "priority", "destroy", "ready", "run",
-                                                      "block", "delay", "suspend", "enter", "leave",
-                                                      "queue", "mutex", "send", "receive",
-                                                      "receive_in_interrupt", "level", "overflow",
-                                                      "allocate", "free", "mark", "acknowledge",
-                                                      "console", "stage", "propositions", "gap");
+inline constexpr auto names<Record::Kind> =
+    spellings("start", "time", "lost", "name", "create", "priority", "destroy", "ready", "run",
+              "block", "delay", "suspend", "enter", "leave", "queue", "mutex", "send", "receive",
+              "receive_in_interrupt", "level", "overflow", "allocate", "free", "mark",
+              "acknowledge", "console", "stage", "propositions", "gap");
 
 /// FNV-1a. A mark is known by this, so that its number is the same in every specification.
 constexpr uint32_t id_of_name(std::string_view name) {

@@ -66,9 +66,9 @@ enum class Command : uint8_t {
 };
 
 template <>
-inline constexpr auto names<Command> = spellings("suspend_scheduler", "resume_scheduler", "suspend",
-                                                 "resume", "mask", "unmask", "set_priority",
-                                                 "interrupt", "delete");
+inline constexpr auto names<Command> =
+    spellings("suspend_scheduler", "resume_scheduler", "suspend", "resume", "mask", "unmask",
+              "set_priority", "interrupt", "delete");
 
 constexpr Sort operand_of(Command command) {
   if (command <= Command::resume_scheduler)
@@ -87,8 +87,8 @@ constexpr std::optional<Command> undoing(Command command) {
 enum class PropertyResult : uint8_t { held, violated, left_open, never_exercised, unjudged };
 
 template <>
-inline constexpr auto names<PropertyResult> = spellings("held", "violated", "left_open",
-                                                        "never_exercised", "unjudged");
+inline constexpr auto names<PropertyResult> =
+    spellings("held", "violated", "left_open", "never_exercised", "unjudged");
 
 constexpr bool is_exercised(PropertyResult result) {
   return result < PropertyResult::never_exercised;

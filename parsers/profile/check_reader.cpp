@@ -57,9 +57,8 @@ Checks read_checks(const Value& value, const Profile& profile) {
 Collect read_collect(const Value& value) {
   const Table table(value, "[collect]", {"when", "commands", "files"});
   Collect collect;
-  table.read("when", collect.is_always, [](const Value& v) {
-    return v.choice({"failed", "always"}) == 1;
-  });
+  table.read("when", collect.is_always,
+             [](const Value& v) { return v.choice({"failed", "always"}) == 1; });
   table.read("commands", collect.commands, read_commands);
   for (const Value& file : table.list("files")) {
     const std::string path = read_shell_line(file);

@@ -10,8 +10,7 @@ std::string hooks_header(const Specification& specification) {
   for (size_t bit = 0; bit < hook::groups.size(); ++bit)
     text += fmt::format("#define BOOTFARM_{} {}\n", hook::groups.at(bit), hooks >> bit & 1U);
   for (auto [id, name] : specification.marks) {
-    std::ranges::replace_if(
-        name, [](unsigned char c) { return std::isalnum(c) == 0; }, '_');
+    std::ranges::replace_if(name, [](unsigned char c) { return std::isalnum(c) == 0; }, '_');
     text += fmt::format("#define BOOTFARM_MARK_{} {:#x}u\n", name, id);
   }
   return text;

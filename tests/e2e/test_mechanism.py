@@ -64,7 +64,7 @@ def test_a_saved_mutant_has_its_fault(constructs):
 
 
 def test_an_example_has_a_diff_and_does_not_rest_on_uninitialised_memory(farm):
-    farm.write("dirty.c", """
+    farm.write("dirty.c", """#include <stdio.h>
 void litter(void) { volatile long here[8]; for (int i = 0; i < 8; ++i) here[i] = (long)here; }
 long pick(void) {
   long first = 5;
@@ -113,7 +113,10 @@ def test_clocks_dice_and_addresses_are_pinned(farm, flags):
 def test_links_modes_and_temporary_files_are_output_too(farm):
     farm.write("lib/part.c", "int part(void) { return -1; }")
     subprocess.run(["cc", "-shared", "-olibpart.so", "part.c"], cwd=farm.folder / "lib", check=True)
-    farm.write("maker.c", """
+    farm.write("maker.c", """#include <fcntl.h>
+        #include <sys/stat.h>
+        #include <unistd.h>
+        int part(void);
         void temporary(void) { creat("/tmp/made", 0644); }
         void mode(void) { chmod("/tmp/made", 0600); }
         static char name[] = "a";
@@ -159,7 +162,7 @@ def test_without_a_sandbox_it_runs_only_when_told(farm):
 
 
 def test_a_full_disk_gives_no_mutant_wrong_output(farm):
-    farm.write("talker.c", """
+    farm.write("talker.c", """#include <stdio.h>
         void unneeded(void) { int unread = 5; }
         int main(void) { unneeded(); return printf("%150000s", "") < 0; }""")
     path = study(farm, "talker", sources=["talker.c"], flags=["-w"], functions="^unneeded$")

@@ -63,9 +63,11 @@ struct SmallLog {
   bool is_safe(uint64_t number, Duration cut) const {
     const Recording::Write& one = recording.writes[number];
     return one.at < recording.begin || !recording.disks[one.disk].has_cache ||
-           std::ranges::any_of(recording.flushes, [&](const Recording::Flush& flush) {
-             return flush.disk == one.disk && flush.at > one.at && flush.at <= cut;
-           });
+           std::ranges::any_of(
+               recording.flushes,
+               [&](const Recording::Flush& flush) {
+                 return flush.disk == one.disk && flush.at > one.at && flush.at <= cut;
+               });
   }
 
   /// The disks with the writes in `subset`, whose last is there whole and torn in each way.

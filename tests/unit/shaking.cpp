@@ -9,6 +9,19 @@ Duration delay_in(const Shifts& shifts, std::string_view program) {
   return found == shifts.end() ? Duration{} : found->delay;
 }
 
+TEST_CASE("a program's first fifteen delays leave out no window of two halvings") {
+  for (uint64_t seed = 0; seed < 20; ++seed) {
+    Shaker shaker({{.program = "only"}}, {}, 100s, seed);
+    std::vector<Duration> delays(15);
+    std::ranges::generate(delays, [&] { return shaker.next().at(0).delay; });
+    std::ranges::sort(delays);
+    CHECK(delays.front() <= 160ms);
+    CHECK(delays.back() >= 80s);
+    for (size_t i = 1; i < delays.size(); ++i)
+      CHECK(delays[i] <= 4.4 * delays[i - 1]);
+  }
+}
+
 TEST_CASE("a delay that only kept a race's window open is no part of its cause") {
   // The clean-up does harm only between a file's writing and its reading.
   const auto fails = [](const std::vector<Shifts>& some) {
