@@ -3,13 +3,14 @@
 import gzip
 import json
 import os
+import shutil
 import subprocess
 import tempfile
 from pathlib import Path
 
 import pytest
 
-from harness import PROGRAM, RELEASE, ROOT
+from harness import PROGRAM, RELEASE, ROOT, stage, table
 
 STRANGER = {"user": "nobody", "group": "nogroup", "extra_groups": []} if os.getuid() == 0 else {}
 
@@ -84,6 +85,16 @@ def test_lintian_has_no_error_and_no_warning(shelf):
 def test_a_fault_needs_no_cross_compiler(shelf, prefix):
     report = as_stranger(shelf, prefix, "run", "debian", "-n", "1", "--fault", "panic")
     assert [failure["class"] for failure in report["failures"]] == ["panic"]
+
+
+def test_a_shipped_shim_runs_from_an_ext_root(shelf, lab, busybox):
+    shutil.copy(lab, shelf)
+    shutil.copy(busybox / "rootfs.ext2", shelf)
+    (shelf / "disk.toml").write_text(
+        table("[target]", arch="aarch64", kernel="Image", disk="rootfs.ext2",
+              append="root=/dev/vda rw") + stage("login", "gateway login: "))
+    report = as_stranger(shelf, "tarball", "run", "disk.toml", "-n", "1", "--fault", "panic")
+    assert report["faults"][0]["activated"] == 1
 
 
 def test_the_tarball_takes_only_the_c_library_from_the_host(shelf):

@@ -84,6 +84,8 @@ void write_into(const fs::path& disk, const Partition& partition, const fs::path
   const fs::path parent = init.parent_path() / ".";
   replace_file(folder / "orders", fmt::format("{}0 exec {}\n", orders, real));
   fs::copy_file(shim, folder / "shim", fs::copy_options::skip_existing);
+  // debugfs keeps the mode, and an installed shim is no program of the host's.
+  fs::permissions(folder / "shim", static_cast<fs::perms>(0755));
   const auto script = fmt::format(
       "expand_dir {0}\nln {1} {2}\nunlink {1}\ncd {0}\nwrite beside/shim {3}\ncd /\n"
       "write beside/orders {4}\ndump {1} beside/written\ncat {4}\n",
