@@ -1,4 +1,4 @@
-"""What users may rely on in every later release: the interface, and folders of format 1.
+"""What users may rely on in every later release: the interface, and the folders of each format.
 
 A line in tests/data/interface is never changed or removed. A new name gets a new line.
 """
@@ -60,10 +60,24 @@ def test_a_campaign_of_format_1_opens_whole(farm):
                                                 code=1).stdout
 
 
-def test_a_campaign_of_format_1_resumes(farm):
-    shutil.copytree(KEPT / "unfinished", farm.folder / "runs")
+@pytest.mark.parametrize("name, failed, words", [
+    ("campaign", ("campaign", 2), "Attempted to kill init"),
+    ("powercut", ("powercut", 2), "grep -q 1 /dev/vda"),
+    ("shake", ("shake/steps/25", 1), "app: FATAL")])
+def test_a_folder_of_format_2_opens_whole(farm, name, failed, words):
+    kept = shutil.copytree(DATA / "format-2", farm.folder, dirs_exist_ok=True)
+    shutil.unpack_archive(kept / "shake.tar.xz", kept)
+    report = farm.one("report", name, code=1)
+    assert_holds(report, json.loads((kept / f"{name}.json").read_text()))
+    assert words in farm("log", *failed).stdout
+
+
+# Format 2 has a launch that was cut short, which stays in doubt unless its repeat is as slow.
+@pytest.mark.parametrize("kept, code", [("format-1", 0), ("format-2", (0, 3))])
+def test_a_kept_campaign_resumes(farm, kept, code):
+    shutil.copytree(DATA / kept / "unfinished", farm.folder / "runs")
     before = farm.rows("runs")
-    assert farm.one("resume", "runs")["passed"] == 6
+    assert farm.one("resume", "runs", code=code)["passed"] == 6
     assert 0 < len(before) < 6 and farm.rows("runs")[:len(before)] == before
 
 
