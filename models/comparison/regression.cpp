@@ -125,15 +125,13 @@ uint64_t runs_to_tell_median(uint64_t runs, const Change& now, const Criteria& c
                    count_to_bound(0.5, criteria.confidence)});
 }
 
-std::optional<uint64_t> runs_to_tell(const Sample& base, const Sample& candidate,
-                                     const Assessment& found, const Criteria& criteria) {
+uint64_t runs_to_tell(const Sample& base, const Sample& candidate, const Assessment& found,
+                      const Criteria& criteria) {
   // More runs would never clear such a candidate, but may prove it worse.
-  if (found.times.empty() || is_plainly_failing(candidate)) {
-    const uint64_t runs = found.pass_rate && is_past_tolerance(*found.pass_rate)
-                              ? runs_to_tell_rate(base, candidate, *found.pass_rate, criteria)
-                              : UINT64_MAX;
-    return runs <= longest_advised ? std::optional(runs) : std::nullopt;
-  }
+  if (found.times.empty() || is_plainly_failing(candidate))
+    return found.pass_rate && is_past_tolerance(*found.pass_rate)
+               ? runs_to_tell_rate(base, candidate, *found.pass_rate, criteria)
+               : UINT64_MAX;
   const Change& median = found.times.front();
   uint64_t runs = 0;
   if (!found.pass_rate->is_surely_tolerated())
@@ -143,9 +141,7 @@ std::optional<uint64_t> runs_to_tell(const Sample& base, const Sample& candidate
         std::max(runs, runs_to_tell_median(std::min(base.trials.total(), candidate.trials.total()),
                                            median, criteria));
   // Only a share or a measure is in doubt, and twice the runs show a real one twice as often.
-  if (runs == 0)
-    runs = 2 * std::max(base.trials.total(), candidate.trials.total());
-  return runs <= longest_advised ? std::optional(runs) : std::nullopt;
+  return runs > 0 ? runs : 2 * std::max(base.trials.total(), candidate.trials.total());
 }
 
 } // namespace
@@ -235,8 +231,9 @@ Assessment assess(const Sample& base, const Sample& candidate, const Criteria& c
            std::ranges::none_of(shares, &ShareChange::is_suspect) && found.times.front().bounded &&
            found.times.front().is_surely_tolerated() && are_measures_tolerated(found, criteria))
     found.decision = Decision::accept;
-  else
-    found.runs_to_tell = runs_to_tell(base, candidate, found, criteria);
+  else if (const uint64_t runs = runs_to_tell(base, candidate, found, criteria);
+           runs <= longest_advised)
+    found.runs_to_tell = runs;
   return found;
 }
 

@@ -166,7 +166,7 @@ bool Profile::types() const {
              stages, [](const Stage& stage) { return stage.types() || !stage.run.empty(); });
 }
 
-bool Profile::forwards_journal() const {
+bool Profile::asks_for_daemon_reports() const {
   // Some kernels take only 512 bytes of a command line.
   constexpr size_t longest_append = 330;
   return console.services && !target.keeps_bootargs && !target.is_microcontroller() &&

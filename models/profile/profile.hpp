@@ -187,8 +187,9 @@ struct Profile {
   bool plans_resets() const;
   /// The same, for a reset that the guest brings about.
   bool resets_itself() const;
-  /// Whether the kernel's command line is ours, and has the journal copied to the console.
-  bool forwards_journal() const;
+  /// Whether the kernel's command line is ours, and has crashes and the journal shown on the
+  /// console.
+  bool asks_for_daemon_reports() const;
   /// A boot's steps are its stages, then its shell checks, and then its probes.
   size_t steps() const { return stages.size() + shell_checks() + probes(); }
   size_t probes() const { return checks ? checks->probes.size() : 0; }

@@ -34,7 +34,7 @@ Duration longest_run(const Profile& profile) {
     stand = std::max(stand, board.off_time + 3 * board.hook_deadline +
                                 (board.flash.empty() ? 0s : board.flash_deadline));
   add(stand);
-  if (profile.console.services && profile.shell_checks() > 0 && !profile.forwards_journal())
+  if (profile.console.services && profile.shell_checks() > 0 && !profile.asks_for_daemon_reports())
     add(limits::services_answer);
   if (profile.target.clock != RunClock::host)
     add(limits::guest_watchdog);

@@ -355,7 +355,8 @@ void ConsoleParser::restart() {
 }
 
 bool ConsoleParser::are_services_shown() const {
-  return shows_services_.value_or(boots_.has_reset_reports() && rules_->profile.forwards_journal());
+  return shows_services_.value_or(boots_.has_reset_reports() &&
+                                  rules_->profile.asks_for_daemon_reports());
 }
 
 void ConsoleParser::look_for_start(const Line& line, const Reading& reading) {

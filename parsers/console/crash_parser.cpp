@@ -24,7 +24,7 @@ std::string_view caller_of(const Line& line) {
 }
 
 bool is_fatal_signal(const Headline& headline) {
-  return headline.has(aftermath) && headline.has(seek_detail);
+  return headline.has(fatal_signal);
 }
 
 std::string_view program_in(std::string_view signature) {
@@ -94,21 +94,21 @@ bool CrashParser::is_taken_in(const Line& line, const Headline& headline) {
   return true;
 }
 
-bool CrashParser::is_aftermath(const Line& line, const Headline& headline) {
-  if (!headline.has(aftermath))
+/// A shell tells of each fatal signal once more, behind the kernel's register dump.
+bool CrashParser::pairs_with_signal(const Line& line, const Headline& headline) {
+  if (!headline.has(aftermath) || headline.kind != FindingKind::crash)
     return false;
-  // A shell tells of a fatal signal again, behind the kernel's register dump.
-  if (headline.kind == FindingKind::crash) {
-    if (is_fatal_signal(headline))
-      signal_line_ = line.number;
-    else if (const auto told = std::exchange(signal_line_, std::nullopt);
-             told && line.number - *told <= lines_of_registers)
-      return true;
-  }
-  return std::ranges::any_of(last_lines_, [&](const auto& last) {
-    return is_same_trouble(headline.kind, last.first) &&
-           line.number - last.second <= lines_to_aftermath;
-  });
+  const bool is_signal = is_fatal_signal(headline);
+  const auto told =
+      std::exchange(signal_line_, is_signal ? std::optional(line.number) : std::nullopt);
+  return !is_signal && told && line.number - *told <= lines_of_registers;
+}
+
+bool CrashParser::is_aftermath(const Line& line, const Headline& headline) const {
+  return headline.has(aftermath) && std::ranges::any_of(last_lines_, [&](const auto& last) {
+           return is_same_trouble(headline.kind, last.first) &&
+                  line.number - last.second <= lines_to_aftermath;
+         });
 }
 
 /// A death may be the guest's last bytes, with no line end ever to come.
@@ -134,7 +134,8 @@ void CrashParser::observe(const Line& line, std::optional<Headline> headline, Pr
     if (headline && !open_.empty())
       open_.back().finding.signature = headline->title;
   } else if ((headline || ban != nullptr) && !is_replay(line)) {
-    if (headline && (is_taken_in(line, *headline) || is_aftermath(line, *headline)))
+    if (headline && (is_taken_in(line, *headline) || pairs_with_signal(line, *headline) ||
+                     is_aftermath(line, *headline)))
       headline.reset();
     // What an open failure goes on to print is part of it. A fatal signal stays open for longer.
     if (!headline && ban != nullptr &&
@@ -174,8 +175,13 @@ bool CrashParser::add_cause(Headline& headline) const {
 void CrashParser::open(const Line& line, Headline headline, const ConsoleRules::Ban* ban,
                        Progress progress) {
   const bool panic = headline.kind == FindingKind::panic;
-  for (Report& report : open_)
+  for (Report& report : open_) {
     report.is_over = panic || report.headline.dialect == headline.dialect;
+    if (headline.has(replaces_signal) && is_fatal_signal(report.headline)) {
+      report.is_over = true;
+      excuse(report);
+    }
+  }
   close_finished();
   panicked_ = panicked_ || (panic && !headline.has(may_continue));
   Report report{.finding = {headline.kind, line.number, headline.title},
@@ -240,7 +246,6 @@ void CrashParser::add_details(Report& report, const Line& line) {
     const bool changes_title = title != nullptr && std::string_view(title) != "{}";
     const bool is_wanted =
         (!changes_title || (report.needs_detail && (report.details >> i & 1U) == 0)) &&
-        ((rules & first_detail) == 0 || report.details == 0) &&
         ((rules & after_previous) == 0 || (report.details >> (i - 1) & 1U) != 0);
     const auto groups =
         is_wanted ? Pattern::built_in(pattern).groups(message) : std::vector<std::string_view>{};

@@ -78,7 +78,8 @@ private:
   }
   bool is_replay(const Line& line);
   bool is_taken_in(const Line& line, const Headline& headline);
-  bool is_aftermath(const Line& line, const Headline& headline);
+  bool pairs_with_signal(const Line& line, const Headline& headline);
+  bool is_aftermath(const Line& line, const Headline& headline) const;
   bool is_consequence(const Line& line, const Headline& panic) const;
   bool add_cause(Headline& headline) const;
   void open(const Line& line, Headline headline, const ConsoleRules::Ban* ban, Progress progress);

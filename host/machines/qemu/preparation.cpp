@@ -143,7 +143,7 @@ void complete(QemuSetup& setup, const Profile& profile) {
   QemuConfig& config = setup.config;
   // The fingerprint goes by `console.services`, so that it stays that of earlier releases.
   // Without being asked, neither systemd nor most kernels say that a daemon has crashed.
-  if (config.kernel_line && profile.forwards_journal())
+  if (config.kernel_line && profile.asks_for_daemon_reports())
     config.kernel_line->insert(0,
                                "print-fatal-signals=1 systemd.journald.forward_to_console=1 "
                                "systemd.journald.max_level_console=warning ");

@@ -70,8 +70,10 @@ enum ReportRule : uint16_t {
   last_detail = 1U << 6U,
   /// This detail counts only after the one in the row before it.
   after_previous = 1U << 7U,
-  /// This detail counts only before any other.
-  first_detail = 1U << 8U,
+  /// The kernel's word that a signal has killed a program, with a dump of its registers.
+  fatal_signal = 1U << 8U,
+  /// It tells of such a death under a better name, and takes the place of that report.
+  replaces_signal = 1U << 9U,
 };
 
 /// How one system starts, stamps its lines, reports tests, resets and dies. It leaves out what it

@@ -24,8 +24,10 @@ Dialect journal_dialect() {
           {unit_failed, R"(systemd\[1\]: Unit (\S+) entered failed state)", R"(unit failed: \1)",
            keep_numbers},
           {unit_failed,
-           R"(systemd\[1\]: (?:(\S+): Main process exited, code=(?:dumped|killed, status=\d+/(?:SEGV|ABRT|BUS|ILL|FPE))|(?:\S+: )?Job (\S+)/start timed out))",
-           R"(unit failed: \1\2)", keep_numbers},
+           R"(systemd\[1\]: (\S+): Main process exited, code=(?:dumped|killed, status=\d+/(?:SEGV|ABRT|BUS|ILL|FPE)))",
+           R"(unit failed: \1)", keep_numbers | replaces_signal},
+          {unit_failed, R"(systemd\[1\]: (?:\S+: )?Job (\S+)/start timed out)",
+           R"(unit failed: \1)", keep_numbers},
           // As `systemctl --failed` lists it.
           {unit_failed, R"(^(?:\S{1,3} | +)?(\S+\.[a-z]+) +[a-z-]+ +failed +failed\b)",
            R"(unit failed: \1)", keep_numbers},

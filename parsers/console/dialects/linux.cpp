@@ -10,6 +10,8 @@ std::vector<Dialect::Report> kernel_reports() {
   using enum FindingKind;
   return {
       {panic, R"(---\[ end Kernel panic - not syncing: (.*?)(?: \]---)?$)", R"(\1)", may_continue},
+      {panic, R"(not syncing: (Attempted to kill init! exitcode=0x000000[08][4678b]\b.*))", R"(\1)",
+       replaces_signal},
       // An escape that the message interrupts takes its first letter, and a browser changes the
       // dash.
       {panic, R"(K?ernel panic (?:-|–|—) not syncing: (.+))", R"(\1)"},

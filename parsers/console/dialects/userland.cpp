@@ -22,7 +22,7 @@ Dialect userland_dialect() {
               {crash, R"(do_page_fault\(\): sending (SIG[A-Z]+) to (.+?) for invalid)", R"(\2: \1)",
                keep_numbers},
               {crash, R"(potentially unexpected fatal signal ([4678]|11)\b)", R"(fatal signal \1)",
-               keep_numbers | aftermath | seek_detail},
+               keep_numbers | aftermath | seek_detail | fatal_signal},
               // The C libraries', the loader's and the runtimes'.
               {crash, R"(\*\*\* ((?:stack smashing|buffer overflow) detected) \*\*\*)", R"(\1)"},
               {crash,
@@ -55,14 +55,9 @@ Dialect userland_dialect() {
                R"((?:^|: )(Segmentation fault|Bus error|Illegal instruction|Floating point exception)(?: \(core dumped\))?$|^(Aborted) \(core dumped\)$)",
                R"(\1\2)", aftermath},
           },
-      // The register dump below a fatal signal names the program. Init's death is left to the
-      // panic that follows, and a service's to systemd, which names its unit.
-      .details =
-          {{R"(\bPID: 1 Comm: )", nullptr, first_detail},
-           {R"(\bPID: \d+ Comm: (.{1,15}?) (?:Kdump|Not tainted|Tainted))", R"(\1: {})",
-            keep_numbers},
-           {R"(systemd\[1\]: \S+: Main process exited, code=(?:dumped|killed, status=\d+/(?:SEGV|ABRT|BUS|ILL|FPE)))",
-            nullptr, after_previous}},
+      // The register dump below a fatal signal names the program.
+      .details = {{R"(\bPID: \d+ Comm: (.{1,15}?) (?:Kdump|Not tainted|Tainted))", R"(\1: {})",
+                   keep_numbers}},
       .detail_lines = 80};
 }
 
