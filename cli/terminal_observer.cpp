@@ -221,8 +221,6 @@ void TerminalObserver::linger() {
            const std::scoped_lock guard(mutex_);
            return last_scrape_ > start;
          });
-    // The answer has to leave before the server goes.
-    std::this_thread::sleep_for(poll_interval);
   }
   if (!linger_ && page_.is_awaited()) {
     say("waiting for the live report to be fetched once more; --linger 0s does without");

@@ -14,6 +14,8 @@
 namespace bootfarm {
 namespace {
 
+constexpr Duration longest_last_answer = 30s;
+
 /// Binds once by itself, since the HTTP library does not say why it cannot.
 std::string usable_address(const std::string& typed) {
   static const Pattern form(R"(^(?:\[?([^\[\]]*?)\]?:)?(\d{1,5})$)");
@@ -68,10 +70,14 @@ WebServer::WebServer(const std::string& address, std::map<std::string, Resource>
 }
 
 WebServer::~WebServer() {
+  // The library drops what is written once it is stopping.
+  if (answering_.try_lock_for(longest_last_answer))
+    answering_.unlock();
   mg_stop(context_);
 }
 
 int WebServer::answer(mg_connection* connection) const {
+  const std::shared_lock lock(answering_);
   const mg_request_info& request = *mg_get_request_info(connection);
   const std::string_view method = request.request_method;
   const auto refuse = [&](int status, const char* why) {

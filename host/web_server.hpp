@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <map>
+#include <shared_mutex>
 #include <string>
 
 struct mg_context;
@@ -25,6 +26,7 @@ public:
   WebServer(const std::string& address, std::map<std::string, Resource> resources);
   WebServer(const WebServer&) = delete;
   WebServer& operator=(const WebServer&) = delete;
+  /// Lets the answers that it has begun leave first.
   ~WebServer();
 
   /// It ends in a slash.
@@ -36,6 +38,8 @@ private:
   std::map<std::string, Resource> resources_;
   std::string url_;
   bool is_on_loopback_ = false;
+  /// Shared by the requests that are being answered.
+  mutable std::shared_timed_mutex answering_;
   mg_context* context_ = nullptr;
 };
 

@@ -204,6 +204,7 @@ Assessment assess(const Sample& base, const Sample& candidate, const Criteria& c
   }
   // What never showed in the candidate can be no regression, and takes none of the others' share.
   std::vector<ShareChange*> shares;
+  shares.reserve(found.known.size());
   for (ShareChange& share : found.known)
     shares.push_back(&share);
   if (found.slow_tail)

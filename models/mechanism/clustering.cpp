@@ -43,6 +43,7 @@ void assign(Partition& partition, const std::vector<Point>& points, const Point&
   partition.memberships.clear();
   for (const Point& point : points) {
     std::vector<double> distances;
+    distances.reserve(centres.size());
     for (size_t i = 0; i < centres.size(); ++i)
       distances.push_back(squared_distance(point, centres[i]) -
                           partition.pushes[i] * squared_distance(centres[i], mean));

@@ -197,7 +197,7 @@ std::optional<BootTracker::Restart> BootTracker::observe_first_marker(const Line
   // Before ready, a line that differs in its numbers may be a count of progress.
   if (is_ready ? normalise(message) != normalise(*first_line_) : message != *first_line_)
     return std::nullopt;
-  const Restart found = restart(line, "the first stage came again");
+  Restart found = restart(line, "the first stage came again");
   boot_.has_first_marker = true;
   return found;
 }

@@ -15,6 +15,7 @@ std::vector<std::string> marker_sources(const Profile& profile) {
 
 std::vector<ConsoleRules::Ban> compile_bans(const Profile& profile) {
   std::vector<ConsoleRules::Ban> bans;
+  bans.reserve(profile.rules.size());
   for (const Rule& rule : profile.rules)
     bans.push_back({Pattern(rule.pattern), rule.name, rule.failure_class, rule.stage});
   for (const auto& source : profile.console.forbid)

@@ -188,6 +188,7 @@ FlagValue ExpressionReader::named(const Syntax& syntax) {
   if (auto atomic = call_atomic(syntax, name))
     return *atomic;
   std::vector<std::string_view> known;
+  known.reserve(scope_->names.size());
   for (const auto& entry : scope_->names)
     known.emplace_back(entry.first);
   syntax.fail(fmt::format(

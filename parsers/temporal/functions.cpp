@@ -154,6 +154,7 @@ FlagValue ExpressionReader::call_defined(const Syntax& syntax, Meaning& meaning)
     return meaning.value;
   Bindings arguments;
   std::vector<TermId> key;
+  key.reserve(meaning.parameters.size());
   for (const auto& [name, sort] : meaning.parameters)
     key.push_back((arguments[name] = read(syntax.children[key.size() + 1], sort)).id);
   if (!meaning.uses.contains(key)) {

@@ -199,6 +199,7 @@ private:
     const auto found = exports_.find(name.text);
     if (found == exports_.end()) {
       std::vector<std::string_view> known;
+      known.reserve(exports_.size());
       for (const auto& entry : exports_)
         known.emplace_back(entry.first);
       name.fail(

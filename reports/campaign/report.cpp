@@ -174,6 +174,7 @@ std::vector<Case> cases(const CampaignView& view) {
   const Manifest& manifest = view.series.manifest();
   const Totals& totals = view.series.totals();
   std::vector<Case> all;
+  all.reserve(totals.checks.size());
   for (size_t i = 0; i < totals.checks.size(); ++i)
     all.push_back({"check", manifest.checks[i], totals.checks[i]});
   for (size_t i = 0; i < totals.measures.size(); ++i)

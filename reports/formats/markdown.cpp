@@ -78,6 +78,7 @@ std::string markdown_of(const Plot& plot) {
 std::vector<std::string> markdown_pieces(const Document& document) {
   constexpr std::array signs{"✅", "⚠️", "❌"};
   std::vector<std::string> pieces;
+  pieces.reserve(document.conclusions.size());
   for (const Conclusion& conclusion : document.conclusions)
     pieces.push_back(fmt::format("{} **{}** {}\n\n",
                                  signs.at(static_cast<size_t>(conclusion.decision)),

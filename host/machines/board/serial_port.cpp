@@ -101,7 +101,7 @@ void connect_to_server(asio::io_context& io, const Board& board,
       OpenedPort opened;
       if (error) {
         opened.problem = fmt::format("cannot connect to {}: {}", name, error.message());
-        socket.close(error);
+        std::ignore = socket.close(error);
       } else {
         opened.file = Fd(socket.release());
         // A server that has lost its power sends nothing, and must not pass for a silent board.

@@ -41,16 +41,16 @@ void spoil_reads(QemuConfig& config, const MachineChanges::BadDisk& bad) {
   if (drive == config.drives.end() || drive->is_bare())
     throw FaultNotInjectable(
         fmt::format("the target has no disk {} in target.disk or in a -drive", bad.disk));
-  const QemuConfig::Drive sound = *drive;
   QemuOptions& options = drive->options;
   // A drive that has a bad sector already only gets one more rule.
-  if (!sound.file().empty()) {
+  if (const std::string file = drive->file(); !file.empty()) {
+    const std::string format = drive->format();
     std::erase_if(options.entries(),
                   [](const auto& entry) { return entry.key == "file" || entry.key == "format"; });
     options.set("driver", "raw")
         .set("file.driver", "blkdebug")
-        .set("file.image.driver", sound.format())
-        .set("file.image.file.filename", sound.file());
+        .set("file.image.driver", format)
+        .set("file.image.file.filename", file);
   }
   const auto rules = std::ranges::count(options.entries(), "read_aio", &QemuOptions::Entry::value);
   const std::string rule = fmt::format("file.inject-error.{}.", rules);
