@@ -37,8 +37,8 @@ def farm_cpu(guest: str, campaigns: list[Cost]) -> Row:
 
 
 def cold(bench: Bench) -> Iterator[Row]:
-    # A whole campaign, since the start of a short one would weigh more than it does in use.
-    boots = 250 * CORES
+    # A shared host's pace wanders within a long turn, and the farm's start weighs on a short one.
+    boots = 50 * CORES
     for guest in "armv7", "aarch64", "rv64":
         line = qemu_line(bench, guest)
         ours, bare = bench.in_turn(partial(bench.campaign, guest, boots),
