@@ -1,5 +1,6 @@
 """The Debian package, the tarball and `cmake --install`, for a stranger, with the checkout gone."""
 
+import fcntl
 import gzip
 import json
 import os
@@ -32,11 +33,14 @@ def shelf():
     """Not under pytest's own folder, which only its owner may enter."""
     with tempfile.TemporaryDirectory(prefix="bootfarm package, ") as folder:
         os.chmod(folder, 0o777)
-        output(ROOT / "packaging/shims", Path(RELEASE).parent)
-        output("cpack", "-B", folder, cwd=Path(RELEASE).parent)
+        # Each worker packs from the same build folder, and writes its shims anew.
+        with open(ROOT / "packaging/shims") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            output(ROOT / "packaging/shims", Path(RELEASE).parent)
+            output("cpack", "-B", folder, cwd=Path(RELEASE).parent)
+            tarball = output(ROOT / "packaging/tarball", Path(RELEASE).parent, folder).strip()
         (package,) = Path(folder).glob("*.deb")
         output("dpkg-deb", "-x", package, f"{folder}/unpacked")
-        tarball = output(ROOT / "packaging/tarball", Path(RELEASE).parent, folder).strip()
         output("tar", "-xf", tarball, "--one-top-level=tarball", "--strip-components=1", cwd=folder)
         install_from_a_clone(f"{folder}/installed")
         yield Path(folder)
