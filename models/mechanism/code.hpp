@@ -2,6 +2,7 @@
 
 // Object code, as far as the fault operators need to know it of any architecture.
 
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <vector>

@@ -2,6 +2,7 @@
 
 #include "models/names.hpp"
 
+#include <cstdint>
 #include <optional>
 #include <string>
 

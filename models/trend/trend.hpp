@@ -1,6 +1,7 @@
 #pragma once
 
 #include "models/comparison/regression.hpp"
+#include "models/text.hpp"
 #include "models/trend/build.hpp"
 
 namespace bootfarm {
