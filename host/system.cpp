@@ -100,16 +100,23 @@ uint64_t own_descriptors() {
   return static_cast<uint64_t>(std::distance(fs::directory_iterator("/proc/self/fd", unknown), {}));
 }
 
-Duration cpu_wait_of(pid_t process) {
-  Duration longest{};
+std::vector<ThreadTime> thread_times_of(pid_t process) {
+  std::vector<ThreadTime> threads;
   std::error_code gone;
   for (fs::directory_iterator task(fmt::format("/proc/{}/task", process), gone);
        task != fs::directory_iterator(); task.increment(gone)) {
     int64_t running_ns = 0;
     int64_t waiting_ns = 0;
-    std::ifstream(task->path() / "schedstat") >> running_ns >> waiting_ns;
-    longest = std::max(longest, Duration(waiting_ns));
+    if (std::ifstream(task->path() / "schedstat") >> running_ns >> waiting_ns)
+      threads.push_back({Duration(running_ns), Duration(waiting_ns)});
   }
+  return threads;
+}
+
+Duration cpu_wait_of(pid_t process) {
+  Duration longest{};
+  for (const ThreadTime& thread : thread_times_of(process))
+    longest = std::max(longest, thread.waiting);
   return longest;
 }
 

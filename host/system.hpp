@@ -24,6 +24,14 @@ Duration time_suspended();
 Duration own_cpu_time();
 uint64_t own_resident_bytes();
 uint64_t own_descriptors();
+struct ThreadTime {
+  Duration running;
+  /// Ready to run, with no core.
+  Duration waiting;
+};
+/// Of the threads that are still there, with the main thread first.
+std::vector<ThreadTime> thread_times_of(pid_t process);
+
 /// How long the process's most hindered thread has waited for a core.
 Duration cpu_wait_of(pid_t process);
 

@@ -52,7 +52,9 @@ void LiveInstance::begin_at(Clock::time_point launched) {
 void LiveInstance::steer(const Steering& steering, size_t credit) {
   if (finished_ || (cut_at_ && !steering.hurry))
     return;
-  if (steering.measure_wait)
+  if (steering.reached_last_stage)
+    note_last_stage();
+  if (steering.missed_deadline)
     note_missed_deadline();
   if (steering.stop) {
     cut_at_ = cut_at_.value_or(has_begun_ ? Clock::now() - launched_ : Duration{});

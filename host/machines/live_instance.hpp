@@ -35,6 +35,8 @@ protected:
   virtual void on_console_end() = 0;
   /// A deadline has just been missed.
   virtual void note_missed_deadline() = 0;
+  /// The time to ready has just ended.
+  virtual void note_last_stage() {}
   /// Ends the stream with `last`, and every wait.
   virtual void conclude(StreamItem last) = 0;
 

@@ -12,7 +12,8 @@ namespace bootfarm {
 struct HostConditions {
   /// The one-minute load average, per core.
   float load = 0;
-  /// How long the child was ready to run and had no core. Measured for timeouts only.
+  /// How long the child was ready to run and had no core: until a timeout, or else for a QEMU on
+  /// the host's clock until its last stage.
   Duration cpu_wait{};
   Duration suspended{};
   Duration child_cpu{};

@@ -122,6 +122,8 @@ void Series::describe(const RunRecord& record) {
                        outcome.failure_class == FailureClass::timeout && host_was_starved(record);
   } else if (!outcome.is_timed()) {
     ++inexact_times_;
+  } else if (record.host.cpu_wait < row.ready) {
+    row.cpu_wait = static_cast<float>(to_seconds(record.host.cpu_wait) / to_seconds(row.ready));
   }
   for (const FaultResult& result : record.faults) {
     row.fired |= result.fired ? static_cast<uint8_t>(1U << result.fault) : uint8_t{0};
@@ -181,14 +183,28 @@ double Series::value_of(const Row& row, Figure::Kind kind, size_t place) const {
   return stage_time_s(row, place) - (first > 0 ? stage_time_s(row, first - 1) : 0);
 }
 
-std::vector<double> Series::values_of(const Figure& figure) const {
+std::vector<double> Series::values_of(const Figure& figure, LessWait less) const {
+  const double usual_wait = figure.is_time() && less != LessWait::no ? cpu_wait().value_or(0) : 0;
   std::vector<double> sample;
   if (const auto place = figure.place_in(manifest()))
     for (const Row& row : rows_)
       if (const double value = value_of(row, figure.kind, *place);
-          row.counted && !std::isnan(value))
-        sample.push_back(value);
+          row.counted && !std::isnan(value)) {
+        const double kept = 1 - (usual_wait > 0 && row.cpu_wait > 0 ? row.cpu_wait : usual_wait);
+        sample.push_back(value * (less == LessWait::twice ? kept * kept : kept));
+      }
   return sample;
+}
+
+std::optional<double> Series::cpu_wait() const {
+  double waited_s = 0;
+  double total_s = 0;
+  for (const Row& row : rows_)
+    if (row.is_timed_pass() && row.cpu_wait > 0) {
+      waited_s += to_seconds(row.ready) * row.cpu_wait;
+      total_s += to_seconds(row.ready);
+    }
+  return waited_s > 0 ? std::optional(waited_s / total_s) : std::nullopt;
 }
 
 std::vector<double> Series::times_s(std::optional<size_t> stage) const {

@@ -49,6 +49,11 @@ private:
   std::vector<Group> groups_;
 };
 
+/// How often a time has its run's share of waiting for a core taken off. A run that lacks that
+/// figure takes the series'. A busy host also holds up the farm and cools the caches, so its whole
+/// cost lies between once and twice the share.
+enum class LessWait { no, once, twice };
+
 /// What reports need of a run, small enough to hold millions.
 struct Row {
   uint64_t run = 0;
@@ -61,6 +66,8 @@ struct Row {
   Duration observed{};
   uint64_t first_stage_time = 0;
   float load = 0;
+  /// The share of `ready` that a passed run waited for a core. 0 if that was not measured.
+  float cpu_wait = 0;
   uint32_t group = 0;
   /// How many rows were read before it.
   uint32_t place = 0;
@@ -111,7 +118,9 @@ public:
   /// NaN if the run gives none: a time takes a counted pass, and a measure a run that became ready.
   double value_of(const Row& row, Figure::Kind kind, size_t place) const;
   /// Those of the counted runs, in launch order.
-  std::vector<double> values_of(const Figure& figure) const;
+  std::vector<double> values_of(const Figure& figure, LessWait less = LessWait::no) const;
+  /// The share of the times to ready that was a wait for a core, where that was measured.
+  std::optional<double> cpu_wait() const;
 
   const std::string& board_of(const Row& row) const { return boards_.at(row.board); }
   const Groups& failures() const { return failures_; }

@@ -4,6 +4,7 @@
 
 #include <fmt/format.h>
 
+#include "models/comparison/host_load.hpp"
 #include "models/errors.hpp"
 #include "models/text.hpp"
 
@@ -53,8 +54,15 @@ Sample sample_of(const Series& series, const std::vector<KnownBug>& known) {
                 .doubtful = evidence.doubts() + failures(evidence.seen) - failures(counted)};
   sample.times_s = series.values_of({Figure::Kind::time});
   std::ranges::sort(sample.times_s);
+  sample.cpu_wait = series.cpu_wait();
   for (const KnownBug& bug : known)
     sample.known.push_back(runs_with(bug, series));
+  return sample;
+}
+
+Sample without_waits(Sample sample, const Series& series) {
+  sample.times_s = series.values_of({Figure::Kind::time}, LessWait::twice);
+  std::ranges::sort(sample.times_s);
   return sample;
 }
 
@@ -241,6 +249,11 @@ Comparison compare(const Series& base, const Series& candidate, Tolerance given)
                         .gaps = gaps_between(base, candidate, criteria)};
   gather_measures(base, candidate, comparison);
   comparison.assessment = assess(comparison.base, comparison.candidate, comparison.criteria);
+  if (is_load_unequal(comparison.base.cpu_wait, comparison.candidate.cpu_wait))
+    comparison.depends_on_load =
+        allow_for_load(comparison.assessment,
+                       assess(without_waits(comparison.base, base),
+                              without_waits(comparison.candidate, candidate), comparison.criteria));
   compare_stages(base, candidate, comparison);
   compare_manifests(base, candidate, comparison);
   return comparison;

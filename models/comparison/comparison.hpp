@@ -23,6 +23,8 @@ struct Comparison {
   Sample base;
   Sample candidate;
   Assessment assessment;
+  /// The host was busier for one of the two, and the decision would differ without that.
+  bool depends_on_load = false;
   /// The stages that both have, by name.
   std::vector<StageChange> stages;
   /// The stage that grew most at a percentile that has regressed.

@@ -170,6 +170,13 @@ std::vector<Change> time_changes(const std::vector<double>& base,
   return changes;
 }
 
+bool Assessment::has_regression() const {
+  return (pass_rate && pass_rate->regression) || (slow_tail && slow_tail->regression) ||
+         std::ranges::any_of(times, &Change::regression) ||
+         std::ranges::any_of(measures, &Change::regression) ||
+         std::ranges::any_of(known, &ShareChange::regression);
+}
+
 Assessment assess(const Sample& base, const Sample& candidate, const Criteria& criteria) {
   Assessment found;
   if (base.trials.total() == 0 || candidate.trials.total() == 0)
@@ -225,8 +232,7 @@ Assessment assess(const Sample& base, const Sample& candidate, const Criteria& c
     share->regression = share->adjusted_p <= 1 - criteria.confidence;
   }
 
-  if (std::ranges::any_of(tests, &Change::regression) ||
-      std::ranges::any_of(shares, &ShareChange::regression))
+  if (found.has_regression())
     found.decision = Decision::reject;
   else if (found.pass_rate->is_surely_tolerated() && !found.times.empty() &&
            std::ranges::none_of(shares, &ShareChange::is_suspect) && found.times.front().bounded &&

@@ -19,6 +19,8 @@ struct Sample {
   std::vector<Trials> known;
   /// For each of the criteria's measures its values, sorted.
   std::vector<std::vector<double>> measures;
+  /// The share of the times that was a wait for a core, if that was measured.
+  std::optional<double> cpu_wait;
 };
 
 /// Half of its runs or more did not pass, so it needs mending and not more runs.
@@ -87,6 +89,8 @@ struct Assessment {
   std::vector<Change> measures;
   /// If inconclusive: the runs of each series that would tell, if the figures stay as they are.
   std::optional<uint64_t> runs_to_tell;
+
+  bool has_regression() const;
 };
 
 /// A regression is significant, with all tests together held at 1 - confidence, and past tolerance.

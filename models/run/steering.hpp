@@ -24,8 +24,9 @@ struct Steering {
   double noise = 0;
   /// When the stream should tick if nothing else happens.
   std::optional<Duration> wake;
-  /// A deadline has just been missed, so find out whether the child was short of CPU.
-  bool measure_wait = false;
+  /// One of these has just happened, so find out whether the child was short of CPU.
+  bool missed_deadline = false;
+  bool reached_last_stage = false;
   bool stop = false;
   /// With `stop`: even if a debugger could still use the machine.
   bool hurry = false;

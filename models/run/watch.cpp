@@ -1,4 +1,7 @@
 #include "models/run/watch.hpp"
+
+#include <utility>
+
 #include "models/run/wrap_up_order.hpp"
 
 namespace bootfarm {
@@ -56,6 +59,8 @@ Steering Watch::apply(const Parsed& parsed) {
       last_output_ = std::max(last_output_, event.stamp.at);
     }
     take(event, steering);
+    if (steps_done_ >= profile_->stages.size() && !std::exchange(is_timed_, true))
+      steering.reached_last_stage = true;
   }
   steering.keys += readiness_.take_commands();
   move_on(steering);
@@ -159,7 +164,7 @@ void Watch::move_on(Steering& steering) {
       phase_ = Phase::grace;
     else if (outcome.failure_class == FailureClass::property_violation && profile_->specification)
       phase_ = Phase::steering;
-    steering.measure_wait = phase_ == Phase::grace;
+    steering.missed_deadline = phase_ == Phase::grace;
     if (phase_ == Phase::grace && profile_->target.can.locate_cpus)
       steering.orders.push_back(Order::locate_cpus);
   }

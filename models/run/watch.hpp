@@ -34,6 +34,8 @@ private:
   Duration last_output_{};
   /// How far the boot has come, also after the verdict.
   size_t steps_done_ = 0;
+  /// The first boot has reached its last stage, where a run's time ends.
+  bool is_timed_ = false;
   /// The parser would end a boot that has failed, whose shell is still needed.
   bool holds_keys_ = false;
 };

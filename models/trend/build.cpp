@@ -32,9 +32,13 @@ Build describe_build(const Series& series, std::string folder) {
     figures.push_back({Figure::Kind::stage, manifest.stages[stage]});
   for (const MeasureTerms& measure : manifest.measures)
     figures.push_back({Figure::Kind::measure, measure.name});
+  const bool has_waits = series.cpu_wait().has_value();
   for (const Figure& figure : figures)
-    if (auto values = series.values_of(figure); !values.empty())
-      build.levels[figure] = level_of(std::move(values));
+    if (auto values = series.values_of(figure); !values.empty()) {
+      Build::Level& level = build.levels[figure] = level_of(std::move(values));
+      if (figure.is_time() && has_waits)
+        level.without_wait = level_of(series.values_of(figure, LessWait::twice)).value;
+    }
   for (const Group& group : series.failures().all())
     build.failures.push_back({group.kind, group.signature, group.runs.size()});
   return build;

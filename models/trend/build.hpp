@@ -13,6 +13,8 @@ struct Build {
     uint64_t runs = 0;
     /// The median's standard error, times the root of the runs.
     double spread = 0;
+    /// The median of the times less their waits for a core, if those were measured.
+    std::optional<double> without_wait;
   };
   struct Failure {
     std::string_view kind;

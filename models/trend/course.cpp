@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 
 #include <cmath>
+#include <utility>
 
 namespace bootfarm {
 namespace {
@@ -55,6 +56,14 @@ private:
   double largest_ = 1e-300;
   double usual_spread_ = 0;
 };
+
+std::vector<double> values_without_wait(const std::vector<Build::Level>& levels) {
+  std::vector<double> values;
+  values.reserve(levels.size());
+  for (const Build::Level& level : levels)
+    values.push_back(level.without_wait.value_or(level.value));
+  return values;
+}
 
 bool is_past_allowance(const Course& course, double before, double after) {
   return std::abs(after - before) > course.allowance(before) * (1 + 1e-9) + 1e-12;
@@ -187,14 +196,20 @@ std::optional<std::string> follow_strand(Course& course, const std::vector<Build
     for (double& share : fitted)
       share = std::clamp(share, 0.0, 1.0);
 
+  const auto fitted_without_wait = found.fit(values_without_wait(levels));
+  const auto is_last_worse = [&](const std::vector<double>& line, size_t than) {
+    return course.worsening(line[than], line.back()) > course.allowance(line[than]);
+  };
+
   for (Course::Change change : changes_in(course, found.segments, fitted)) {
+    if (course.terms.better)
+      change.is_worse = course.worsening(change.before, change.after) > 0;
+    change.stands = change.is_worse == true && is_last_worse(fitted, change.from);
+    if (levels.back().without_wait && !is_last_worse(fitted_without_wait, change.from))
+      change.may_be_load = std::exchange(change.stands, false);
     for (size_t* place :
          {&change.from, &change.at, &change.until, &change.surely_before, &change.surely_after})
       *place = strand[*place];
-    if (course.terms.better)
-      change.is_worse = course.worsening(change.before, change.after) > 0;
-    change.stands = change.is_worse == true && course.worsening(change.before, fitted.back()) >
-                                                   course.allowance(change.before);
     course.changes.push_back(change);
   }
   course.strands.push_back({std::move(strand), std::move(fitted)});

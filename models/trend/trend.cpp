@@ -122,6 +122,11 @@ void follow_course(Trend& trend, Course& course, const std::vector<Setting>& set
                                        course.terms.unit));
   }
   settle_across_strands(course);
+  const std::string load_gap =
+      "times grew while the boots waited longer for a core, so the host's load may be the cause";
+  if (std::ranges::any_of(course.changes, &Course::Change::may_be_load) &&
+      std::ranges::count(trend.gaps, load_gap) == 0)
+    trend.gaps.push_back(load_gap);
   const Build& last = trend.builds.back();
   if (course.terms.better && course.figure.kind != Figure::Kind::stage &&
       !last.levels.contains(course.figure) && last.trials.passed > 0 &&

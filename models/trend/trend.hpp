@@ -24,6 +24,8 @@ struct Course {
     std::optional<bool> is_worse;
     /// It is for the worse, and later builds have not made up for it.
     bool stands = false;
+    /// It would stand, but for the boots having waited longer for a core.
+    bool may_be_load = false;
   };
   /// The builds whose values compare with each other, and their levels with the noise taken out.
   struct Strand {

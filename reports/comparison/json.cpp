@@ -15,6 +15,7 @@ Json side_json(const ComparedSide& side, const Sample& sample) {
           {"runs", sample.trials.total()},
           {"passed", sample.trials.passed},
           {"failed", sample.trials.failed},
+          {"cpu_wait", or_null(sample.cpu_wait)},
           {"method", name_of(sample.method)}};
 }
 

@@ -198,7 +198,11 @@ Section campaigns(const ComparisonView& view) {
   for (const auto& warning : comparison.warnings)
     section.blocks.emplace_back(Note{warning, true});
   const Assessment& found = comparison.assessment;
-  if (found.runs_to_tell)
+  if (comparison.depends_on_load)
+    section.blocks.emplace_back(
+        Note{"boot both again with one `bootfarm run` on a quiet host, or "
+             "with --set target.clock=guest"});
+  else if (found.runs_to_tell)
     section.blocks.emplace_back(Note{fmt::format(
         "about {} runs of each would tell, if the figures stay as they are", *found.runs_to_tell)});
   else if (found.decision == Decision::inconclusive && is_plainly_failing(comparison.candidate))
@@ -230,6 +234,14 @@ std::vector<std::string> reasons(const Comparison& comparison) {
   if (!found.pass_rate)
     return {"a campaign has no finished run"};
   const Change& rate = *found.pass_rate;
+  const auto wait_of = [](const Sample& sample) {
+    return sample.cpu_wait ? fmt::format("{:.0f}%", 100 * *sample.cpu_wait) : "an unknown share";
+  };
+  if (comparison.depends_on_load)
+    return {
+        fmt::format("the host's load may have decided the times: waiting for a core took {} of the "
+                    "base's boots, and {} of the candidate's",
+                    wait_of(comparison.base), wait_of(comparison.candidate))};
   if (found.decision == Decision::accept && !comparison.gaps.empty())
     return comparison.gaps;
   std::vector<std::string> result;

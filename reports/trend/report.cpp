@@ -59,10 +59,11 @@ Section changes_section(const Trend& trend) {
   Section section{"Changes"};
   for (const Course& course : trend.courses)
     for (const Course::Change& change : course.changes) {
-      const char* standing = change.stands      ? "worse"
-                             : !change.is_worse ? "changed"
-                             : *change.is_worse ? "worse, and mended since"
-                                                : "better";
+      const char* standing = change.stands        ? "worse"
+                             : change.may_be_load ? "worse, on a busier host"
+                             : !change.is_worse   ? "changed"
+                             : *change.is_worse   ? "worse, and mended since"
+                                                  : "better";
       section.blocks.emplace_back(
           Note{fmt::format("{}: {}", standing, describe_change(trend, course, change))});
     }

@@ -16,6 +16,8 @@ ROOT = Path(__file__).resolve().parents[2]
 RELEASE = str(ROOT / "build/bootfarm")
 PROGRAM = os.environ.get("BOOTFARM", RELEASE)
 DATA = ROOT / "tests/data"
+# A script's few milliseconds are the host's, and change with its load.
+ANY_TIME = ["--time-tolerance", "1000000%"]
 
 
 def slow(*values):

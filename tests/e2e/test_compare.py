@@ -1,12 +1,13 @@
 """Two builds, compared."""
 
+import os
 import random
 
 import numpy
 import pytest
 from scipy import stats
 
-from harness import stage, table
+from harness import ANY_TIME, stage, table
 
 
 def campaign(farm, name, times, failures=0, said=lambda run: "", more=""):
@@ -81,6 +82,17 @@ def test_a_slowed_init_is_named_by_its_stage(farm):
     assert (result["regression"], result["grown_stage"]) == (True, "init")
 
 
+def test_one_image_on_a_busier_host_is_no_regression(farm):
+    def one_core():
+        os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
+
+    for name, jobs in ("quiet", 1), ("busy", 12):
+        farm("run", "rv64", "-n", 12, "-j", jobs, "-o", name, "--set", "stage.kernel.deadline=2m",
+             "--set", "stage.init.deadline=2m", code=3, preexec_fn=one_core)
+    result = farm.one("compare", "quiet", "busy", "--time-tolerance", "50%", code=3)
+    assert result["candidate"]["cpu_wait"] > max(result["base"]["cpu_wait"] or 0, 0.7)
+
+
 def test_a_known_bug_that_grows_frequent_is_a_regression(farm):
     known = table("[[known]]", signature="old", ticket="GW-7", rate="100%")
     for name, every in ("rare", 30), ("frequent", 2):
@@ -142,7 +154,7 @@ def test_retries_hide_no_regression(farm):
     farm("run", farm.scripted("echo READY"), "-n", 20, "-o", "old")
     script = "mkdir tried-$BOOTFARM_RUN 2>/dev/null && kill -9 $$; echo READY"
     farm("run", farm.scripted(script), "-n", 20, "-o", "new", code=3)
-    lenient = "--pass-tolerance", "20%", "--time-tolerance", "10000%"
+    lenient = "--pass-tolerance", "20%", *ANY_TIME
     farm("compare", "old", "old", *lenient)
     result = farm.one("compare", "old", "new", *lenient, code=3)
     assert any("20 errors" in warning for warning in result["warnings"])

@@ -5,7 +5,7 @@ import xml.etree.ElementTree as xml
 
 import pytest
 
-from harness import failure_of, table
+from harness import ANY_TIME, failure_of, table
 
 
 def measure(name="free", pattern=r"free: (\S+)", **more):
@@ -82,8 +82,7 @@ def test_compare_calls_a_loss_a_regression_only_if_it_is_worse(farm):
         return name
 
     def compare(*sides, code):
-        return farm.one("compare", *sides, "--pass-tolerance", "0.5", "--time-tolerance", "5000%",
-                        code=code)
+        return farm.one("compare", *sides, "--pass-tolerance", "0.5", *ANY_TIME, code=code)
     base = campaign("base", "free: $((100 + BOOTFARM_RUN % 3))", better="higher")
     report = compare(base, campaign("less", "free: 80", better="higher"), code=1)
     assert report["reasons"] == ["free went from 101 to 80"]

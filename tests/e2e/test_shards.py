@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 
-from harness import ROOT, fetch, table, wait_until
+from harness import ANY_TIME, ROOT, fetch, table, wait_until
 
 FIFTH_FAILS = "echo run $BOOTFARM_RUN; [ $BOOTFARM_RUN = 5 ] || echo READY"
 
@@ -30,7 +30,8 @@ def test_shards_make_the_campaign_of_one_process(farm):
     assert merged["method"] == "clopper-pearson"
     assert "bootfarm log night/1 5" in farm("report", "night").stdout
     assert "run 5" in farm("log", "night", 5).stdout
-    assert farm.one("compare", "whole", "night", code=(0, 3))["regression"] is False
+    compared = farm.one("compare", "whole", "night", *ANY_TIME, code=3)
+    assert compared["candidate"] == {**compared["base"], "folder": "night"}
 
 
 def test_a_shard_that_is_missing_repeated_or_foreign_is_noticed(farm):

@@ -7,12 +7,10 @@ import shlex
 
 import pytest
 
-from harness import table
+from harness import ANY_TIME, table
 from races import overlaid_initrd
 
 FREE = table("[[measure]]", name="free", pattern=r"free (\d+)", unit="MB", better="higher")
-# A script's few milliseconds are the host's, and change with its load.
-ANY_TIME = ["--time-tolerance", "10000%"]
 
 
 def build(farm, number, script="echo free 100", runs=6, *flags, folder="nights"):

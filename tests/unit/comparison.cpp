@@ -1,6 +1,6 @@
 #include <cmath>
 
-#include "models/comparison/regression.hpp"
+#include "models/comparison/host_load.hpp"
 #include "models/statistics/random.hpp"
 #include "scripted.hpp"
 
@@ -90,6 +90,46 @@ TEST_CASE("too few runs are inconclusive, and the advised number does tell") {
   const Assessment enough = assess_equal(149);
   CHECK(enough.decision == Decision::accept);
   CHECK_FALSE(enough.times.back().bounded);
+}
+
+TEST_CASE("a verdict on times has to hold with and without the waits for a core") {
+  using enum Decision;
+  struct Case {
+    /// How much the host's load stretches the boots of each.
+    double base_load;
+    double candidate_load;
+    SimulatedBuild candidate;
+    Decision decision;
+  };
+  for (const auto& [base_load, candidate_load, build, decision] : {
+           Case{1, 2, {}, inconclusive},
+           Case{2, 1, {.slower = 1.5}, inconclusive},
+           Case{1.4, 1, {.slower = 1.54}, inconclusive},
+           Case{1, 2, {.slower = 1.5}, reject},
+           Case{1, 2, {.failure_rate = 0.2}, reject},
+           Case{1, 1.03, {}, accept},
+           Case{2, 1, {}, accept},
+       }) {
+    Random random(1);
+    Sample base = boot({}, 200, random);
+    Sample candidate = boot(build, 200, random);
+    const Assessment without_waits = assess(base, candidate, {});
+    for (double& time : base.times_s)
+      time *= base_load;
+    for (double& time : candidate.times_s)
+      time *= candidate_load;
+    Assessment found = assess(base, candidate, {});
+    CHECK(allow_for_load(found, without_waits) == (decision == inconclusive));
+    CHECK(found.decision == decision);
+    CHECK(found.times.front().regression == (decision == reject && build.slower > 1));
+  }
+}
+
+TEST_CASE("a campaign whose load was not measured may have had a quiet host") {
+  CHECK(is_load_unequal(0.5, 0.03));
+  CHECK_FALSE(is_load_unequal(0.03, 0.035));
+  CHECK(is_load_unequal(std::nullopt, 0.5));
+  CHECK_FALSE(is_load_unequal(std::nullopt, std::nullopt));
 }
 
 TEST_CASE("Holm's adjustment is that of R's p.adjust") {

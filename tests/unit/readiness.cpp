@@ -202,7 +202,7 @@ TEST_CASE("after a timeout the watch waits, asks through SysRq, and then stops t
   Watch watch(timed);
   const auto tick = [&](Duration now) { return watch.apply({{{{now}, 0, event::Tick{}}}, now}); };
   CHECK(tick(0s).wake == 5s + 1ns);
-  CHECK(tick(5s + 1ns).measure_wait);
+  CHECK(tick(5s + 1ns).missed_deadline);
   CHECK(tick(6s).sysrq.empty());
   CHECK(tick(8s).sysrq == "8wl");
   CHECK_FALSE(tick(8100ms).stop);

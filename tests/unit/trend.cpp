@@ -152,6 +152,24 @@ TEST_CASE("trend: another host is no regression, unless every night has another 
   CHECK(find_trends({builds}, {}).front().decision() == Decision::reject);
 }
 
+TEST_CASE("trend: a step that the waits for a core explain is in doubt, and any other stands") {
+  const auto decision = [](double early_wait, double late_wait) {
+    auto builds =
+        Nights{.builds = 12, .level = [](size_t build) { return build < 6 ? 1 : 2; }}.draw(1);
+    for (size_t place = 0; place < builds.size(); ++place)
+      for (auto& [figure, level] : builds[place].levels)
+        if (const double wait = place < 6 ? early_wait : late_wait; figure.is_time() && wait > 0)
+          level.without_wait = level.value * (1 - wait);
+    return find_trends({builds}, {}).front().decision();
+  };
+  CHECK(decision(0.02, 0.5) == Decision::inconclusive);
+  CHECK(decision(0.02, 0.2) == Decision::reject);
+  CHECK(decision(0.5, 0.5) == Decision::reject);
+  // The earlier builds' waits were not measured, and may have been short.
+  CHECK(decision(0, 0.5) == Decision::inconclusive);
+  CHECK(decision(0, 0.04) == Decision::reject);
+}
+
 TEST_CASE("trend: versions are in the order that people expect") {
   const Words versions{"0.9",      "v1.2",      "1.10-alpha", "1.10-beta2",
                        "1.10-rc1", "1.10-RC10", "1.10",       "v1.10-3-gabcdef",

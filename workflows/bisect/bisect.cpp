@@ -51,6 +51,7 @@ private:
   /// False if it does not build.
   bool prepare(size_t revision);
   void check_ends();
+  std::vector<double> values_of(const Series& step) const;
   void find_threshold();
   /// Takes the next step from disk, if it is there, and finishes it. None if the commit is skipped.
   std::optional<Series> take_step(size_t revision, Plan plan);
@@ -220,10 +221,16 @@ std::optional<Series> Bisection::take_step(size_t revision, Plan plan) {
   return series;
 }
 
+/// Steps follow each other for hours, in which the host's load changes. A user's own limit is in
+/// the time that reports show.
+std::vector<double> Bisection::values_of(const Series& step) const {
+  return step.values_of(options_.figure(), options_.slower_than ? LessWait::no : LessWait::once);
+}
+
 void Bisection::find_threshold() {
   observer_.farm.note(fmt::format("measuring {} boots of each end", timing_runs));
   const auto times_of = [&](size_t end) {
-    auto times = take_step(end, {.runs = timing_runs}).value().values_of(options_.figure());
+    auto times = values_of(take_step(end, {.runs = timing_runs}).value());
     if (times.empty())
       skip(end, "it never became ready, or gave no value to go by; see bootfarm report " +
                     folder_.step(findings_.steps).path.string());
@@ -240,7 +247,7 @@ void Bisection::find_threshold() {
 void Bisection::weigh(size_t revision, const Series& series) {
   BisectFindings::Step step{findings_.steps, folder_.step(findings_.steps).path, revision};
   if (findings_.threshold)
-    for (const double value : series.values_of(options_.figure()))
+    for (const double value : values_of(series))
       ++((findings_.hunts_fall ? value < *findings_.threshold : value > *findings_.threshold)
              ? step.trials.failed
              : step.trials.passed);

@@ -80,6 +80,20 @@ void HostTimedQemu::on_resumed() {
   deliver();
 }
 
+void HostTimedQemu::note_last_stage() {
+  const auto threads = thread_times_of(pid_);
+  // The guest has powered off already, and its CPUs' threads have taken their figures with them.
+  if (threads.size() < 2)
+    return;
+  const ThreadTime& busiest = *std::ranges::max_element(threads, {}, &ThreadTime::running);
+  conditions_.cpu_wait = busiest.waiting;
+  // The guest waits for the main thread's work, such as QEMU's start. That thread's own waits
+  // mostly overlap the guest's, so its work is taken to be held up at the guest's rate.
+  if (&busiest != &threads.front())
+    conditions_.cpu_wait += std::chrono::duration_cast<Duration>(
+        busiest.waiting * (to_seconds(threads.front().running) / to_seconds(busiest.running)));
+}
+
 void HostTimedQemu::send_break() {
   if (sysrq_keys_.empty() || cut_at_ || held_keys_)
     return;

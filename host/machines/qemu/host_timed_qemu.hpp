@@ -20,6 +20,7 @@ protected:
   void quit() override { qmp_.send("quit"); }
   void hold() override { qmp_.send("stop"); }
   void on_resumed() override;
+  void note_last_stage() override;
   void conclude(StreamItem last) override;
 
   /// Leaves the memory out of a migration, since a checkpoint keeps it in a file of its own.
