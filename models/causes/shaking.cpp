@@ -42,7 +42,7 @@ Shifts fewest_shifts(Shifts failed, const FailsAlike& fails) {
 }
 
 /// Two tries at a time cut the range into three, by their logarithms.
-void shorten(Shifts& shifts, size_t which, const FailsAlike& fails) {
+Duration shortest_delay(Shifts shifts, size_t which, const FailsAlike& fails) {
   double passes_s = 0.0005;
   while (to_seconds(shifts[which].delay) > 1.2 * passes_s && shifts[which].delay > 1ms) {
     const double ratio = std::cbrt(to_seconds(shifts[which].delay) / passes_s);
@@ -50,13 +50,14 @@ void shorten(Shifts& shifts, size_t which, const FailsAlike& fails) {
     tries[0][which].delay = round_up(passes_s * ratio);
     tries[1][which].delay = round_up(passes_s * ratio * ratio);
     if (tries[0] == shifts)
-      return;
+      break;
     const auto results = fails(tries);
     if (!results[0])
       passes_s = to_seconds(tries[results[1] ? 0 : 1][which].delay);
     if (results[0] || results[1])
       shifts = tries[results[0] ? 0 : 1];
   }
+  return shifts[which].delay;
 }
 
 } // namespace
@@ -168,16 +169,21 @@ Shifts Shaker::next() {
 
 Shifts shrink_shifts(Shifts failed, const FailsAlike& fails) {
   Shifts shifts = fewest_shifts(std::move(failed), fails);
-  // A shift may only have made up for the length of another, and is needless once that is short.
-  for (size_t before = SIZE_MAX; shifts.size() < before;) {
-    before = shifts.size();
+  for (;;) {
+    Shifts shortest = shifts;
     for (size_t i = 0; i < shifts.size(); ++i)
-      if (shifts[i].kind != Shift::Kind::cpu_speed)
-        shorten(shifts, i, fails);
+      if (shifts[i].kind != Shift::Kind::cpu_speed) {
+        shortest[i].delay = shortest_delay(shifts, i, fails);
+        // At its shortest it fails only by luck, and any other shift would seem to be needed.
+        shifts[i].delay =
+            std::min(shifts[i].delay, round_up(past_the_edge * to_seconds(shortest[i].delay)));
+      }
+    // A shift may only have made up for the length of another, and is needless once that is short.
     if (shifts.size() > 1)
       shifts = fewest_shifts(std::move(shifts), fails);
+    if (shifts.size() == shortest.size())
+      return shortest;
   }
-  return shifts;
 }
 
 } // namespace bootfarm

@@ -74,6 +74,9 @@ private:
 /// Says for each of some runs whether it fails as the one that is being shrunk.
 using FailsAlike = std::function<std::vector<bool>(const std::vector<Shifts>&)>;
 
+/// The shortest delay that failed once lies on the edge. One this much longer fails every time.
+constexpr double past_the_edge = 1.25;
+
 /// The fewest shifts with which it still fails, each as short as it may be to within a fifth.
 Shifts shrink_shifts(Shifts failed, const FailsAlike& fails);
 

@@ -23,22 +23,44 @@ TEST_CASE("a program's first fifteen delays leave out no window of two halvings"
 }
 
 TEST_CASE("a delay that only kept a race's window open is no part of its cause") {
-  // The clean-up does harm only between a file's writing and its reading.
+  for (uint64_t seed = 1; seed <= 100; ++seed) {
+    Random random(seed);
+    // The clean-up does harm only between a file's writing, whose time varies, and its reading.
+    const auto fails = [&](const std::vector<Shifts>& some) {
+      std::vector<bool> results;
+      for (const Shifts& shifts : some) {
+        const Duration written = from_seconds(0.2 + 0.02 * random.uniform());
+        const Duration cleaned = delay_in(shifts, "clean");
+        results.push_back(cleaned > written && cleaned < 1200ms + delay_in(shifts, "read"));
+      }
+      return results;
+    };
+    const Shifts cause = shrink_shifts({{.program = "clean", .delay = 1800ms},
+                                        {.program = "other", .delay = 2s},
+                                        {.program = "read", .delay = 2s}},
+                                       fails);
+    REQUIRE(cause.size() == 1);
+    CHECK(delay_in(cause, "clean") > 200ms);
+    CHECK(delay_in(cause, "clean") <= 270ms);
+  }
+}
+
+TEST_CASE("two delays that a failure needs both stay in its cause") {
   const auto fails = [](const std::vector<Shifts>& some) {
     std::vector<bool> results;
-    for (const Shifts& shifts : some) {
-      const Duration cleaned = delay_in(shifts, "clean");
-      results.push_back(cleaned > 200ms && cleaned < 1200ms + delay_in(shifts, "read"));
-    }
+    results.reserve(some.size());
+    for (const Shifts& shifts : some)
+      results.push_back(delay_in(shifts, "mount") > 100ms && delay_in(shifts, "retry") > 500ms);
     return results;
   };
-  const Shifts cause = shrink_shifts({{.program = "clean", .delay = 1700ms},
+  const Shifts cause = shrink_shifts({{.program = "mount", .delay = 2s},
                                       {.program = "other", .delay = 2s},
-                                      {.program = "read", .delay = 530ms}},
+                                      {.program = "retry", .delay = 2s}},
                                      fails);
-  REQUIRE(cause.size() == 1);
-  CHECK(delay_in(cause, "clean") > 200ms);
-  CHECK(delay_in(cause, "clean") <= 250ms);
+  REQUIRE(cause.size() == 2);
+  CHECK(fails({cause}).front());
+  CHECK(delay_in(cause, "mount") <= 130ms);
+  CHECK(delay_in(cause, "retry") <= 630ms);
 }
 
 } // namespace

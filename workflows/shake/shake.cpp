@@ -207,14 +207,14 @@ private:
       finding.cause = shrink_shifts(finding.cause, [&](const std::vector<Shifts>& some) {
         return fail_alike(finding, some);
       });
-    // The shortest delay that failed once lies on the edge, and a test has to fail every time.
+    // A test has to fail every time.
     Shifts longer = finding.cause;
     for (int round = 0;
          round < 3 && (round == 0 || (finding.repeated < finding.tries && !longer.empty()));
          ++round) {
       for (Shift& shift : longer)
-        shift.delay =
-            std::chrono::ceil<std::chrono::milliseconds>(shift.delay * (round == 0 ? 1.25 : 2));
+        shift.delay = std::chrono::ceil<std::chrono::milliseconds>(
+            shift.delay * (round == 0 ? past_the_edge : 2));
       const auto results = fail_alike(finding, std::vector(tries_to_repeat, longer));
       const auto repeated = static_cast<uint64_t>(std::count(results.begin(), results.end(), true));
       if (round == 0 || repeated > finding.repeated) {
