@@ -44,6 +44,12 @@ Trials runs_with(const KnownBug& bug, const Series& series) {
   return {total - hits, hits};
 }
 
+std::vector<double> sorted_times(const Series& series, LessWait less) {
+  auto times_s = series.values_of({Figure::Kind::time}, less);
+  std::ranges::sort(times_s);
+  return times_s;
+}
+
 Sample sample_of(const Series& series, const std::vector<KnownBug>& known) {
   const Evidence& evidence = series.evidence();
   const Counts& counted = evidence.counted;
@@ -52,8 +58,7 @@ Sample sample_of(const Series& series, const std::vector<KnownBug>& known) {
   Sample sample{.trials = {counted.trials.passed, failures(counted)},
                 .method = evidence.method,
                 .doubtful = evidence.doubts() + failures(evidence.seen) - failures(counted)};
-  sample.times_s = series.values_of({Figure::Kind::time});
-  std::ranges::sort(sample.times_s);
+  sample.times_s = sorted_times(series, LessWait::no);
   sample.cpu_wait = series.cpu_wait();
   for (const KnownBug& bug : known)
     sample.known.push_back(runs_with(bug, series));
@@ -61,8 +66,7 @@ Sample sample_of(const Series& series, const std::vector<KnownBug>& known) {
 }
 
 Sample without_waits(Sample sample, const Series& series) {
-  sample.times_s = series.values_of({Figure::Kind::time}, LessWait::twice);
-  std::ranges::sort(sample.times_s);
+  sample.times_s = sorted_times(series, LessWait::twice);
   return sample;
 }
 

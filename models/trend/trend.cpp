@@ -122,11 +122,6 @@ void follow_course(Trend& trend, Course& course, const std::vector<Setting>& set
                                        course.terms.unit));
   }
   settle_across_strands(course);
-  const std::string load_gap =
-      "times grew while the boots waited longer for a core, so the host's load may be the cause";
-  if (std::ranges::any_of(course.changes, &Course::Change::may_be_load) &&
-      std::ranges::count(trend.gaps, load_gap) == 0)
-    trend.gaps.push_back(load_gap);
   const Build& last = trend.builds.back();
   if (course.terms.better && course.figure.kind != Figure::Kind::stage &&
       !last.levels.contains(course.figure) && last.trials.passed > 0 &&
@@ -162,6 +157,14 @@ void note_signatures(Trend& trend) {
   std::ranges::stable_sort(trend.signatures, std::greater{}, [](const Trend::Signature& one) {
     return std::pair(one.last, one.first);
   });
+}
+
+void note_load(Trend& trend) {
+  if (std::ranges::any_of(trend.courses, [](const Course& course) {
+        return std::ranges::any_of(course.changes, &Course::Change::may_be_load);
+      }))
+    trend.gaps.emplace_back(
+        "times grew while the boots waited longer for a core, so the host's load may be the cause");
 }
 
 void note_gaps(Trend& trend) {
@@ -209,6 +212,7 @@ std::vector<Trend> find_trends(std::vector<std::vector<Build>> histories, Tolera
     for (Course& course : trend.courses)
       follow_course(trend, course, settings,
                     (1 - trend.criteria.confidence) / static_cast<double>(figures));
+    note_load(trend);
   }
   return trends;
 }
