@@ -22,19 +22,37 @@ TEST_CASE("a program's first fifteen delays leave out no window of two halvings"
   }
 }
 
+FailsAlike failing_if(const std::function<bool(const Shifts&)>& fails) {
+  return [fails](const std::vector<Shifts>& some) {
+    std::vector<bool> results;
+    std::ranges::transform(some, std::back_inserter(results), fails);
+    return results;
+  };
+}
+
+/// A clean-up does harm only between a file's writing and its reading.
+bool loses_the_file(const Shifts& shifts, Duration written) {
+  const Duration cleaned = delay_in(shifts, "clean");
+  return cleaned > written && cleaned < 1200ms + delay_in(shifts, "read");
+}
+
 TEST_CASE("a delay that only kept a race's window open is no part of its cause") {
+  const auto fails = failing_if([](const Shifts& shifts) { return loses_the_file(shifts, 200ms); });
+  const Shifts cause = shrink_shifts({{.program = "clean", .delay = 1700ms},
+                                      {.program = "other", .delay = 2s},
+                                      {.program = "read", .delay = 530ms}},
+                                     fails);
+  REQUIRE(cause.size() == 1);
+  CHECK(delay_in(cause, "clean") > 200ms);
+  CHECK(delay_in(cause, "clean") <= 250ms);
+}
+
+TEST_CASE("luck at the edge of a race adds no delay to its cause") {
   for (uint64_t seed = 1; seed <= 100; ++seed) {
     Random random(seed);
-    // The clean-up does harm only between a file's writing, whose time varies, and its reading.
-    const auto fails = [&](const std::vector<Shifts>& some) {
-      std::vector<bool> results;
-      for (const Shifts& shifts : some) {
-        const Duration written = from_seconds(0.2 + 0.02 * random.uniform());
-        const Duration cleaned = delay_in(shifts, "clean");
-        results.push_back(cleaned > written && cleaned < 1200ms + delay_in(shifts, "read"));
-      }
-      return results;
-    };
+    const auto fails = failing_if([&](const Shifts& shifts) {
+      return loses_the_file(shifts, from_seconds(0.2 + 0.02 * random.uniform()));
+    });
     const Shifts cause = shrink_shifts({{.program = "clean", .delay = 1800ms},
                                         {.program = "other", .delay = 2s},
                                         {.program = "read", .delay = 2s}},
@@ -46,13 +64,9 @@ TEST_CASE("a delay that only kept a race's window open is no part of its cause")
 }
 
 TEST_CASE("two delays that a failure needs both stay in its cause") {
-  const auto fails = [](const std::vector<Shifts>& some) {
-    std::vector<bool> results;
-    results.reserve(some.size());
-    for (const Shifts& shifts : some)
-      results.push_back(delay_in(shifts, "mount") > 100ms && delay_in(shifts, "retry") > 500ms);
-    return results;
-  };
+  const auto fails = failing_if([](const Shifts& shifts) {
+    return delay_in(shifts, "mount") > 100ms && delay_in(shifts, "retry") > 500ms;
+  });
   const Shifts cause = shrink_shifts({{.program = "mount", .delay = 2s},
                                       {.program = "other", .delay = 2s},
                                       {.program = "retry", .delay = 2s}},
